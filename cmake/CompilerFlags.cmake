@@ -1,0 +1,23 @@
+# Everything here is scoped to this project's folders, so a parent project's flags stay its own.
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "The type of build" FORCE)
+endif()
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CXX_EXTENSIONS OFF)
+add_compile_definitions($<$<COMPILE_LANGUAGE:C>:_GNU_SOURCE>)
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow)
+if(MPISLICE_WERROR)
+  add_compile_options(-Werror)
+endif()
+if(MPISLICE_SANITIZE)
+  set(MPISLICE_SANITIZER_FLAGS -fsanitize=address,undefined -fno-sanitize-recover=all)
+  add_compile_options(${MPISLICE_SANITIZER_FLAGS})
+  add_link_options(${MPISLICE_SANITIZER_FLAGS})
+endif()
+
+# The build tree has the layout of an installed one, so the command finds its library in both.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_BINDIR})
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_LIBDIR})

@@ -1,0 +1,19 @@
+/* What every public header needs: MPI, and the marks of the library's interface. */
+#ifndef MPISLICE_DETAIL_API_H
+#define MPISLICE_DETAIL_API_H
+
+#include <mpi.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+#define MPS_API extern "C" __attribute__((visibility("default")))
+#else
+#define MPS_API extern __attribute__((visibility("default")))
+#endif
+
+#define MPS_INLINE static inline __attribute__((always_inline, unused))
+#define MPS_PRINTF(text, first) __attribute__((format(printf, text, first)))
+
+#endif

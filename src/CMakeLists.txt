@@ -1,0 +1,21 @@
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+
+# Always shared: a program and the preloaded library must reach one log writer.
+add_library(mpislice SHARED)
+add_library(mpislice::mpislice ALIAS mpislice)
+set_target_properties(mpislice PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
+target_include_directories(mpislice
+  PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+         $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
+  PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(mpislice PUBLIC MPI::MPI_C PRIVATE Threads::Threads)
+
+add_subdirectory(log)
+add_subdirectory(slice)
+add_subdirectory(comm)
+if(MPISLICE_TOOLS)
+  add_subdirectory(symbols)
+  add_subdirectory(shim)
+  add_subdirectory(cli)
+endif()

@@ -1,0 +1,9 @@
+/* Lets the library's own MPI calls return their errors through the handler that
+ * mps_log_mpi_errors installs, so that it can explain them and apply the policy. */
+#ifndef MPISLICE_LOG_MPI_ERRORS_H
+#define MPISLICE_LOG_MPI_ERRORS_H
+
+/* Positive while this thread is inside a call of the library. */
+extern _Thread_local int library_call_depth __attribute__((tls_model("initial-exec")));
+
+#endif

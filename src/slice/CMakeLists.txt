@@ -1,0 +1,1 @@
+target_sources(mpislice PRIVATE tool.c)

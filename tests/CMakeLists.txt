@@ -1,0 +1,13 @@
+include(support/Testing.cmake)
+
+add_subdirectory(slice)
+add_subdirectory(comm)
+if(MPISLICE_TOOLS)
+  add_subdirectory(log)
+  add_subdirectory(cli)
+  add_subdirectory(shim)
+  add_subdirectory(recording)
+endif()
+add_subdirectory(cxx_bindings)
+add_subdirectory(install)
+add_subdirectory(bench)

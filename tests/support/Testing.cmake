@@ -1,0 +1,56 @@
+# Labels choose the builds that run a test:
+#   once     slow, or blind to the compiler and the sanitizers: the default build only
+#   preload  needs `mpislice run`, whose allocator hooks cannot share a process with ASan's
+mpislice_require(MPS_CMOCKA cmocka libcmocka-dev)
+find_program(MPISLICE_PYTEST NAMES pytest-3 pytest)
+if(NOT MPISLICE_PYTEST)
+  message(FATAL_ERROR "The tests need pytest. On Debian or Ubuntu, install python3-pytest, "
+                      "or configure with -DBUILD_TESTING=OFF.")
+endif()
+
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
+set(MPISLICE_TEST_SUPPORT ${CMAKE_CURRENT_LIST_DIR})
+
+# mpi.env keeps MPI on this machine. Tests share the cores, so their ranks yield and are unbound.
+file(STRINGS ${CMAKE_CURRENT_LIST_DIR}/mpi.env MPISLICE_TEST_ENVIRONMENT)
+list(APPEND MPISLICE_TEST_ENVIRONMENT
+  OMPI_MCA_mpi_yield_when_idle=1
+  OMPI_MCA_hwloc_base_binding_policy=none
+  ASAN_OPTIONS=detect_leaks=0
+  PYTHONDONTWRITEBYTECODE=1
+  MPISLICE_TEST_BUILD=${PROJECT_BINARY_DIR})
+configure_file(${CMAKE_CURRENT_LIST_DIR}/build.json.in ${PROJECT_BINARY_DIR}/tests/build.json @ONLY)
+
+function(mpislice_limit_test name timeout labels)
+  if(NOT timeout)
+    set(timeout 300)
+  endif()
+  set_tests_properties(${name} PROPERTIES TIMEOUT ${timeout} LABELS "${labels}"
+    ENVIRONMENT "${MPISLICE_TEST_ENVIRONMENT};MPISLICE_LOG_DIR=${PROJECT_BINARY_DIR}/tests/logs")
+endfunction()
+
+# mpislice_test_program(<name> <source>...): a program in tests/bin, linked with the library.
+function(mpislice_test_program name)
+  add_executable(${name} ${ARGN})
+  target_include_directories(${name} PRIVATE ${MPISLICE_TEST_SUPPORT})
+  target_link_libraries(${name} PRIVATE mpislice Threads::Threads)
+endfunction()
+
+# mpislice_mpi_test(<program> RANKS <n>... [LABELS ...] [TIMEOUT s]): a test for each rank count.
+function(mpislice_mpi_test program)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" TIMEOUT "RANKS;LABELS")
+  foreach(ranks IN LISTS arg_RANKS)
+    add_test(NAME ${program}.${ranks}_ranks
+      COMMAND ${MPIEXEC_EXECUTABLE} -n ${ranks} $<TARGET_FILE:${program}>)
+    mpislice_limit_test(${program}.${ranks}_ranks "${arg_TIMEOUT}" "${arg_LABELS}")
+  endforeach()
+endfunction()
+
+# mpislice_script_test(<file.py> [LABELS ...] [TIMEOUT s]): a pytest file that uses harness.py.
+function(mpislice_script_test file)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" TIMEOUT LABELS)
+  file(RELATIVE_PATH name ${PROJECT_SOURCE_DIR}/tests ${CMAKE_CURRENT_SOURCE_DIR}/${file})
+  add_test(NAME ${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+    COMMAND ${MPISLICE_PYTEST} -q -rs ${CMAKE_CURRENT_SOURCE_DIR}/${file})
+  mpislice_limit_test(${name} "${arg_TIMEOUT}" "${arg_LABELS}")
+endfunction()
