@@ -48,7 +48,8 @@ MPS_API void mps_on_failure(mps_policy policy);
 MPS_API const char *mps_last_error(void);
 
 /* Logs a backtrace when the process crashes or the launcher tears it down. Handlers that the
- * program has installed still run afterwards. */
+ * program has installed still run afterwards. A stack overflow is logged only in the threads that
+ * have called this, since each needs a spare stack of its own. */
 MPS_API void mps_watch_signals(void);
 
 /* MPS_ASSERT(condition, format, ...): the program's own check. It stays on under NDEBUG, writes

@@ -38,8 +38,24 @@ typedef struct {
  * Repeats from one site are counted, not written. */
 MPS_API __attribute__((cold)) void mps_log_finding(const mps_finding *finding);
 
+/* The same for a signal handler, with the stack of the code that it interrupted; `context` is its
+ * third argument. Async-signal-safe, after mps_watch_signals. Repeats are written too. */
+MPS_API void mps_log_finding_in_handler(const mps_finding *finding, void *context);
+
 /* This job's log folder, which is created if need be; NULL, with errno, if it cannot be. */
 MPS_API const char *mps_job_folder(void);
+
+/* What tells one run's files from another's: the log's fields of these names. */
+typedef struct {
+    const char *run, *node, *launch, *host;
+    int rank, size;
+} mps_job;
+
+MPS_API const mps_job *mps_this_job(void);
+
+/* Logs that this rank has started. A tool that keeps files of its own in the job's folder calls
+ * it, so that the report knows of the run even if nothing fails. */
+MPS_API void mps_log_start(void);
 
 /* If `comm` has MPI_ERRORS_ARE_FATAL, gives it a handler that logs and is then as fatal. */
 MPS_API void mps_log_mpi_errors(MPI_Comm comm);
