@@ -39,9 +39,10 @@ typedef enum {
 
 /* The flags of mps_describe. */
 enum {
-    MPS_READ_ONLY = 1, /* the elements are const */
-    MPS_CLAIMED = 2,   /* the extents are the caller's word, not the type's */
-    MPS_ROW_TABLE = 4  /* the base is a table of pointers, one for each row */
+    MPS_READ_ONLY = 1,     /* the elements are const */
+    MPS_CLAIMED = 2,       /* the extents are the caller's word, not the type's */
+    MPS_ROW_TABLE = 4,     /* the base is a table of pointers, one for each row */
+    MPS_NOT_ROW_MAJOR = 32 /* the container is stored in another order, and is refused */
 };
 
 /* Private: what selection leaves in a slice. */
@@ -49,6 +50,7 @@ enum { MPS_HAS_RUNS_ = 8, MPS_HAS_DATATYPE_ = 16 };
 enum {
     MPS_SOUND_,
     MPS_BAD_DIMS_,
+    MPS_BAD_ORDER_,
     MPS_NO_SUCH_DIM_,
     MPS_BAD_RANGE_,
     MPS_ROWS_AFTER_RUNS_,
@@ -96,7 +98,7 @@ MPS_INLINE mps_slice mps_describe(const void *base, const char *name, mps_elemen
     s.element = (unsigned char)element;
     s.dims = (unsigned char)(fits ? dims : 0);
     s.flags = (unsigned char)(flags & (MPS_READ_ONLY | MPS_CLAIMED | MPS_ROW_TABLE));
-    s.flaw = fits ? MPS_SOUND_ : MPS_BAD_DIMS_;
+    s.flaw = !fits ? MPS_BAD_DIMS_ : (flags & MPS_NOT_ROW_MAJOR) ? MPS_BAD_ORDER_ : MPS_SOUND_;
     s.flaw_dim = dims;
     s.extent[0] = s.length[0] = s.dims > 0 ? extents[0] : 1;
     s.extent[1] = s.length[1] = s.dims > 1 ? extents[1] : 1;

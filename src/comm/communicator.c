@@ -1,0 +1,131 @@
+#include "comm/communicator.h"
+
+#include "slice/lock.h"
+
+#include <stdlib.h>
+
+enum { BUCKET_BITS = 8 };
+
+static communicator *buckets[1 << BUCKET_BITS];
+static int attribute_key = MPI_KEYVAL_INVALID;
+
+static communicator **bucket_of(MPI_Comm handle)
+{
+    return &buckets[(uintptr_t)handle * UINT64_C(0x9e3779b97f4a7c15) >> (64 - BUCKET_BITS)];
+}
+
+static communicator **link_to(MPI_Comm handle)
+{
+    communicator **link = bucket_of(handle);
+    while (*link && (*link)->handle != handle)
+        link = &(*link)->next;
+    return link;
+}
+
+static communicator *look_up(MPI_Comm handle)
+{
+    lock_caches();
+    communicator *known = *link_to(handle);
+    unlock_caches();
+    return known;
+}
+
+/* MPI calls this before it can reuse the handle. */
+static int forget(MPI_Comm handle, int key, void *value, void *state)
+{
+    (void)handle, (void)key, (void)state;
+    communicator *c = value;
+    lock_caches();
+    *link_to(c->handle) = c->next;
+    unlock_caches();
+    if (c->halo != MPI_COMM_NULL)
+        MPI_Comm_free(&c->halo);
+    free(c);
+    return MPI_SUCCESS;
+}
+
+static void ask_about_grid(communicator *c)
+{
+    int topology = MPI_UNDEFINED;
+    int periods[MPS_MAX_DIMS], coordinates[MPS_MAX_DIMS];
+    MPI_Topo_test(c->handle, &topology);
+    if (topology != MPI_CART)
+        return;
+    MPI_Cartdim_get(c->handle, &c->grid_dims);
+    if (c->grid_dims == 0 || c->grid_dims > MPS_MAX_DIMS)
+        return;
+    MPI_Cart_get(c->handle, c->grid_dims, c->grid, periods, coordinates);
+    for (int d = 0; d < c->grid_dims; d++)
+        MPI_Cart_shift(c->handle, d, 1, &c->neighbours[d][0], &c->neighbours[d][1]);
+}
+
+static bool ask_about(communicator *c, problem *p)
+{
+    int is_inter;
+    if (!mpi_ok(p, MPI_Comm_test_inter(c->handle, &is_inter))) {
+        p->kind = MPS_KIND_ARGUMENT;
+        prefix_problem(p, "the communicator is not valid");
+        return false;
+    }
+    mps_log_mpi_errors(c->handle);
+    MPI_Comm_rank(c->handle, &c->rank);
+    MPI_Comm_size(c->handle, &c->size);
+    c->peers = c->size;
+    c->is_inter = is_inter;
+    if (is_inter)
+        MPI_Comm_remote_size(c->handle, &c->peers);
+    else
+        ask_about_grid(c);
+    if (attribute_key == MPI_KEYVAL_INVALID)
+        MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, forget, &attribute_key, NULL);
+    return mpi_ok(p, MPI_Comm_set_attr(c->handle, attribute_key, c));
+}
+
+static communicator *add(MPI_Comm handle, problem *p)
+{
+    communicator *c = malloc(sizeof *c);
+    if (!c) {
+        describe_mpi_error(p, MPI_ERR_NO_MEM);
+        return NULL;
+    }
+    *c = (communicator){.handle = handle, .grid_dims = NO_GRID, .halo = MPI_COMM_NULL};
+    if (!ask_about(c, p)) {
+        free(c);
+        return NULL;
+    }
+    lock_caches();
+    *link_to(handle) = c;
+    unlock_caches();
+    return c;
+}
+
+COLD static communicator *meet(MPI_Comm handle, problem *p)
+{
+    /* Not the caches' lock: MPI holds its own while it calls forget. */
+    static pthread_mutex_t meeting = PTHREAD_MUTEX_INITIALIZER;
+    if (handle == MPI_COMM_NULL) {
+        say(begin_problem(p, MPS_KIND_ARGUMENT, MPI_ERR_COMM), "the communicator is MPI_COMM_NULL");
+        return NULL;
+    }
+    pthread_mutex_lock(&meeting);
+    communicator *c = look_up(handle);
+    if (!c)
+        c = add(handle, p);
+    pthread_mutex_unlock(&meeting);
+    return c;
+}
+
+communicator *find_communicator(MPI_Comm handle, problem *p)
+{
+    communicator *known = look_up(handle);
+    return known ? known : meet(handle, p);
+}
+
+void forget_communicators(void)
+{
+    for (size_t i = 0; i < sizeof buckets / sizeof buckets[0]; i++)
+        while (buckets[i] && MPI_Comm_delete_attr(buckets[i]->handle, attribute_key) == MPI_SUCCESS)
+            continue;
+    if (attribute_key != MPI_KEYVAL_INVALID)
+        MPI_Comm_free_keyval(&attribute_key);
+}

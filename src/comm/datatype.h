@@ -1,0 +1,35 @@
+/* Building MPI datatypes for layouts, at any size. */
+#ifndef MPISLICE_COMM_DATATYPE_H
+#define MPISLICE_COMM_DATATYPE_H
+
+#include "slice/layout.h"
+
+/* `rows` rows, from `offset` bytes after the buffer's address. */
+typedef struct {
+    MPI_Aint offset;
+    size_t rows;
+} row_block;
+
+typedef enum {
+    AS_IT_IS,
+    WITH_SPARE, /* followed by one element that the library owns; `distance` is the buffer's address
+                 */
+    WITH_EXTENT /* resized to the extent `distance` */
+} type_finish;
+
+/* Everything that a datatype is built from. It has no padding, so it compares as bytes. */
+typedef struct {
+    uintptr_t element; /* the MPI_Datatype */
+    size_t element_size;
+    size_t chunk;
+    loop loops[MAX_LOOPS];          /* those not used are zero */
+    size_t row_stride, block_count; /* zero for a regular layout */
+    size_t finish;
+    uintptr_t distance;
+} type_recipe;
+
+/* Makes a committed datatype. `spare` is the address of the spare element, if there is one. */
+bool build_datatype(const type_recipe *recipe, const row_block *blocks, const void *spare,
+                    MPI_Datatype *built, scratch *memory, problem *p);
+
+#endif

@@ -1,0 +1,76 @@
+#include "comm/runtime.h"
+
+#include "comm/communicator.h"
+#include "comm/request_table.h"
+#include "comm/type_cache.h"
+#include "slice/lock.h"
+
+#include <string.h>
+
+runtime_facts runtime;
+
+/* The start of Open MPI's mca_base_component_t, unchanged since version 2.0. */
+struct component {
+    int version[3];
+    char project[16];
+    int project_version[3];
+    char framework[32];
+    int framework_version[3];
+    char name[64];
+};
+
+extern const struct component mca_pml_base_selected_component
+    __attribute__((weak, visibility("default")));
+
+/* UCX truncates properly, and on RDMA networks the guard would cost it a copy. No MPI call names
+ * the layer in use, so anything but a clear "ucx" keeps the guard. */
+static bool runs_on_ucx(void)
+{
+    const struct component *layer = &mca_pml_base_selected_component;
+    return layer && strcmp(layer->framework, "pml") == 0 && strcmp(layer->name, "ucx") == 0;
+}
+
+static int release_everything(MPI_Comm comm, int key, void *value, void *state)
+{
+    (void)comm, (void)key, (void)value, (void)state;
+    atomic_store(&runtime.is_running, false);
+    warn_of_pending_requests();
+    forget_communicators();
+    type_cache_clear();
+    scratch_pool_clear();
+    return MPI_SUCCESS;
+}
+
+static void learn_facts(void)
+{
+    int level, key, found;
+    int *largest_tag;
+    /* MPI reports an error that has no valid communicator on the world. */
+    mps_log_mpi_errors(MPI_COMM_WORLD);
+    MPI_Query_thread(&level);
+    calls_are_concurrent = level == MPI_THREAD_MULTIPLE;
+    MPI_Comm_get_attr(MPI_COMM_WORLD, MPI_TAG_UB, (void *)&largest_tag, &found);
+    runtime.largest_tag = found ? *largest_tag : 32767;
+    runtime.overruns_receives = IS_OPEN_MPI && !runs_on_ucx();
+
+    /* MPI_Finalize deletes the attributes of MPI_COMM_SELF first, while MPI still works. */
+    MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, release_everything, &key, NULL);
+    MPI_Comm_set_attr(MPI_COMM_SELF, key, NULL);
+    MPI_Comm_free_keyval(&key);
+    atomic_store(&runtime.is_running, true);
+}
+
+/* The program's own finalizers may call the library after release_everything. They come through
+ * here each time, until MPI says that it is finalized. */
+bool start_runtime(problem *p)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    int is_initialized, is_finalized;
+    MPI_Initialized(&is_initialized);
+    MPI_Finalized(&is_finalized);
+    if (is_finalized || !is_initialized)
+        return REFUSE(p, MPS_KIND_LIFETIME, MPI_ERR_OTHER, "called %s",
+                      is_finalized ? "after MPI_Finalize" : "before MPI_Init");
+    pthread_once(&once, learn_facts);
+    return true;
+}

@@ -1,0 +1,33 @@
+/* What the library learns of MPI on its first call, and gives back in MPI_Finalize. */
+#ifndef MPISLICE_COMM_RUNTIME_H
+#define MPISLICE_COMM_RUNTIME_H
+
+#include "slice/problem.h"
+
+#include <stdatomic.h>
+
+#ifdef OPEN_MPI
+#define IS_OPEN_MPI true
+#else
+#define IS_OPEN_MPI false
+#endif
+
+typedef struct {
+    atomic_bool is_running;
+    int largest_tag;
+    /* Open MPI's ob1 copies a long message whole into a contiguous receive buffer before it
+     * reports the truncation. */
+    bool overruns_receives;
+} runtime_facts;
+
+extern __attribute__((visibility("hidden"))) runtime_facts runtime;
+
+bool start_runtime(problem *p);
+
+/* Refuses a call before MPI_Init or after MPI_Finalize. */
+static inline bool check_running(problem *p)
+{
+    return atomic_load_explicit(&runtime.is_running, memory_order_acquire) || start_runtime(p);
+}
+
+#endif

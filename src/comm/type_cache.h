@@ -1,0 +1,21 @@
+/* Committed datatypes, kept for reuse. Those not in use are dropped, oldest first, past 4,096
+ * datatypes or 65,536 listed blocks of rows.
+ *
+ * A user's datatype is known here by its handle. That is safe while the entry lives: MPI keeps a
+ * datatype for as long as one built from it exists, to answer MPI_Type_get_contents. */
+#ifndef MPISLICE_COMM_TYPE_CACHE_H
+#define MPISLICE_COMM_TYPE_CACHE_H
+
+#include "comm/datatype.h"
+
+typedef struct cached_type cached_type;
+
+/* The datatype for a recipe, which stays valid until return_type. NULL on failure. */
+cached_type *borrow_type(const type_recipe *recipe, const row_block *blocks, MPI_Datatype *type,
+                         scratch *memory, problem *p);
+
+void return_type(cached_type *entry);
+
+void type_cache_clear(void);
+
+#endif

@@ -1,0 +1,56 @@
+/* Planning: turning a layout into the buffer, count and datatype that MPI is given. */
+#ifndef MPISLICE_COMM_WIRE_H
+#define MPISLICE_COMM_WIRE_H
+
+#include "comm/call.h"
+
+#include <limits.h>
+
+typedef struct {
+    char *buffer;
+    int count;
+    MPI_Datatype type;
+    bool is_staged; /* the buffer is a packed copy */
+} wire;
+
+/* The datatype of a layout that is not empty, from its `start`. The call holds it. */
+bool type_of_layout(call *c, const layout *l, type_finish finish, uintptr_t distance,
+                    MPI_Datatype *type);
+
+/* The same for `count` adjacent elements. */
+bool type_of_elements(call *c, const element_type *e, size_t count, type_finish finish,
+                      uintptr_t distance, MPI_Datatype *type);
+
+/* Adjacent elements, as themselves unless there are more than INT_MAX. */
+static inline bool wire_of_elements(call *c, const element_type *e, size_t count, wire *w)
+{
+    w->type = e->datatype;
+    w->count = count <= INT_MAX ? (int)count : 1;
+    return count <= INT_MAX || type_of_elements(c, e, count, AS_IT_IS, 0, &w->type);
+}
+
+/* Plans a staging buffer, and packs it if it is to be read. */
+bool plan_staged(call *c, const layout *l, purpose use, wire *w);
+
+bool plan_scattered(call *c, const layout *l, purpose use, wire *w);
+
+/* Plans adjacent elements, for collectives in which all ranks must give one count and datatype. */
+static inline bool plan_plain(call *c, const layout *l, purpose use, wire *w)
+{
+    if (!is_contiguous(l))
+        return plan_staged(c, l, use, w);
+    w->buffer = l->start;
+    w->is_staged = false;
+    return wire_of_elements(c, &l->element, l->count, w);
+}
+
+/* Plans whatever is fastest. */
+static inline bool plan(call *c, const layout *l, purpose use, wire *w)
+{
+    return is_contiguous(l) ? plan_plain(c, l, use, w) : plan_scattered(c, l, use, w);
+}
+
+/* After MPI has written `count` elements to the wire, brings them into the layout. */
+bool deliver(call *c, const wire *w, const layout *l, size_t count);
+
+#endif

@@ -1,0 +1,23 @@
+/* One lock for the library's pools and caches. It is taken only under MPI_THREAD_MULTIPLE. */
+#ifndef MPISLICE_SLICE_LOCK_H
+#define MPISLICE_SLICE_LOCK_H
+
+#include <pthread.h>
+#include <stdbool.h>
+
+extern __attribute__((visibility("hidden"))) bool calls_are_concurrent;
+extern pthread_mutex_t cache_mutex;
+
+static inline void lock_caches(void)
+{
+    if (calls_are_concurrent)
+        pthread_mutex_lock(&cache_mutex);
+}
+
+static inline void unlock_caches(void)
+{
+    if (calls_are_concurrent)
+        pthread_mutex_unlock(&cache_mutex);
+}
+
+#endif

@@ -1,0 +1,47 @@
+/* Slices whose rows are listed: by runs, by a table of row pointers, or by both. */
+#ifndef MPISLICE_SLICE_ROWS_H
+#define MPISLICE_SLICE_ROWS_H
+
+#include "slice/layout.h"
+
+#include <limits.h>
+
+/* A longer list is a negative length gone unsigned; it is refused unread. */
+#define MOST_RUNS ((size_t)INT_MAX)
+
+static inline bool has_listed_rows(const mps_slice *s)
+{
+    return s->flags & (MPS_HAS_RUNS_ | MPS_ROW_TABLE);
+}
+
+/* The number of rows that a slice selects. False if one of its runs is bad. */
+bool count_rows(const mps_slice *s, size_t *rows);
+
+/* Visits the index, in the array, of each selected row. */
+typedef struct {
+    const mps_range *next_run;
+    mps_range left;
+    ptrdiff_t origin;
+} row_walk;
+
+static inline row_walk walk_rows(const mps_slice *s)
+{
+    const bool has_runs = s->flags & MPS_HAS_RUNS_;
+    return (row_walk){s->runs, {0, has_runs ? 0 : s->length[0]}, s->start[0]};
+}
+
+static inline ptrdiff_t next_row(row_walk *walk)
+{
+    while (walk->left.lo == walk->left.hi)
+        walk->left = *walk->next_run++;
+    return walk->origin + walk->left.lo++;
+}
+
+/* Completes a layout that holds the pattern, count and stride of one row. That pattern starts
+ * `offset` bytes into each row. Refuses a bad or changed list, and a null row. */
+bool lay_out_rows(const mps_slice *s, size_t offset, layout *l, scratch *memory, problem *p);
+
+/* Restates a checked slice of runs as a table of row pointers, from which rows can be selected. */
+bool make_rows_selectable(mps_slice *s, scratch *memory, problem *p);
+
+#endif
