@@ -135,13 +135,11 @@ static void lay_out_nothing(layout *l)
     l->lowest = l->end = 0;
 }
 
-static inline bool check_access(const mps_slice *s, purpose use, const layout *l, scratch *memory,
-                                problem *p)
+bool check_writable(const layout *l, scratch *memory, problem *p)
 {
-    if (use == TO_READ)
-        return true;
-    if (s->flags & MPS_READ_ONLY) {
-        say(begin_with_array(s, MPS_KIND_ARGUMENT, MPI_ERR_BUFFER, p), ", cannot be written to");
+    if (l->count > 0 && (l->slice->flags & MPS_READ_ONLY)) {
+        say(begin_with_array(l->slice, MPS_KIND_ARGUMENT, MPI_ERR_BUFFER, p),
+            ", cannot be written to");
         return false;
     }
     return l->ascends || check_no_repeats(l, memory, p);
@@ -177,5 +175,5 @@ bool check_slice(const mps_slice *s, purpose use, layout *l, scratch *memory, pr
         return false;
     }
     return (is_table ? check_claims_of_rows(s, row_bytes, p) : check_claim(s, array_bytes, p)) &&
-           check_access(s, use, l, memory, p);
+           (use == TO_READ || check_writable(l, memory, p));
 }

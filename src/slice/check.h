@@ -10,4 +10,7 @@ typedef enum { TO_READ, TO_WRITE } purpose;
  * into `memory`. */
 bool check_slice(const mps_slice *s, purpose use, layout *l, scratch *memory, problem *p);
 
+/* What TO_WRITE adds to TO_READ: refuses const elements, and elements that repeat. */
+bool check_writable(const layout *l, scratch *memory, problem *p);
+
 #endif

@@ -241,7 +241,7 @@ bool find_conflict(const buffer_use *uses, size_t n, conflict *found, scratch *m
            sweep(&s, found, memory, p);
 }
 
-COLD static void say_use(text *t, const buffer_use *use)
+void say_use(text *t, const buffer_use *use)
 {
     if (use->argument)
         say(t, use->index < 0 ? "%s" : "%s[%td]", use->argument, use->index);
@@ -285,26 +285,35 @@ bool check_no_repeats(const layout *l, scratch *memory, problem *p)
     return check_no_conflict(&alone, 1, memory, p);
 }
 
-bool same_elements(const layout *a, const layout *b)
+bool is_part_of(const layout *part, const layout *whole, size_t first)
 {
-    if (a->count == 0 || a->start != b->start || a->bytes != b->bytes || a->end != b->end)
-        return false;
-    if (!a->pieces && !b->pieces)
-        return same_shape(&a->pattern, &b->pattern, true);
-    cursor x = cursor_over(a);
-    cursor y = cursor_over(b);
-    size_t x_done = 0, y_done = 0;
+    cursor x = cursor_over(part);
+    cursor y = cursor_over(whole);
+    size_t x_done = 0;
+    size_t y_done = first * whole->element.size;
     while (x.at && y.at) {
+        if (y_done >= y.pattern.chunk) {
+            y_done -= y.pattern.chunk;
+            advance(&y);
+            continue;
+        }
         if (x.at + x_done != y.at + y_done)
             return false;
         const size_t x_left = x.pattern.chunk - x_done;
         const size_t y_left = y.pattern.chunk - y_done;
-        x_done = x_left > y_left ? x_done + y_left : 0;
-        y_done = y_left > x_left ? y_done + x_left : 0;
-        if (x_done == 0)
+        const size_t step = x_left < y_left ? x_left : y_left;
+        y_done += step;
+        x_done = step == x_left ? 0 : x_done + step;
+        if (step == x_left)
             advance(&x);
-        if (y_done == 0)
-            advance(&y);
     }
-    return true;
+    return !x.at;
+}
+
+bool same_elements(const layout *a, const layout *b)
+{
+    if (a->count == 0 || a->start != b->start || a->bytes != b->bytes || a->end != b->end)
+        return false;
+    return a->pieces || b->pieces ? is_part_of(a, b, 0)
+                                  : same_shape(&a->pattern, &b->pattern, true);
 }

@@ -17,6 +17,9 @@ typedef struct {
     const char *at;                   /* a byte that they share */
 } conflict;
 
+/* "parts[1] (rows [3, 7) of A, a double[10][4])" */
+COLD void say_use(text *t, const buffer_use *use);
+
 /* Looks for a written element that is also used a second time. For S stretches of adjacent bytes
  * it takes O(S log S) at worst. False only if memory runs out. */
 bool find_conflict(const buffer_use *uses, size_t n, conflict *found, scratch *memory, problem *p);
@@ -26,6 +29,9 @@ bool check_no_conflict(const buffer_use *uses, size_t n, scratch *memory, proble
 
 /* Refuses a layout to be written that holds an element twice. */
 bool check_no_repeats(const layout *l, scratch *memory, problem *p);
+
+/* Whether `part` holds the elements of `whole` from its element `first` on, in the same order. */
+bool is_part_of(const layout *part, const layout *whole, size_t first);
 
 /* Whether two layouts hold the same elements in the same order; two empty ones do not. */
 bool same_elements(const layout *a, const layout *b);

@@ -1,0 +1,63 @@
+#include "comm/operation.h"
+
+#include "slice/wording.h"
+
+typedef struct {
+    MPI_Op op;
+    const char *name;
+    unsigned families;
+} operation;
+
+#define OPERATION(op, families)                                                                    \
+    {                                                                                              \
+        op, #op, families                                                                          \
+    }
+
+/* From "Predefined Reduction Operations" in the MPI standard. */
+static const operation predefined[] = {
+    OPERATION(MPI_SUM, FAMILY_INTEGER | FAMILY_REAL | FAMILY_COMPLEX),
+    OPERATION(MPI_MAX, FAMILY_INTEGER | FAMILY_REAL),
+    OPERATION(MPI_MIN, FAMILY_INTEGER | FAMILY_REAL),
+    OPERATION(MPI_PROD, FAMILY_INTEGER | FAMILY_REAL | FAMILY_COMPLEX),
+    OPERATION(MPI_LAND, FAMILY_INTEGER | FAMILY_LOGICAL),
+    OPERATION(MPI_LOR, FAMILY_INTEGER | FAMILY_LOGICAL),
+    OPERATION(MPI_LXOR, FAMILY_INTEGER | FAMILY_LOGICAL),
+    OPERATION(MPI_BAND, FAMILY_INTEGER | FAMILY_BYTE),
+    OPERATION(MPI_BOR, FAMILY_INTEGER | FAMILY_BYTE),
+    OPERATION(MPI_BXOR, FAMILY_INTEGER | FAMILY_BYTE),
+    OPERATION(MPI_MAXLOC, FAMILY_PAIR),
+    OPERATION(MPI_MINLOC, FAMILY_PAIR),
+    OPERATION(MPI_REPLACE, 0),
+    OPERATION(MPI_NO_OP, 0),
+    OPERATION(MPI_OP_NULL, 0),
+};
+
+static bool check_predefined(const operation *op, const layout *l, problem *p)
+{
+    if (op->families == 0)
+        return REFUSE(p, MPS_KIND_ARGUMENT, MPI_ERR_OP, "%s is not a reduction", op->name);
+    if (l->count == 0)
+        return true;
+    const element_family family = family_of(l->element.datatype);
+    if (family & (op->families | FAMILY_UNKNOWN))
+        return true;
+    text *t = begin_problem(p, MPS_KIND_TYPE, MPI_ERR_OP);
+    say(t, "%s is not defined for the elements of ", op->name);
+    say_array(t, l->slice);
+    if (family == FAMILY_DERIVED)
+        say(t, "; a derived datatype needs an operation from MPI_Op_create");
+    return false;
+}
+
+bool check_operation(MPI_Op op, const layout *l, problem *p)
+{
+    for (size_t i = 0; i < sizeof predefined / sizeof predefined[0]; i++)
+        if (predefined[i].op == op)
+            return check_predefined(&predefined[i], l, p);
+    return true;
+}
+
+MPI_Datatype any_type_for(MPI_Op op)
+{
+    return op == MPI_MAXLOC || op == MPI_MINLOC ? MPI_2INT : MPI_INT;
+}

@@ -1,0 +1,227 @@
+#include "comm/parts.h"
+
+#include "comm/route.h"
+#include "slice/copy.h"
+#include "slice/tool.h"
+
+/* Even an empty part gives its type, since Open MPI relays some collectives in it. */
+static bool check_one_element_type(call *c, parts *p)
+{
+    const layout *first = NULL;
+    p->element = p->layouts[0].element;
+    for (int i = 0; i < p->n; i++) {
+        const layout *l = &p->layouts[i];
+        if (!first && (l->count > 0 || p->element.datatype == MPI_BYTE))
+            p->element = l->element;
+        if (l->count == 0)
+            continue;
+        first = first ? first : l;
+        if (!check_same_element(first->slice, &first->element, l->slice, &l->element,
+                                &c->held.memory, &c->problem)) {
+            prefix_problem(&c->problem, "%s[%td] and %s[%d]", p->argument, first - p->layouts,
+                           p->argument, i);
+            return false;
+        }
+    }
+    return true;
+}
+
+bool check_parts(call *c, parts *p, const char *argument, const mps_slice *slices, size_t n,
+                 purpose use)
+{
+    *p = (parts){.argument = argument, .use = use, .n = c->comm->peers, .left_out = NO_PART};
+    if (!check_list(c, argument, slices, n, true) || !(p->layouts = take(c, n, sizeof(layout))))
+        return false;
+    for (int i = 0; i < p->n; i++) {
+        if (!check(c, &slices[i], use, &p->layouts[i])) {
+            prefix_problem(&c->problem, "%s[%d]", argument, i);
+            return false;
+        }
+    }
+    return check_one_element_type(c, p);
+}
+
+bool check_parts_apart(call *c, const parts *p, const buffer_use *other)
+{
+    const size_t n = p->whole ? 1 : (size_t)p->n;
+    if (p->whole && (!other || !hulls_meet(p->whole, other->layout)))
+        return true;
+    buffer_use *uses = take(c, n + 1, sizeof *uses);
+    if (!uses)
+        return false;
+    for (size_t i = 0; i < n; i++)
+        uses[i] = p->whole ? (buffer_use){p->whole, p->use == TO_WRITE, "whole", -1}
+                           : use_of_part(p, (int)i);
+    if (other)
+        uses[n] = *other;
+    return check_no_conflict(uses, n + (other != NULL), &c->held.memory, &c->problem);
+}
+
+int own_part_to_leave_out(const call *c)
+{
+    return c->comm->is_inter || attached_tool.reads_data ? NO_PART : c->comm->rank;
+}
+
+static size_t count_of(const parts *p, int index)
+{
+    return index == p->left_out ? 0 : p->layouts[index].count;
+}
+
+static size_t greatest_common_divisor(size_t a, size_t b)
+{
+    return b == 0 ? a : greatest_common_divisor(b, a % b);
+}
+
+/* Counts are in elements, or past INT_MAX in the largest unit that divides them all. The choice
+ * rests on the counts alone, so the ranks of an allgather make the same one, as Open MPI needs. */
+static bool choose_unit(call *c, parts *p)
+{
+    size_t total = 0;
+    bool fits = true;
+    p->unit = p->element.datatype;
+    p->unit_elements = 1;
+    for (int i = 0; i < p->n; i++)
+        fits &= !__builtin_add_overflow(total, p->layouts[i].count, &total);
+    if (fits && total <= INT_MAX)
+        return true;
+
+    /* Open MPI relays counts between the groups of an intercommunicator as numbers of elements. */
+    const bool has_units = !(IS_OPEN_MPI && c->comm->is_inter);
+    size_t unit = has_units ? 0 : 1;
+    for (int i = 0; i < p->n; i++)
+        unit = greatest_common_divisor(p->layouts[i].count, unit);
+    size_t offset = 0;
+    for (int i = 0; i < p->n && fits; i++) {
+        const size_t units = p->layouts[i].count / unit;
+        fits = has_units && (units == 0 || (units <= INT_MAX && offset <= INT_MAX));
+        offset += units;
+    }
+    if (!fits)
+        return REFUSE(&c->problem, MPS_KIND_EXTENT, MPI_ERR_COUNT,
+                      "one MPI call cannot carry the %zu elements of %s: in units of %zu, %s, a "
+                      "count or an offset passes INT_MAX (%d)",
+                      total, p->argument, unit,
+                      has_units ? "the largest that divides every part"
+                                : "which Open MPI needs on an intercommunicator",
+                      INT_MAX);
+    p->unit_elements = unit;
+    return unit == 1 || type_of_elements(c, &p->element, unit, AS_IT_IS, 0, &p->unit);
+}
+
+/* Fills in displacements from the lowest part, in steps of `step` bytes, if they are whole steps
+ * that fit an int. */
+static bool point_at_parts(parts *p, size_t step)
+{
+    uintptr_t lowest = UINTPTR_MAX;
+    for (int i = 0; i < p->n; i++)
+        if (count_of(p, i) && p->layouts[i].lowest < lowest)
+            lowest = p->layouts[i].lowest;
+    for (int i = 0; i < p->n; i++) {
+        const size_t offset = count_of(p, i) ? p->layouts[i].lowest - lowest : 0;
+        if (offset % step != 0 || offset / step > INT_MAX)
+            return false;
+        p->displacements[i] = (int)(offset / step);
+    }
+    p->buffer = lowest == UINTPTR_MAX ? empty_wire(p->use).buffer : (char *)lowest;
+    return true;
+}
+
+static bool are_contiguous(const parts *p)
+{
+    for (int i = 0; i < p->n; i++)
+        if (count_of(p, i) && !is_contiguous(&p->layouts[i]))
+            return false;
+    return true;
+}
+
+/* The layout whose datatype serves every part, if there is one and it beats packing. */
+static const layout *shared_layout(const parts *p)
+{
+    const layout *first = NULL;
+    for (int i = 0; i < p->n; i++) {
+        const layout *l = &p->layouts[i];
+        if (!count_of(p, i))
+            continue;
+        first = first ? first : l;
+        if (l->pieces || !same_shape(&first->pattern, &l->pattern, true))
+            return NULL;
+    }
+    return first && !is_better_packed(first, p->use) ? first : NULL;
+}
+
+/* The standard says that a scatter should read no location twice. */
+static bool find_repeated_reads(call *c, const parts *p, bool *has_repeats)
+{
+    *has_repeats = false;
+    if (p->use == TO_WRITE || (p->whole && p->whole->ascends))
+        return true;
+    buffer_use *uses = take(c, (size_t)p->n, sizeof *uses);
+    size_t n = 0;
+    for (int i = 0; uses && i < p->n; i++)
+        if (count_of(p, i))
+            uses[n++] = (buffer_use){&p->layouts[i], true, NULL, i};
+    conflict found;
+    if (!uses || !find_conflict(uses, n, &found, &c->held.memory, &c->problem))
+        return false;
+    *has_repeats = found.first != NULL;
+    return true;
+}
+
+static char *place_of(const parts *p, int index)
+{
+    return p->buffer + (size_t)p->displacements[index] * p->unit_elements * p->element.size;
+}
+
+static bool plan_staging(call *c, parts *p)
+{
+    size_t units = 0;
+    for (int i = 0; i < p->n; i++) {
+        p->displacements[i] = p->counts[i] ? (int)units : 0;
+        units += (size_t)p->counts[i];
+    }
+    p->is_staged = true;
+    if (!(p->buffer = take(c, units, p->unit_elements * p->element.size)))
+        return false;
+    for (int i = 0; i < p->n && p->use == TO_READ; i++)
+        stage_part(p, i);
+    return true;
+}
+
+bool plan_parts(call *c, parts *p)
+{
+    if (!(p->counts = take(c, (size_t)p->n, 2 * sizeof(int))) || !choose_unit(c, p))
+        return false;
+    p->displacements = p->counts + p->n;
+    for (int i = 0; i < p->n; i++)
+        p->counts[i] = (int)(count_of(p, i) / p->unit_elements);
+
+    const bool is_plain = are_contiguous(p);
+    const layout *shared = !is_plain && p->may_share_datatype ? shared_layout(p) : NULL;
+    bool must_stage = p->must_stage || !(is_plain || shared);
+    if (!must_stage && !find_repeated_reads(c, p, &must_stage))
+        return false;
+    if (must_stage || !point_at_parts(p, p->element.size * (shared ? 1 : p->unit_elements)))
+        return plan_staging(c, p);
+    if (!shared)
+        return true;
+    for (int i = 0; i < p->n; i++)
+        p->counts[i] = p->counts[i] > 0;
+    return type_of_layout(c, shared, WITH_EXTENT, p->element.size, &p->unit);
+}
+
+void stage_part(const parts *p, int index)
+{
+    if (p->is_staged && p->counts[index])
+        pack(&p->layouts[index], place_of(p, index));
+}
+
+bool deliver_parts(call *c, const parts *p, int skipped)
+{
+    for (int i = 0; i < p->n && p->is_staged; i++) {
+        const layout *l = &p->layouts[i];
+        if (i != skipped && p->counts[i] &&
+            !unpack(place_of(p, i), l, l->count, &c->held.memory, &c->problem))
+            return false;
+    }
+    return true;
+}

@@ -1,0 +1,55 @@
+/* A slice for each rank, turned into the counts and displacements of a `v` collective. */
+#ifndef MPISLICE_COMM_PARTS_H
+#define MPISLICE_COMM_PARTS_H
+
+#include "comm/collective.h"
+
+enum { NO_PART = -1 };
+
+typedef struct {
+    /* Set by check_parts. */
+    const char *argument;
+    purpose use;
+    int n;
+    layout *layouts;
+    element_type element;
+    const layout *whole; /* NULL, unless a caller cut the parts from it and sets it */
+
+    /* Choices for plan_parts; check_parts sets the defaults. */
+    int left_out; /* a part that the rank copies itself, or NO_PART */
+    bool must_stage;
+    bool may_share_datatype; /* ranks need not agree on the datatype, as in a scatter or gather */
+
+    /* Set by plan_parts. */
+    char *buffer;
+    int *counts, *displacements;
+    MPI_Datatype unit;
+    size_t unit_elements;
+    bool is_staged;
+} parts;
+
+/* Refuses a list of the wrong length, a bad part, and parts of different element types. */
+bool check_parts(call *c, parts *p, const char *argument, const mps_slice *slices, size_t n,
+                 purpose use);
+
+static inline buffer_use use_of_part(const parts *p, int index)
+{
+    return (buffer_use){&p->layouts[index], p->use == TO_WRITE, p->argument, index};
+}
+
+/* Refuses a conflict among the parts, and between them and `other`, which may be NULL. */
+bool check_parts_apart(call *c, const parts *p, const buffer_use *other);
+
+/* The index of the part that this rank need not hand to MPI: its own. */
+int own_part_to_leave_out(const call *c);
+
+/* Plans the parts, and packs them if they are staged and to be read. */
+bool plan_parts(call *c, parts *p);
+
+/* For a call in place: puts a part's elements where MPI expects them. */
+void stage_part(const parts *p, int index);
+
+/* After the call: brings staged parts home, except the one at `skipped`. */
+bool deliver_parts(call *c, const parts *p, int skipped);
+
+#endif

@@ -1,0 +1,175 @@
+/* A root copies its own part itself and calls MPI in place, which saves staging that part. */
+#include "comm/scatter_gather.h"
+
+#include "slice/copy.h"
+
+#include <mpislice/collective.h>
+
+/* Checks `mine` against the parts, and says whether it is the rank's own part itself. */
+static bool check_mine(call *c, const parts *p, const layout *mine, bool *is_in_place)
+{
+    const buffer_use use = {mine, p->use == TO_READ, "mine", -1};
+    *is_in_place = false;
+    if (mine && !c->comm->is_inter) {
+        const buffer_use own = use_of_part(p, c->comm->rank);
+        if (!check_alike(c, &use, &own))
+            return false;
+        *is_in_place = same_elements(mine, own.layout);
+    }
+    if (!mine || *is_in_place)
+        return p->use == TO_READ || check_parts_apart(c, p, NULL);
+    return (!use.is_written || check_target(c, "mine", mine)) && check_parts_apart(c, p, &use);
+}
+
+static bool plan_as_root(call *c, parts *p, const layout *mine, bool *must_copy)
+{
+    bool is_in_place;
+    p->left_out = own_part_to_leave_out(c);
+    p->may_share_datatype = !c->comm->is_inter;
+    if (!check_mine(c, p, mine, &is_in_place))
+        return false;
+    *must_copy = mine && !is_in_place;
+    return plan_parts(c, p);
+}
+
+bool scatter_as_root(call *c, parts *p, const layout *mine)
+{
+    bool must_copy;
+    return plan_as_root(c, p, mine, &must_copy) &&
+           posted(c, MPI_Scatterv(p->buffer, p->counts, p->displacements, p->unit,
+                                  mine ? MPI_IN_PLACE : NULL, 0, p->element.datatype,
+                                  c->header.root, c->comm->handle)) &&
+           (!must_copy ||
+            copy_elements(&p->layouts[c->comm->rank], mine, &c->held.memory, &c->problem));
+}
+
+bool gather_as_root(call *c, parts *p, const layout *mine)
+{
+    const int own = mine ? c->comm->rank : NO_PART;
+    bool must_copy;
+    if (!plan_as_root(c, p, mine, &must_copy) ||
+        (must_copy && !copy_elements(mine, &p->layouts[own], &c->held.memory, &c->problem)))
+        return false;
+    if (mine)
+        stage_part(p, own);
+    return posted(c, MPI_Gatherv(mine ? MPI_IN_PLACE : NULL, 0, p->element.datatype, p->buffer,
+                                 p->counts, p->displacements, p->unit, c->header.root,
+                                 c->comm->handle)) &&
+           deliver_parts(c, p, own);
+}
+
+/* Open MPI passes a whole group's data through its rank 0, in that rank's datatype and with the
+ * other ranks' counts. So all of them give plain elements, and rank 0 must know their type. */
+static bool plan_for_relay(call *c, const layout *mine, purpose use, wire *w)
+{
+    const mps_slice *s = mine->slice;
+    const bool has_type = s->element != MPS_STRUCT || (s->flags & MPS_HAS_DATATYPE_);
+    if (IS_OPEN_MPI && !has_type && c->comm->rank == 0 && c->comm->size > 1)
+        return REFUSE(&c->problem, MPS_KIND_TYPE, MPI_ERR_TYPE,
+                      "mine has no element type, but Open MPI relays an intercommunicator's data "
+                      "through rank 0 of each group, in that rank's type; give an empty slice of "
+                      "the right type, such as mps_rows(s, 0, 0)");
+    if (IS_OPEN_MPI && mine->count > INT_MAX)
+        return REFUSE(&c->problem, MPS_KIND_EXTENT, MPI_ERR_COUNT,
+                      "mine has %zu elements, but on an intercommunicator one call of Open MPI "
+                      "carries at most %d",
+                      mine->count, INT_MAX);
+    return plan_plain(c, mine, use, w);
+}
+
+static bool plan_as_other(call *c, const mps_slice *mine, purpose use, layout *l, wire *w)
+{
+    *w = empty_wire(use);
+    l->count = 0;
+    if (role_of(c) == BYSTANDER)
+        return true;
+    return check_argument(c, "mine", mine, use, l) &&
+           (c->comm->is_inter ? plan_for_relay(c, l, use, w) : plan(c, l, use, w));
+}
+
+bool scatter_as_other(call *c, const mps_slice *mine)
+{
+    layout l;
+    wire w;
+    return plan_as_other(c, mine, TO_WRITE, &l, &w) &&
+           posted(c, MPI_Scatterv(NULL, NULL, NULL, w.type, w.buffer, w.count, w.type,
+                                  c->header.root, c->comm->handle)) &&
+           deliver(c, &w, &l, l.count);
+}
+
+bool gather_as_other(call *c, const mps_slice *mine)
+{
+    layout l;
+    wire w;
+    return plan_as_other(c, mine, TO_READ, &l, &w) &&
+           posted(c, MPI_Gatherv(w.buffer, w.count, w.type, NULL, NULL, NULL, w.type,
+                                 c->header.root, c->comm->handle));
+}
+
+/* Open MPI picks its algorithm by the size of the send datatype, so that is the parts' unit. */
+static bool plan_contribution(call *c, const parts *p, const layout *mine, bool is_in_place,
+                              wire *w)
+{
+    if (c->comm->is_inter)
+        return plan_for_relay(c, mine, TO_READ, w);
+    if (is_in_place) {
+        stage_part(p, c->comm->rank);
+        w->buffer = MPI_IN_PLACE;
+    } else if (!plan_plain(c, mine, TO_READ, w)) {
+        return false;
+    }
+    w->count = p->counts[c->comm->rank];
+    w->type = p->unit;
+    return true;
+}
+
+bool gather_to_all(call *c, parts *p, const layout *mine)
+{
+    bool is_in_place;
+    wire w;
+    return check_mine(c, p, mine, &is_in_place) && plan_parts(c, p) &&
+           plan_contribution(c, p, mine, is_in_place, &w) &&
+           posted(c, MPI_Allgatherv(w.buffer, w.count, w.type, p->buffer, p->counts,
+                                    p->displacements, p->unit, c->comm->handle)) &&
+           deliver_parts(c, p, is_in_place ? c->comm->rank : NO_PART);
+}
+
+static bool as_root(call *c, const mps_slice *slices, size_t n, purpose use, const mps_slice *mine)
+{
+    parts p;
+    layout l;
+    const layout *own = c->comm->is_inter ? NULL : &l;
+    return check_parts(c, &p, "parts", slices, n, use) &&
+           (!own || check_argument(c, "mine", mine, TO_READ, &l)) &&
+           (use == TO_READ ? scatter_as_root(c, &p, own) : gather_as_root(c, &p, own));
+}
+
+int mps_scatter_at(mps_site site, const mps_slice *slices, size_t n, mps_slice mine, int root,
+                   MPI_Comm comm)
+{
+    call c;
+    return end_call(&c, begin_rooted(&c, site, "mps_scatter", root, comm) &&
+                            (role_of(&c) == ROOT ? as_root(&c, slices, n, TO_READ, &mine)
+                                                 : scatter_as_other(&c, &mine)));
+}
+
+int mps_gather_at(mps_site site, mps_slice mine, const mps_slice *slices, size_t n, int root,
+                  MPI_Comm comm)
+{
+    call c;
+    return end_call(&c, begin_rooted(&c, site, "mps_gather", root, comm) &&
+                            (role_of(&c) == ROOT ? as_root(&c, slices, n, TO_WRITE, &mine)
+                                                 : gather_as_other(&c, &mine)));
+}
+
+int mps_allgather_at(mps_site site, mps_slice mine, const mps_slice *slices, size_t n,
+                     MPI_Comm comm)
+{
+    call c;
+    parts p;
+    layout l;
+    return end_call(&c, begin_call(&c, site, "mps_allgather", comm) &&
+                            check_parts(&c, &p, "parts", slices, n, TO_WRITE) &&
+                            check_argument(&c, "mine", &mine, TO_READ, &l) &&
+                            gather_to_all(&c, &p, &l));
+}
