@@ -11,13 +11,12 @@ bool begin_rooted(call *c, mps_site site, const char *name, int root, MPI_Comm c
         return has_begun;
     if (!c->comm->is_inter)
         return REFUSE(&c->problem, MPS_KIND_ARGUMENT, MPI_ERR_ROOT,
-                      "the root must be one of the communicator's %d ranks, 0 to %d", c->comm->size,
-                      c->comm->size - 1);
+                      "the communicator has ranks 0 to %d (%d in all)", c->comm->size - 1,
+                      c->comm->size);
     return root == MPI_ROOT || root == MPI_PROC_NULL ||
            REFUSE(&c->problem, MPS_KIND_ARGUMENT, MPI_ERR_ROOT,
-                  "the root must be MPI_ROOT, MPI_PROC_NULL or one of the remote group's %d ranks, "
-                  "0 to %d",
-                  c->comm->peers, c->comm->peers - 1);
+                  "the root must be MPI_ROOT, MPI_PROC_NULL or a rank of the remote group, 0 to %d",
+                  c->comm->peers - 1);
 }
 
 bool check_list(call *c, const char *argument, const void *list, size_t n, bool of_remote_group)

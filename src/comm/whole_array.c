@@ -65,7 +65,8 @@ static bool check_shape(call *c, const cut_array *a)
     say_slice(t, a->whole.slice);
     say(t, ") is ");
     say_shape(t, share->slice);
-    say(t, ": %zu elements against %zu", a->mine.count, share->count);
+    if (a->mine.count != share->count)
+        say(t, ": %zu elements against %zu", a->mine.count, share->count);
     return false;
 }
 

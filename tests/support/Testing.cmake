@@ -36,12 +36,13 @@ function(mpislice_test_program name)
   target_link_libraries(${name} PRIVATE mpislice Threads::Threads)
 endfunction()
 
-# mpislice_mpi_test(<program> RANKS <n>... [LABELS ...] [TIMEOUT s]): a test for each rank count.
+# mpislice_mpi_test(<program> RANKS <n>... [ARGUMENT a] [LABELS ...] [TIMEOUT s]):
+# a test for each rank count.
 function(mpislice_mpi_test program)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" TIMEOUT "RANKS;LABELS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "TIMEOUT;ARGUMENT" "RANKS;LABELS")
   foreach(ranks IN LISTS arg_RANKS)
     add_test(NAME ${program}.${ranks}_ranks
-      COMMAND ${MPIEXEC_EXECUTABLE} -n ${ranks} $<TARGET_FILE:${program}>)
+      COMMAND ${MPIEXEC_EXECUTABLE} -n ${ranks} $<TARGET_FILE:${program}> ${arg_ARGUMENT})
     mpislice_limit_test(${program}.${ranks}_ranks "${arg_TIMEOUT}" "${arg_LABELS}")
   endforeach()
 endfunction()
@@ -53,4 +54,15 @@ function(mpislice_script_test file)
   add_test(NAME ${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
     COMMAND ${MPISLICE_PYTEST} -q -rs ${CMAKE_CURRENT_SOURCE_DIR}/${file})
   mpislice_limit_test(${name} "${arg_TIMEOUT}" "${arg_LABELS}")
+endfunction()
+
+add_library(test_suite OBJECT ${CMAKE_CURRENT_LIST_DIR}/mpi_suite.c
+  ${CMAKE_CURRENT_LIST_DIR}/specimen.c ${CMAKE_CURRENT_LIST_DIR}/spy.c)
+target_link_libraries(test_suite PUBLIC mpislice PkgConfig::MPS_CMOCKA)
+
+# mpislice_suite(<name> ...): <name>.c, a cmocka program on mpi_suite.h, with mpislice_mpi_test's options.
+function(mpislice_suite name)
+  mpislice_test_program(${name} ${name}.c)
+  target_link_libraries(${name} PRIVATE test_suite)
+  mpislice_mpi_test(${name} ${ARGN})
 endfunction()

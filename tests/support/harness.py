@@ -24,6 +24,8 @@ WITH_LIBRARY = [f"-I{SOURCE}/include", f"-L{LIBDIR}", f"-Wl,-rpath,{LIBDIR}", "-
 ONE_MACHINE = dict(
     line.split("=", 1) for line in (SOURCE / "tests/support/mpi.env").read_text().split()
 )
+# For a job whose other ranks need no time to log: Open MPI otherwise waits 1 s before SIGKILL.
+NO_GRACE = {"OMPI_MCA_odls_base_sigkill_timeout": "0"}
 
 
 def run(

@@ -1,0 +1,207 @@
+#include "mpi_suite.h"
+
+#include <pthread.h>
+#include <stdio.h>
+
+TEST(waitall_serves_slices_plain_requests_and_null)
+{
+    int grid[3][2] = {{0}};
+    const int column[3] = {rank, 20, 30};
+    int plain = -1;
+    MPI_Request raw;
+    MPI_Status statuses[4];
+    mps_request requests[4] = {MPS_REQUEST_NULL};
+    assert_ok(mps_irecv(mps_cols(MPS_ARRAY(grid), 1, 2), 1 - rank, 1, WORLD, &requests[1]));
+    MPI_Irecv(&plain, 1, MPI_INT, 1 - rank, 2, WORLD, &raw);
+    requests[2] = mps_adopt(raw);
+    assert_ok(mps_isend(MPS_ARRAY(column), 1 - rank, 1, WORLD, &requests[3]));
+    assert_ok(mps_send(MPS_VALUE(rank), 1 - rank, 2, WORLD));
+    assert_ok(mps_waitall(4, requests, statuses));
+    assert_memory_equal(grid, ((int[]){0, 1 - rank, 0, 20, 0, 30}), sizeof grid);
+    assert_int_equal(plain, 1 - rank);
+    assert_int_equal(statuses[0].MPI_TAG, MPI_ANY_TAG);
+    assert_int_equal(statuses[1].MPI_TAG, 1);
+    assert_int_equal(statuses[2].MPI_TAG, 2);
+    for (int i = 0; i < 4; i++)
+        assert_true(requests[i] == MPS_REQUEST_NULL);
+    assert_true(mps_adopt(MPI_REQUEST_NULL) == MPS_REQUEST_NULL);
+}
+
+TEST(testall_completes_none_until_all_are_done)
+{
+    int first = 0, second = 0, flag = 1, index;
+    const int sent = 5;
+    mps_request requests[2];
+    assert_ok(mps_irecv(MPS_VALUE(first), rank, 1, WORLD, &requests[0]));
+    assert_ok(mps_irecv(MPS_VALUE(second), rank, 2, WORLD, &requests[1]));
+    assert_ok(mps_send(MPS_VALUE(sent), rank, 1, WORLD));
+    for (int i = 0; i < 10; i++)
+        assert_ok(mps_testall(2, requests, &flag, MPI_STATUSES_IGNORE));
+    assert_true(!flag && requests[0] && requests[1]);
+    assert_ok(mps_test(&requests[1], &flag, MPI_STATUS_IGNORE));
+    assert_false(flag);
+
+    assert_ok(mps_waitany(2, requests, &index, MPI_STATUS_IGNORE));
+    assert_true(index == 0 && first == 5);
+    assert_ok(mps_send(MPS_VALUE(sent), rank, 2, WORLD));
+    while (!flag)
+        assert_ok(mps_testall(2, requests, &flag, MPI_STATUSES_IGNORE));
+    assert_true(second == 5 && !requests[1]);
+    assert_ok(mps_waitany(2, requests, &index, MPI_STATUS_IGNORE));
+    assert_int_equal(index, MPI_UNDEFINED);
+}
+
+TEST(waitany_reports_the_request_that_failed)
+{
+    int room[2][2], index;
+    const int sent[3] = {0};
+    mps_request requests[2];
+    assert_ok(mps_irecv(MPS_ARRAY(room[0]), 1 - rank, 1, WORLD, &requests[0]));
+    assert_ok(mps_irecv(MPS_ARRAY(room[1]), 1 - rank, 2, WORLD, &requests[1]));
+    assert_ok(mps_send(MPS_ARRAY(sent), 1 - rank, 2, WORLD));
+    assert_refused(mps_waitany(2, requests, &index, MPI_STATUS_IGNORE), MPI_ERR_TRUNCATE,
+                   "too long for room[1]");
+    assert_true(index == 1 && requests[0] && !requests[1]);
+    mps_abandon(&requests[0]);
+    assert_true(requests[0] == MPS_REQUEST_NULL);
+}
+
+TEST(waitall_completes_the_others_when_one_fails)
+{
+    int room[3][2] = {{0}};
+    const int sent[3] = {1, 2, 3};
+    const int lengths[3] = {3, 2, 1};
+    mps_request requests[3];
+    MPI_Status statuses[3];
+    for (int i = 0; i < 3; i++)
+        assert_ok(mps_irecv(MPS_ARRAY(room[i]), 1 - rank, 10 + i, WORLD, &requests[i]));
+    for (int i = 0; i < 3; i++)
+        assert_ok(mps_send(mps_rows(MPS_ARRAY(sent), 0, lengths[i]), 1 - rank, 10 + i, WORLD));
+    assert_int_equal(mps_waitall(3, requests, statuses), MPI_ERR_IN_STATUS);
+    assert_int_equal(statuses[0].MPI_ERROR, MPI_ERR_TRUNCATE);
+    assert_int_equal(statuses[1].MPI_ERROR, MPI_SUCCESS);
+    assert_int_equal(statuses[2].MPI_ERROR, MPI_ERR_COUNT);
+    assert_int_equal(room[1][1], 2);
+}
+
+TEST(a_cancelled_receive_leaves_its_slice_alone)
+{
+    int grid[2][2] = {{1, 2}, {3, 4}};
+    int is_cancelled;
+    mps_request request;
+    MPI_Status status;
+    assert_ok(mps_irecv(mps_cols(MPS_ARRAY(grid), 0, 1), MPI_ANY_SOURCE, 99, WORLD, &request));
+    assert_ok(mps_cancel(&request));
+    assert_ok(mps_wait(&request, &status));
+    MPI_Test_cancelled(&status, &is_cancelled);
+    assert_true(is_cancelled && grid[0][0] == 1 && grid[1][0] == 3);
+}
+
+TEST(a_stale_or_repeated_request_is_refused)
+{
+    mps_request requests[2];
+    assert_ok(mps_isend(MPS_NONE, MPI_PROC_NULL, 0, WORLD, &requests[0]));
+    requests[1] = requests[0];
+    assert_refused(mps_waitall(2, requests, MPI_STATUSES_IGNORE), MPI_ERR_REQUEST,
+                   "requests[1] of 2 is in the array twice");
+    assert_ok(mps_wait(&requests[0], MPI_STATUS_IGNORE));
+    assert_ok(mps_isend(MPS_NONE, MPI_PROC_NULL, 0, WORLD, &requests[0]));
+    assert_refused(mps_wait(&requests[1], MPI_STATUS_IGNORE), MPI_ERR_REQUEST, "completed already");
+    assert_ok(mps_wait(&requests[0], MPI_STATUS_IGNORE));
+}
+
+TEST(more_requests_may_be_pending_than_the_caches_hold)
+{
+    enum { PENDING = 4500, ROW = 1024 };
+    static int rows[PENDING][ROW];
+    static mps_request requests[PENDING];
+    int sent[ROW] = {0};
+    for (int i = 0; i < PENDING; i++)
+        assert_ok(mps_irecv(MPS_ARRAY(rows[i]), rank, 5, WORLD, &requests[i]));
+    for (sent[ROW - 1] = 0; sent[ROW - 1] < PENDING; sent[ROW - 1]++)
+        assert_ok(mps_send(MPS_ARRAY(sent), rank, 5, WORLD));
+    assert_ok(mps_waitall(PENDING, requests, MPI_STATUSES_IGNORE));
+    for (int i = 0; i < PENDING; i++)
+        assert_int_equal(rows[i][ROW - 1], i);
+}
+
+static int handled;
+
+static void count_error(MPI_Comm *comm, int *error, ...)
+{
+    (void)comm, (void)error;
+    handled++;
+}
+
+TEST(the_programs_own_error_handler_stays)
+{
+    MPI_Comm comm;
+    MPI_Errhandler handler;
+    MPI_Comm_dup(WORLD, &comm);
+    MPI_Comm_create_errhandler(count_error, &handler);
+    MPI_Comm_set_errhandler(comm, handler);
+    assert_ok(mps_sendrecv(MPS_NONE, rank, 0, MPS_NONE, rank, 0, comm, MPI_STATUS_IGNORE));
+    assert_int_not_equal(MPI_Send(NULL, 0, MPI_INT, 99, 0, comm), MPI_SUCCESS);
+    assert_int_equal(handled, 1);
+    MPI_Errhandler_free(&handler);
+    MPI_Comm_free(&comm);
+}
+
+enum { THREADS = 4, STEPS = 150, SIDE = 48 };
+
+/* Returns NULL, or what went wrong. */
+static void *exchange_blocks(void *argument)
+{
+    const int tag = *(const int *)argument;
+    int out[SIDE][SIDE], in[SIDE][SIDE];
+    for (int step = 0; step < STEPS; step++) {
+        const int width = 1 + (step * 7 + tag) % SIDE;
+        mps_request requests[2];
+        for (int i = 0; i < SIDE * SIDE; i++)
+            out[i / SIDE][i % SIDE] = step + tag * i;
+        if (mps_irecv(mps_cols(MPS_ARRAY(in), 0, width), 1 - rank, tag, WORLD, &requests[0]) ||
+            mps_isend(mps_cols(MPS_ARRAY(out), 0, width), 1 - rank, tag, WORLD, &requests[1]) ||
+            mps_waitall(2, requests, MPI_STATUSES_IGNORE))
+            return "a call failed";
+        for (int i = 0; i < SIDE; i++)
+            if (memcmp(in[i], out[i], width * sizeof(int)) != 0)
+                return "wrong data";
+        char range[32];
+        snprintf(range, sizeof range, "rows [0, %d)", 100 + tag);
+        if (!mps_send(mps_rows(MPS_ARRAY(out), 0, 100 + tag), 0, 0, WORLD) ||
+            !strstr(mps_last_error(), range))
+            return "another thread's message";
+    }
+    return NULL;
+}
+
+TEST(threads_exchange_at_once_and_keep_their_own_errors)
+{
+    pthread_t threads[THREADS];
+    int tags[THREADS];
+    for (int i = 0; i < THREADS; i++) {
+        tags[i] = 20 + i;
+        pthread_create(&threads[i], NULL, exchange_blocks, &tags[i]);
+    }
+    for (int i = 0; i < THREADS; i++) {
+        void *complaint;
+        pthread_join(threads[i], &complaint);
+        assert_string_equal(complaint ? complaint : "", "");
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(threads_exchange_at_once_and_keep_their_own_errors),
+        cmocka_unit_test(waitall_serves_slices_plain_requests_and_null),
+        cmocka_unit_test(testall_completes_none_until_all_are_done),
+        cmocka_unit_test(waitany_reports_the_request_that_failed),
+        cmocka_unit_test(waitall_completes_the_others_when_one_fails),
+        cmocka_unit_test(a_cancelled_receive_leaves_its_slice_alone),
+        cmocka_unit_test(a_stale_or_repeated_request_is_refused),
+        cmocka_unit_test(more_requests_may_be_pending_than_the_caches_hold),
+        cmocka_unit_test(the_programs_own_error_handler_stays),
+    };
+    return run_suite(tests, LENGTH(tests), MPI_THREAD_MULTIPLE);
+}

@@ -1,0 +1,148 @@
+/* A repeated exchange allocates nothing and creates no datatype. 2 ranks. */
+#include "mpi_suite.h"
+#include "specimen.h"
+#include "spy.h"
+
+#include <dlfcn.h>
+
+void *__libc_malloc(size_t size);
+void *__libc_calloc(size_t count, size_t size);
+void *__libc_memalign(size_t alignment, size_t size);
+
+static bool is_counting;
+static int costs;
+
+static void count_if_ours(const void *caller)
+{
+    Dl_info info;
+    costs += is_counting && dladdr(caller, &info) && strstr(info.dli_fname, "libmpislice");
+}
+
+void *malloc(size_t size)
+{
+    count_if_ours(__builtin_return_address(0));
+    return __libc_malloc(size);
+}
+
+void *calloc(size_t count, size_t size)
+{
+    count_if_ours(__builtin_return_address(0));
+    return __libc_calloc(count, size);
+}
+
+void *aligned_alloc(size_t alignment, size_t size)
+{
+    count_if_ours(__builtin_return_address(0));
+    return __libc_memalign(alignment, size);
+}
+
+enum { SIDE = 600, WARM_UP = 3, STEPS = 30, RUNS = 200 };
+
+static double from[SIDE][SIDE], to[SIDE][SIDE];
+static MPI_Comm ring;
+
+static void assert_steady(void (*exchange)(int step))
+{
+    for (int step = 0; step < WARM_UP; step++)
+        exchange(step);
+    const int commits = spy.commits;
+    costs = 0;
+    is_counting = true;
+    for (int step = WARM_UP; step < STEPS; step++)
+        exchange(step);
+    is_counting = false;
+    assert_int_equal(costs, 0);
+    assert_int_equal(spy.commits, commits);
+}
+
+/* At a new address in each step. */
+static void bounce_rows(int step)
+{
+    for (int length = 1; length <= SIDE; length += SIDE - 1) {
+        const mps_slice row = mps_block(MPS_ARRAY(to), step, step + 1, 0, length);
+        for (int turn = 0; turn < 2; turn++)
+            assert_ok(turn == rank ? mps_send(row, 1 - rank, 0, WORLD)
+                                   : mps_recv(row, 1 - rank, 0, WORLD, MPI_STATUS_IGNORE));
+    }
+}
+
+static void swap_blocks(int step)
+{
+    (void)step;
+    const mps_range runs[] = {{300, 400}, {0, 200}};
+    for (int width = 1; width <= SIDE; width += SIDE / 3 - 1) {
+        const mps_slice out = mps_cols(mps_runs(MPS_ARRAY(from), runs, 2), 0, width);
+        mps_request requests[2];
+        assert_ok(mps_irecv(MPS_PTR(to[0], 300, width), 1 - rank, 0, WORLD, &requests[0]));
+        assert_ok(mps_isend(out, 1 - rank, 0, WORLD, &requests[1]));
+        assert_ok(mps_waitall(2, requests, MPI_STATUSES_IGNORE));
+    }
+}
+
+static void step_a_stencil(int step)
+{
+    (void)step;
+    const mps_slice interior = mps_block(MPS_ARRAY(to), 1, 1 + SIDE / 2, 1, 1 + SIDE / 2);
+    const mps_slice whole = mps_rows(MPS_ARRAY(from), 0, SIDE / 2);
+    assert_ok(mps_scatter_grid(whole, interior, 0, ring));
+    assert_ok(mps_halo_exchange(MPS_ARRAY(to), 1, ring));
+    assert_ok(mps_gather_grid(interior, whole, 0, ring));
+    assert_ok(mps_allreduce(interior, interior, MPI_MAX, ring));
+}
+
+static void swap_changing_runs(int step)
+{
+    mps_range runs[2][RUNS];
+    mps_slice out[2], in[2];
+    for (int peer = 0; peer < 2; peer++) {
+        dice d = {(uint64_t)(step * 4 + rank + peer)};
+        for (int i = 0; i < RUNS; i++) {
+            runs[peer][i].lo = 16L * (2 * i + peer);
+            runs[peer][i].hi = runs[peer][i].lo + 6 + (ptrdiff_t)roll(&d, 4);
+        }
+        out[peer] = mps_runs(MPS_PTR(&from[0][0], 32L * RUNS), runs[peer], RUNS);
+        in[peer] = mps_runs(MPS_PTR(&to[0][0], 32L * RUNS), runs[peer], RUNS);
+    }
+    assert_ok(mps_alltoall(out, in, 2, WORLD));
+}
+
+TEST(the_count_sees_the_librarys_first_allocations)
+{
+    is_counting = true;
+    assert_ok(mps_bcast(MPS_NONE, 0, WORLD));
+    is_counting = false;
+    assert_true(costs > 0);
+}
+
+TEST(contiguous_blocking_calls_cost_nothing)
+{
+    assert_steady(bounce_rows);
+}
+
+TEST(nonblocking_blocks_and_runs_cost_nothing)
+{
+    assert_steady(swap_blocks);
+}
+
+TEST(grids_and_halos_cost_nothing)
+{
+    MPI_Cart_create(WORLD, 2, (int[]){1, 2}, (int[]){1, 1}, false, &ring);
+    assert_steady(step_a_stencil);
+}
+
+TEST(an_alltoall_of_changing_runs_costs_nothing)
+{
+    assert_steady(swap_changing_runs);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_count_sees_the_librarys_first_allocations),
+        cmocka_unit_test(contiguous_blocking_calls_cost_nothing),
+        cmocka_unit_test(nonblocking_blocks_and_runs_cost_nothing),
+        cmocka_unit_test(grids_and_halos_cost_nothing),
+        cmocka_unit_test(an_alltoall_of_changing_runs_costs_nothing),
+    };
+    return run_suite(tests, LENGTH(tests), MPI_THREAD_SINGLE);
+}

@@ -1,0 +1,34 @@
+/* cmocka on every rank of a job. */
+#ifndef MPISLICE_TESTS_MPI_SUITE_H
+#define MPISLICE_TESTS_MPI_SUITE_H
+
+#include <mpislice/mpislice.h>
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <cmocka.h>
+
+#define WORLD MPI_COMM_WORLD
+#define LENGTH(array) (sizeof(array) / sizeof((array)[0]))
+
+extern int rank, ranks;
+
+/* Starts MPI under MPS_RETURN, runs the tests and ends MPI. A failed assertion ends the job, which
+ * would otherwise wait for the rank that stopped. */
+int run_suite(const struct CMUnitTest *tests, size_t count, int thread_level);
+
+#define assert_ok(call) assert_int_equal((call), MPI_SUCCESS)
+
+#define assert_refused(call, error_class, words)                                                   \
+    do {                                                                                           \
+        assert_int_equal((call), (error_class));                                                   \
+        if (!strstr(mps_last_error(), (words)))                                                    \
+            fail_msg("\"%s\" lacks \"%s\"", mps_last_error(), (words));                            \
+    } while (0)
+
+#define TEST(name) static void name(__attribute__((unused)) void **state)
+
+#endif

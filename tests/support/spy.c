@@ -1,0 +1,70 @@
+#include "spy.h"
+
+#include <mpi.h>
+#include <stdio.h>
+
+spy_log spy;
+
+static void note(const char *name)
+{
+    spy.posts++;
+    spy.last = name;
+    if (spy.announces && printf("POSTED %s\n", name) > 0)
+        fflush(stdout);
+}
+
+#define WATCH(name, parameters, ...)                                                               \
+    int name parameters                                                                            \
+    {                                                                                              \
+        note(#name);                                                                               \
+        return P##name(__VA_ARGS__);                                                               \
+    }
+
+/* clang-format off */
+WATCH(MPI_Send, (const void *b, int n, MPI_Datatype t, int peer, int tag, MPI_Comm c),
+      b, n, t, peer, tag, c)
+WATCH(MPI_Isend, (const void *b, int n, MPI_Datatype t, int peer, int tag, MPI_Comm c,
+                  MPI_Request *r), b, n, t, peer, tag, c, r)
+WATCH(MPI_Recv, (void *b, int n, MPI_Datatype t, int peer, int tag, MPI_Comm c, MPI_Status *s),
+      b, n, t, peer, tag, c, s)
+WATCH(MPI_Irecv, (void *b, int n, MPI_Datatype t, int peer, int tag, MPI_Comm c, MPI_Request *r),
+      b, n, t, peer, tag, c, r)
+WATCH(MPI_Mprobe, (int peer, int tag, MPI_Comm c, MPI_Message *m, MPI_Status *s),
+      peer, tag, c, m, s)
+WATCH(MPI_Comm_dup, (MPI_Comm c, MPI_Comm *copy), c, copy)
+WATCH(MPI_Bcast, (void *b, int n, MPI_Datatype t, int root, MPI_Comm c), b, n, t, root, c)
+WATCH(MPI_Reduce, (const void *s, void *r, int n, MPI_Datatype t, MPI_Op op, int root, MPI_Comm c),
+      s, r, n, t, op, root, c)
+WATCH(MPI_Allreduce, (const void *s, void *r, int n, MPI_Datatype t, MPI_Op op, MPI_Comm c),
+      s, r, n, t, op, c)
+WATCH(MPI_Reduce_scatter, (const void *s, void *r, const int n[], MPI_Datatype t, MPI_Op op,
+                           MPI_Comm c), s, r, n, t, op, c)
+WATCH(MPI_Gatherv, (const void *s, int sn, MPI_Datatype st, void *r, const int rn[], const int rd[],
+                    MPI_Datatype rt, int root, MPI_Comm c), s, sn, st, r, rn, rd, rt, root, c)
+WATCH(MPI_Allgatherv, (const void *s, int sn, MPI_Datatype st, void *r, const int rn[],
+                       const int rd[], MPI_Datatype rt, MPI_Comm c), s, sn, st, r, rn, rd, rt, c)
+WATCH(MPI_Alltoallv, (const void *s, const int sn[], const int sd[], MPI_Datatype st, void *r,
+                      const int rn[], const int rd[], MPI_Datatype rt, MPI_Comm c),
+      s, sn, sd, st, r, rn, rd, rt, c)
+/* clang-format on */
+
+int MPI_Scatterv(const void *from, const int counts[], const int at[], MPI_Datatype unit, void *to,
+                 int count, MPI_Datatype type, int root, MPI_Comm comm)
+{
+    int rank, size, is_inter;
+    note("MPI_Scatterv");
+    PMPI_Comm_rank(comm, &rank);
+    PMPI_Comm_size(comm, &size);
+    PMPI_Comm_test_inter(comm, &is_inter);
+    for (int i = 0; !is_inter && rank == root && i < size; i++)
+        for (int j = 0; j < i; j++)
+            spy.twice_read += counts[i] && counts[j] && at[i] < (long)at[j] + counts[j] &&
+                              at[j] < (long)at[i] + counts[i];
+    return PMPI_Scatterv(from, counts, at, unit, to, count, type, root, comm);
+}
+
+int MPI_Type_commit(MPI_Datatype *type)
+{
+    spy.commits++;
+    return PMPI_Type_commit(type);
+}

@@ -1,0 +1,18 @@
+/* Watches, through MPI's profiling interface, what the library asks of MPI. */
+#ifndef MPISLICE_TESTS_SPY_H
+#define MPISLICE_TESTS_SPY_H
+
+#include <stdatomic.h>
+#include <stdbool.h>
+
+typedef struct {
+    atomic_int posts;      /* calls that communicate */
+    atomic_int commits;    /* datatypes made */
+    atomic_int twice_read; /* scatters that read a location twice */
+    bool announces;        /* print each post */
+    const char *_Atomic last;
+} spy_log;
+
+extern spy_log spy;
+
+#endif
