@@ -19,3 +19,7 @@ if(MPISLICE_TOOLS)
   add_subdirectory(shim)
   add_subdirectory(cli)
 endif()
+
+# In a C++ file, mpi.h would otherwise declare MPI-2's C++ classes, which need another library.
+target_compile_definitions(mpislice INTERFACE
+  "$<$<COMPILE_LANGUAGE:CXX>:OMPI_SKIP_MPICXX;MPICH_SKIP_MPICXX>")

@@ -49,6 +49,15 @@ def run(
     return result
 
 
+def checked(
+    command: Sequence[Argument], env: Optional[Mapping[str, str]] = None, cwd: Optional[Path] = None
+) -> str:
+    """The output of a command that must succeed."""
+    result = run(command, env=env, cwd=cwd, timeout=300)
+    assert result.returncode == 0, f"{command}\n{result.stdout}{result.stderr}"
+    return result.stdout
+
+
 IS_OPEN_MPI = "HYDRA" not in run([CONFIG["mpiexec"], "--version"]).stdout
 
 

@@ -1,0 +1,1 @@
+mpislice_script_test(test_docs.py LABELS once)

@@ -1,0 +1,69 @@
+"""Jobs over TCP between two network namespaces, each with its own log folder and clock."""
+
+import json
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from harness import BUILD, CONFIG, IS_OPEN_MPI, MPISLICE, PROGRAMS, SOURCE
+from harness import Job, line_of, mpirun, run
+
+EXAMPLES = BUILD / "examples/bin"
+UNSHARE = ["unshare", "--net", "--uts", *(["--map-root-user"] if os.geteuid() else [])]
+CANNOT_MAKE_HOSTS = 77
+
+pytestmark = pytest.mark.skipif(not IS_OPEN_MPI, reason="written for Open MPI's launcher")
+
+
+def run_on_two_hosts(command, folder):
+    """Runs the job, and copies the two hosts' log folders together."""
+    if run([*UNSHARE, "true"]).returncode != 0:
+        pytest.skip("network namespaces cannot be made here")
+    script = Path(__file__).with_name("two_hosts.sh")
+    env = {"MPISLICE_LOG_DIR": str(folder), "FAR_CLOCK": str(PROGRAMS / "libskewed_clock.so")}
+    result = run([*UNSHARE, script, "job", CONFIG["mpiexec"], *command], env=env)
+    if result.returncode == CANNOT_MAKE_HOSTS:
+        pytest.skip(f"the namespaces cannot be joined here: {result.stderr}")
+    for host in ("near", "far"):
+        if (folder / host).exists():
+            shutil.copytree(folder / host, folder / "both", dirs_exist_ok=True)
+    return Job(result.returncode, result.stdout, result.stderr, folder / "both")
+
+
+def ranks_with_logs(folder):
+    return sorted(path.stem for path in folder.glob("*/rank-*.jsonl"))
+
+
+def test_slices_cross_hosts_and_leave_no_log(tmp_path):
+    job = run_on_two_hosts([EXAMPLES / "heat", 300, 400, 3], tmp_path)
+    assert job.status == 0 and "equals the serial one" in job.stdout, job.stderr
+    assert not job.logs.exists()
+
+
+def test_an_abort_gives_one_whole_report_though_the_clocks_differ(tmp_path):
+    job = run_on_two_hosts([EXAMPLES / "matmul", "--overrun"], tmp_path)
+    assert job.status != 0
+    assert ranks_with_logs(tmp_path / "near") == ["rank-0", "rank-1"], job.stderr
+    assert ranks_with_logs(tmp_path / "far") == ["rank-2", "rank-3"], job.stderr
+    near, far = (
+        json.loads(next(job.logs.glob(f"*/rank-{rank}.jsonl")).read_text().splitlines()[0])
+        for rank in (0, 2)
+    )
+    assert (near["host"], far["host"]) == ("near", "far")
+    assert near["time"] - far["time"] > 80000
+
+    report = job.report()
+    cause = report["findings"][0]
+    assert cause["kind"] == "extent"
+    assert cause["sites"][0]["line"] == line_of(SOURCE / "examples/matmul/matmul.c", "isend(")
+    assert {1, 2, 3} <= {rank for stack in report["stacks"] for rank in stack["ranks"]}
+
+
+def test_a_recording_from_two_hosts_is_whole(tmp_path):
+    record = [MPISLICE, "run", "--record", EXAMPLES / "matmul"]
+    spread = run_on_two_hosts(record, tmp_path / "spread")
+    assert spread.status == 0 and spread.findings() == [], spread.stderr
+    local = mpirun(4, record, tmp_path / "local")
+    assert run([MPISLICE, "diff", spread.logs, local.logs]).returncode == 0
+    assert run([MPISLICE, "diff", tmp_path / "spread/near", local.logs]).returncode != 0

@@ -1,0 +1,20 @@
+# A user's project. With GIT_URL it fetches mpislice; otherwise it finds an installed one.
+cmake_minimum_required(VERSION 3.21)
+project(consumer LANGUAGES ${LANGUAGES})
+
+if(GIT_URL)
+  include(FetchContent)
+  FetchContent_Declare(mpislice GIT_REPOSITORY ${GIT_URL} GIT_TAG main)
+  FetchContent_MakeAvailable(mpislice)
+else()
+  find_package(mpislice 0.1 REQUIRED)
+endif()
+
+if("C" IN_LIST LANGUAGES)
+  add_executable(app_c app.c)
+  target_link_libraries(app_c PRIVATE mpislice::mpislice)
+endif()
+if("CXX" IN_LIST LANGUAGES)
+  add_executable(app_boost app.cpp)
+  target_link_libraries(app_boost PRIVATE mpislice::boost)
+endif()
