@@ -10,6 +10,8 @@ target_include_directories(mpislice
          $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
   PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(mpislice PUBLIC MPI::MPI_C PRIVATE Threads::Threads)
+# `mpislice run` tells the library's own MPI calls by their return address.
+target_compile_options(mpislice PRIVATE -fno-optimize-sibling-calls)
 
 add_subdirectory(log)
 add_subdirectory(slice)

@@ -10,3 +10,5 @@ add_executable(mpislice_command main.c)
 set_target_properties(mpislice_command PROPERTIES OUTPUT_NAME mpislice)
 target_compile_definitions(mpislice_command PRIVATE MPISLICE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(mpislice_command PRIVATE mpislice_cli)
+
+add_subdirectory(run)

@@ -8,6 +8,7 @@ static const struct command {
     const char *name, *summary;
     int (*run)(int argc, char **argv);
 } commands[] = {
+    {"run", "check an unmodified program: mpirun -n 4 mpislice run ./app", run_command},
     {"report", "say what failed, on which line, and where the other ranks were", report_command},
 };
 #define COMMAND_COUNT (sizeof commands / sizeof *commands)

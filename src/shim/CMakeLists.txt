@@ -1,0 +1,18 @@
+add_library(mpislice_shim MODULE
+  binaries.c blind_spots.c code.c communicator.c completion.c datatype.c datatype_decode.c
+  datatype_layout.c datatype_predefined.c describe.c environment.c finding.c handles.c intercept.c
+  lifecycle.c map.c memory.c message.c request.c suppressions.c wrappers.c
+  check/arguments.c check/operation.c check/unchecked.c
+  objects/allocator.c objects/c_type.c objects/frame.c objects/globals.c objects/heap.c
+  objects/locals.c objects/location.c objects/object.c objects/pointers.c objects/stack.c)
+target_link_libraries(mpislice_shim PRIVATE mpislice mpislice_symbols Threads::Threads
+  ${CMAKE_DL_LIBS} PkgConfig::MPS_XXHASH
+  # In this order for the same reason as in the library.
+  -Wl,--push-state,--no-as-needed,-lgcc_s,--pop-state PkgConfig::MPS_UNWIND)
+# An exception from operator new or from an error handler passes through the wrappers.
+target_compile_options(mpislice_shim PRIVATE -fexceptions -fno-plt)
+set_target_properties(mpislice_shim PROPERTIES BUILD_RPATH_USE_ORIGIN ON)
+
+if(MPISLICE_INSTALL)
+  install(TARGETS mpislice_shim LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
+endif()

@@ -28,7 +28,8 @@ enum operation {
     OP_COMM_MAKE,
     OP_COMM_FREE,
     OP_COMPLETE, /* every wait and test */
-    OP_FINALIZE
+    OP_FINALIZE,
+    OP_LOCAL /* makes or frees a datatype, say; never shown to the observer */
 };
 
 enum call_trait {
@@ -70,8 +71,9 @@ struct buffer_arguments {
 };
 
 /* What this rank sends or receives. A side that MPI ignores here has no parts: a broadcast's root
- * only sends, and the others only receive. A side that is divided among ranks or neighbours has a
- * part for each, in order. With MPI_IN_PLACE, the parts say where the data really is. */
+ * only sends, the others only receive, and MPI_PROC_NULL gets nothing. A side that is divided among
+ * ranks or neighbours has a part for each, in order. With MPI_IN_PLACE, the parts say where the
+ * data really is. */
 struct buffer {
     struct part *parts;
     int part_count;
@@ -110,6 +112,7 @@ struct call {
     /* Arguments that only the wrappers need. */
     MPI_Comm comm_handle;
     MPI_Comm *new_comm;
+    MPI_Datatype *new_type;
     MPI_Request *request;
     MPI_Message *message;
     int *flag;
@@ -130,6 +133,7 @@ struct site {
     const char *module;   /* the binary's path, or NULL */
     uintptr_t offset;     /* of the return address in that binary */
     bool through_boost;   /* Boost.MPI made the call on that line's behalf */
+    bool through_archive; /* and its data is a serialized archive, or the length of one */
 };
 
 /* Cached by return address. The first use for a call must be on its own thread, while it runs;

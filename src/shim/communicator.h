@@ -11,8 +11,10 @@ struct communicator {
     int peers; /* the remote group's size on an intercommunicator, else `size` */
     bool has_topology;
     int in_degree, out_degree; /* of the topology */
+    uint64_t absent_neighbors; /* a bit for each neighbour in a grid that is MPI_PROC_NULL */
     void *notes;               /* the observer's own, at first NULL */
     unsigned references;
+    bool is_being_freed;
 };
 
 /* The description of a handle, or NULL with the reason in `state`. */
@@ -26,5 +28,8 @@ struct communicator *communicator_made(MPI_Comm handle, const struct communicato
 
 /* The copy that MPI_Comm_idup was making is ready for use. */
 void communicator_ready(struct communicator *comm);
+
+/* MPI has freed the communicator. */
+void communicator_freed(struct communicator *comm);
 
 #endif

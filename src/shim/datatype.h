@@ -51,12 +51,13 @@ struct datatype {
     bool is_predefined;
     bool is_solid;      /* one element is `size` bytes from `true_lo`, in wire order */
     bool is_dense;      /* solid, and so is any number of elements */
+    bool is_ascending;  /* one element's runs come in order of address, so none overlap */
     bool is_opaque;     /* the layout is unknown (a darray, say), so it cannot be walked */
     bool has_addresses; /* built from byte displacements, which may lead to other objects */
     struct type_block *blocks;
     size_t block_count;
 
-    char name[64]; /* "MPI_DOUBLE", "an MPI_Type_vector of MPI_DOUBLE" */
+    char name[64]; /* "MPI_DOUBLE", "a vector type of MPI_DOUBLE" */
     unsigned references;
 };
 
@@ -74,6 +75,11 @@ enum handle_state { HANDLE_VALID, HANDLE_NULL, HANDLE_FREED, HANDLE_UNCOMMITTED 
 /* The description of a handle, or NULL with the reason in `state`. It lasts until the handle is
  * freed, unless it is retained. */
 struct datatype *datatype_find(MPI_Datatype handle, enum handle_state *state);
+/* The same, for uses that need no commit. */
+enum handle_state datatype_state(MPI_Datatype handle);
+void datatype_made(MPI_Datatype handle, bool is_committed);
+void datatype_committed(MPI_Datatype handle);
+void datatype_freed(MPI_Datatype handle);
 void datatype_retain(struct datatype *type);
 void datatype_release(struct datatype *type);
 

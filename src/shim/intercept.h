@@ -1,0 +1,33 @@
+/* The path of an intercepted call: describe, check, show to the observer, post, track. */
+#ifndef MPISLICE_SHIM_INTERCEPT_H
+#define MPISLICE_SHIM_INTERCEPT_H
+
+#include "shim/call.h"
+#include "shim/interpose.h"
+#include "shim/lifecycle.h"
+
+/* Declares `call`, in the very function that the program called. */
+#define DECLARE_CALL(function, operation, traits)                                                  \
+    static const struct call_kind kind = {#function, operation, traits};                           \
+    struct call call = blank_call;                                                                 \
+    call_enter(&call, &kind, RETURN_ADDRESS, (uintptr_t)__builtin_dwarf_cfa())
+
+/* Copying it is quicker than the string instruction that compilers choose for zeroing. */
+extern const struct call blank_call;
+
+static inline void call_enter(struct call *call, const struct call_kind *kind, uintptr_t caller,
+                              uintptr_t stack_pointer)
+{
+    call->kind = kind;
+    call->caller = caller;
+    call->stack_pointer = stack_pointer;
+    call->from_library = caller - process.library_start < process.library_size;
+}
+
+/* Everything that comes before MPI gets a call whose arguments are filled in. */
+void call_begin(struct call *call);
+
+/* Everything that comes after. Returns `error`. */
+int call_end(struct call *call, int error);
+
+#endif

@@ -1,0 +1,117 @@
+#include "shim/objects/pointers.h"
+
+#include <string.h>
+
+/* How far the search goes: through the program's frames, from pointer to pointer, and along an
+ * array, and how much it reads in all. */
+enum { MOST_FRAMES = 8, MOST_HOPS = 2, MOST_ELEMENTS = 64, MOST_STEPS = 1 << 14 };
+
+struct search {
+    const struct call *call;
+    uintptr_t first, last;
+    struct pointers *pointers;
+    const struct variable *variable;
+    int frames, steps;
+};
+
+static void scan(struct search *search, uintptr_t address, struct c_type *element, int64_t count,
+                 const char *member, int hops);
+
+/* The bytes that can safely be read at an address which may be anything. */
+static size_t readable_bytes(const struct search *search, uintptr_t address)
+{
+    if (address >= search->call->stack_pointer && address < this_stack()->end)
+        return this_stack()->end - address;
+    struct object object;
+    return object_find(search->call, address, CACHED, &object)
+               ? object.start + object.size - address
+               : 0;
+}
+
+static void follow(struct search *search, uintptr_t value, struct c_type *type, const char *member,
+                   int hops)
+{
+    struct pointers *pointers = search->pointers;
+    struct c_type *pointee = value ? pointee_of(type) : NULL;
+    if (!pointee)
+        return;
+    if (value >= search->first && value <= search->last) {
+        bool is_variable = !member && hops == 0 && search->variable->type.dims == 0;
+        if (pointers->count < MOST_POINTERS)
+            pointers->found[pointers->count++] =
+                (struct pointer){value, type, pointee, search->variable, member, is_variable};
+    } else if (hops < MOST_HOPS && (pointee->kind == C_STRUCT || pointee->kind == C_POINTER)) {
+        /* Only a heap block is likely to be an array of what its pointer says. */
+        int64_t count = (int64_t)readable_bytes(search, value) / pointee->size;
+        scan(search, value, pointee, count > 1 && !heap_block_at(value) ? 1 : count, member,
+             hops + 1);
+    }
+}
+
+static void scan(struct search *search, uintptr_t address, struct c_type *element, int64_t count,
+                 const char *member, int hops)
+{
+    if (element->kind != C_POINTER && element->kind != C_STRUCT)
+        return;
+    for (int64_t i = 0; i < count && i < MOST_ELEMENTS && search->steps++ < MOST_STEPS; i++) {
+        uintptr_t at = address + (uintptr_t)(i * element->size), value;
+        if (element->kind == C_POINTER) {
+            memcpy(&value, (const void *)at, sizeof value);
+            follow(search, value, element, member, hops);
+        }
+        for (size_t m = 0; m < element->member_count; m++) {
+            const struct member *inner = &element->members[m];
+            scan(search, at + (uintptr_t)inner->offset, inner->type.element,
+                 inner->type.size / inner->type.element->size,
+                 member && (!inner->name || inner->name[0] == '_') ? member : inner->name, hops);
+        }
+    }
+}
+
+static void scan_variable(struct search *search, const struct variable *variable, uintptr_t address)
+{
+    const struct declared_type *type = &variable->type;
+    search->variable = variable;
+    if (type->element && type->size > 0 && readable_bytes(search, address) >= (size_t)type->size)
+        scan(search, address, type->element, type->size / type->element->size, NULL, 0);
+}
+
+static void scan_global(void *search, const struct global *global)
+{
+    scan_variable(search, &global->variable, global->start);
+}
+
+static bool scan_frame(void *context, const struct frame *frame)
+{
+    struct search *search = context;
+    if (!frame->code->user_frame)
+        return true;
+    const struct locals *locals = locals_at(frame->code);
+    search->pointers->may_be_incomplete |=
+        locals->is_optimised || (search->frames == 0 && !locals->function.addr);
+    for (size_t i = 0; i < locals->count; i++) {
+        const struct variable *variable = &locals->variables[i];
+        enum c_kind kind = variable->type.element->kind;
+        if (kind != C_POINTER && kind != C_STRUCT)
+            continue;
+        struct location location = locate_variable(frame, variable);
+        search->variable = variable;
+        if (location.kind == IN_MEMORY)
+            scan_variable(search, variable, location.word);
+        else if (location.kind == AS_VALUE && kind == C_POINTER && variable->type.dims == 0)
+            follow(search, location.word, variable->type.element, NULL, 0);
+    }
+    if (search->frames == 0 || search->pointers->count == 0)
+        visit_unit_globals(frame->code, scan_global, search);
+    return ++search->frames < MOST_FRAMES;
+}
+
+void pointers_find(const struct call *call, const struct object *object, uintptr_t address,
+                   struct pointers *pointers)
+{
+    pointers->count = 0;
+    pointers->may_be_incomplete = false;
+    struct search search = {call, object->start, address, pointers, NULL, 0, 0};
+    visit_frames(call->caller, scan_frame, &search);
+    pointers->may_be_incomplete |= search.steps >= MOST_STEPS || pointers->count == MOST_POINTERS;
+}

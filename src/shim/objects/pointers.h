@@ -1,0 +1,27 @@
+/* The program's pointer variables that lead into an object. They say what a heap block holds. */
+#ifndef MPISLICE_SHIM_OBJECTS_POINTERS_H
+#define MPISLICE_SHIM_OBJECTS_POINTERS_H
+
+#include "shim/objects/object.h"
+
+enum { MOST_POINTERS = 32 };
+
+struct pointer {
+    uintptr_t value;
+    struct c_type *type, *pointee;
+    const struct variable *variable; /* the pointer itself, or the variable it was reached from */
+    const char *member;              /* its own name, if it is a member */
+    bool is_variable;                /* it is `variable` itself */
+};
+
+struct pointers {
+    struct pointer found[MOST_POINTERS]; /* from the innermost frame outward */
+    size_t count;
+    bool may_be_incomplete; /* optimisation may have hidden some */
+};
+
+/* Finds those that point between the start of `object` and `address`. */
+void pointers_find(const struct call *call, const struct object *object, uintptr_t address,
+                   struct pointers *pointers);
+
+#endif

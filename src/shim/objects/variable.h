@@ -1,0 +1,47 @@
+/* Variables, as DWARF and the symbol table give them. */
+#ifndef MPISLICE_SHIM_OBJECTS_VARIABLE_H
+#define MPISLICE_SHIM_OBJECTS_VARIABLE_H
+
+#include "shim/code.h"
+#include "shim/objects/c_type.h"
+
+struct variable {
+    const char *name, *file;
+    int line;
+    struct declared_type type; /* with no element if there is only a symbol */
+    bool is_parameter;
+    bool is_optimised; /* its function was, or may have been */
+    Dwarf_Die die;
+    Dwarf_Die scope; /* a local's block or inlined call; zero if it lives as long as its frame */
+};
+
+/* The locals that are in scope at a return address and declared by then, innermost first. */
+struct locals {
+    struct variable *variables;
+    size_t count;
+    bool has_debug_information, is_optimised, is_from_clang;
+    Dwarf_Die unit, function;
+    Dwarf_Addr pc; /* as DWARF counts */
+};
+
+const struct locals *locals_at(struct code *code);
+
+struct global {
+    uintptr_t start;
+    size_t size;
+    struct variable variable;
+};
+
+/* The global or static that holds an address, or NULL. */
+const struct global *global_at(uintptr_t address);
+
+/* Visits the globals that a function's unit defines. */
+void visit_unit_globals(const struct code *code, void (*visit)(void *, const struct global *),
+                        void *context);
+
+void variable_read(struct variable *variable, Dwarf_Die *die);
+
+/* Other languages lay out their arrays by other rules. */
+bool is_c_or_cxx(Dwarf_Die *unit);
+
+#endif
