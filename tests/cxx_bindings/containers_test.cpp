@@ -6,6 +6,18 @@
 #include <complex>
 #include <span>
 
+struct with_destructor {
+    int id;
+    ~with_destructor() { id = -1; }
+
+    template <class Archive>
+    void serialize(Archive &archive, unsigned)
+    {
+        archive &id;
+    }
+};
+BOOST_IS_MPI_DATATYPE(with_destructor)
+
 BOOST_FIXTURE_TEST_SUITE(containers, job)
 
 BOOST_AUTO_TEST_CASE(a_scalar_is_one_element)
@@ -148,6 +160,14 @@ BOOST_AUTO_TEST_CASE(a_struct_keeps_the_members_that_serialize_omits)
     copy(ms::cols(from, 1, 2), to);
     BOOST_CHECK(to[0].id == 6 && to[0].mass == 7 && to[1].id == 14 && to[1].mass == 15);
     BOOST_CHECK(to[0].mark == -1 && to[1].cached == -1);
+}
+
+BOOST_AUTO_TEST_CASE(a_boost_datatype_may_have_a_destructor)
+{
+    const with_destructor from[2] = {{1}, {2}};
+    std::vector<with_destructor> to(2);
+    copy(from, to);
+    CHECK_SAME(to[1].id, 2);
 }
 
 BOOST_AUTO_TEST_CASE(typed_gives_any_struct_a_datatype)

@@ -26,7 +26,7 @@ MPISLICE_INLINE void broadcast(const boost::mpi::communicator &comm, Target &&da
     static_assert(std::is_const_v<typename detail::slice_of<Target>::element_type> ||
                       !(detail::slice_of<Target>::traits & detail::of_temporary),
                   "cannot receive into a temporary");
-    const auto all = mpislice::whole(std::forward<Target>(data));
+    const auto &all = detail::to_read(std::forward<Target>(data));
     detail::throw_if_failed(where, "mpislice::broadcast",
                             mps_bcast_at(where, all.c_slice(), root, comm));
 }
@@ -36,8 +36,8 @@ template <class Source, class Target, class Op>
 MPISLICE_INLINE void reduce(const boost::mpi::communicator &comm, Source &&in, Target &&out, Op op,
                             int root, site where = site::here())
 {
-    const auto from = mpislice::whole(in);
-    const auto to = detail::to_write(std::forward<Target>(out));
+    const auto &from = detail::to_read(in);
+    const auto &to = detail::to_write(std::forward<Target>(out));
     detail::reduce_with<decltype(from), decltype(to)>(
         where, "mpislice::reduce", op, [&](MPI_Op mpi_op) {
             return mps_reduce_at(where, from.c_slice(), to.c_slice(), mpi_op, root, comm);
@@ -56,8 +56,8 @@ template <class Source, class Target, class Op>
 MPISLICE_INLINE void all_reduce(const boost::mpi::communicator &comm, Source &&in, Target &&out,
                                 Op op, site where = site::here())
 {
-    const auto from = mpislice::whole(in);
-    const auto to = detail::to_write(std::forward<Target>(out));
+    const auto &from = detail::to_read(in);
+    const auto &to = detail::to_write(std::forward<Target>(out));
     detail::reduce_with<decltype(from), decltype(to)>(
         where, "mpislice::all_reduce", op, [&](MPI_Op mpi_op) {
             return mps_allreduce_at(where, from.c_slice(), to.c_slice(), mpi_op, comm);
@@ -89,10 +89,9 @@ template <class Source, class Target, class Op, class Counts = std::initializer_
 void reduce_scatter(const boost::mpi::communicator &comm, Source &&in, Target &&out,
                     const Counts &counts, Op op, site where = site::here())
 {
-    const auto from = mpislice::whole(in);
-    const auto to = detail::to_write(std::forward<Target>(out));
-    const boost::container::small_vector<std::size_t, 64> sizes(std::begin(counts),
-                                                                std::end(counts));
+    const auto &from = detail::to_read(in);
+    const auto &to = detail::to_write(std::forward<Target>(out));
+    const detail::recycled_vector<std::size_t> sizes(std::begin(counts), std::end(counts));
     detail::reduce_with<decltype(from), decltype(to)>(
         where, "mpislice::reduce_scatter", op, [&](MPI_Op mpi_op) {
             return mps_reduce_scatter_at(where, from.c_slice(), to.c_slice(), sizes.data(),
@@ -106,7 +105,7 @@ void scatter(const boost::mpi::communicator &comm, Parts &&parts, Target &&mine,
              site where = site::here())
 {
     const detail::parts_to_read from(parts);
-    const auto to = detail::to_write(std::forward<Target>(mine));
+    const auto &to = detail::to_write(std::forward<Target>(mine));
     detail::throw_if_failed(
         where, "mpislice::scatter",
         mps_scatter_at(where, from.data(), from.size(), to.c_slice(), root, comm));
@@ -124,7 +123,7 @@ template <class Source, class Parts = detail::braced_parts>
 void gather(const boost::mpi::communicator &comm, Source &&mine, Parts &&parts, int root,
             site where = site::here())
 {
-    const auto from = mpislice::whole(mine);
+    const auto &from = detail::to_read(mine);
     const detail::parts_to_write to(std::forward<Parts>(parts));
     detail::throw_if_failed(where, "mpislice::gather",
                             mps_gather_at(where, from.c_slice(), to.data(), to.size(), root, comm));
@@ -142,7 +141,7 @@ template <class Source, class Parts = detail::braced_parts>
 void all_gather(const boost::mpi::communicator &comm, Source &&mine, Parts &&parts,
                 site where = site::here())
 {
-    const auto from = mpislice::whole(mine);
+    const auto &from = detail::to_read(mine);
     const detail::parts_to_write to(std::forward<Parts>(parts));
     detail::throw_if_failed(where, "mpislice::all_gather",
                             mps_allgather_at(where, from.c_slice(), to.data(), to.size(), comm));

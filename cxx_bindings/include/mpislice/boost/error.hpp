@@ -49,6 +49,13 @@ inline void watch_signals()
     mps_watch_signals();
 }
 
+// The policy of the C calls, and of a request that is destroyed while pending. Every other failure
+// in these bindings throws.
+inline void on_failure(mps_policy policy)
+{
+    mps_on_failure(policy);
+}
+
 // The message of this thread's last failure, or "".
 inline const char *last_error()
 {

@@ -14,7 +14,7 @@ template <class Source>
 MPISLICE_INLINE void send(const boost::mpi::communicator &comm, int dest, int tag, Source &&data,
                           site where = site::here())
 {
-    const auto out = mpislice::whole(data);
+    const auto &out = detail::to_read(data);
     detail::throw_if_failed(where, "mpislice::send",
                             mps_send_at(where, out.c_slice(), dest, tag, comm));
 }
@@ -24,7 +24,7 @@ template <class Target>
 MPISLICE_INLINE boost::mpi::status recv(const boost::mpi::communicator &comm, int source, int tag,
                                         Target &&data, site where = site::here())
 {
-    const auto in = detail::to_write(std::forward<Target>(data));
+    const auto &in = detail::to_write(std::forward<Target>(data));
     MPI_Status status;
     detail::throw_if_failed(where, "mpislice::recv",
                             mps_recv_at(where, in.c_slice(), source, tag, comm, &status));
@@ -36,7 +36,7 @@ template <class Target>
 MPISLICE_INLINE boost::mpi::status recv_upto(const boost::mpi::communicator &comm, int source,
                                              int tag, Target &&data, site where = site::here())
 {
-    const auto in = detail::to_write(std::forward<Target>(data));
+    const auto &in = detail::to_write(std::forward<Target>(data));
     MPI_Status status;
     detail::throw_if_failed(where, "mpislice::recv_upto",
                             mps_recv_upto_at(where, in.c_slice(), source, tag, comm, &status));
@@ -48,8 +48,8 @@ MPISLICE_INLINE boost::mpi::status sendrecv(const boost::mpi::communicator &comm
                                             int out_tag, Source &&out_data, int source, int in_tag,
                                             Target &&in_data, site where = site::here())
 {
-    const auto out = mpislice::whole(out_data);
-    const auto in = detail::to_write(std::forward<Target>(in_data));
+    const auto &out = detail::to_read(out_data);
+    const auto &in = detail::to_write(std::forward<Target>(in_data));
     MPI_Status status;
     detail::throw_if_failed(where, "mpislice::sendrecv",
                             mps_sendrecv_at(where, out.c_slice(), dest, out_tag, in.c_slice(),
@@ -62,7 +62,7 @@ template <class Source>
 [[nodiscard]] MPISLICE_INLINE request isend(const boost::mpi::communicator &comm, int dest, int tag,
                                             Source &&data, site where = site::here())
 {
-    const auto out = detail::to_hold(std::forward<Source>(data));
+    const auto &out = detail::to_hold(std::forward<Source>(data));
     mps_request handle = nullptr;
     detail::throw_if_failed(where, "mpislice::isend",
                             mps_isend_at(where, out.c_slice(), dest, tag, comm, &handle));
@@ -73,7 +73,7 @@ template <class Target>
 [[nodiscard]] MPISLICE_INLINE request irecv(const boost::mpi::communicator &comm, int source,
                                             int tag, Target &&data, site where = site::here())
 {
-    const auto in = detail::to_write(std::forward<Target>(data));
+    const auto &in = detail::to_write(std::forward<Target>(data));
     mps_request handle = nullptr;
     detail::throw_if_failed(where, "mpislice::irecv",
                             mps_irecv_at(where, in.c_slice(), source, tag, comm, &handle));
@@ -84,7 +84,7 @@ template <class Target>
 [[nodiscard]] MPISLICE_INLINE request irecv_upto(const boost::mpi::communicator &comm, int source,
                                                  int tag, Target &&data, site where = site::here())
 {
-    const auto in = detail::to_write(std::forward<Target>(data));
+    const auto &in = detail::to_write(std::forward<Target>(data));
     mps_request handle = nullptr;
     detail::throw_if_failed(where, "mpislice::irecv_upto",
                             mps_irecv_upto_at(where, in.c_slice(), source, tag, comm, &handle));

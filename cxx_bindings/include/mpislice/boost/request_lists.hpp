@@ -3,7 +3,7 @@
 #ifndef MPISLICE_BOOST_REQUEST_LISTS_HPP
 #define MPISLICE_BOOST_REQUEST_LISTS_HPP
 
-#include <boost/container/small_vector.hpp>
+#include <mpislice/boost/detail/recycling.hpp>
 #include <mpislice/boost/request.hpp>
 
 #include <algorithm>
@@ -21,11 +21,11 @@ class request_list {
                   "these must be ms::request objects; a Boost request converts to one");
 
 public:
-    request_list(Iterator first, Iterator last) : first_(first), last_(last)
+    request_list(Iterator first, Iterator last)
+        : first_(first), last_(last),
+          handles_(static_cast<std::size_t>(std::distance(first, last))), statuses_(handles_.size())
     {
-        for (; first != last; ++first)
-            handles_.push_back(first->handle_);
-        statuses_.resize(handles_.size(), boost::container::default_init);
+        std::transform(first, last, handles_.begin(), [](request &each) { return each.handle_; });
     }
 
     // Tests every one, since some post nothing until they are tested.
@@ -74,7 +74,14 @@ public:
     template <class Output>
     Output copy_statuses(Output out) const
     {
-        return std::copy(results_.begin(), results_.end(), out);
+        auto from_boost = boost_statuses_.begin();
+        for (std::size_t index = 0; index < statuses_.size(); ++index, ++out) {
+            if (from_boost != boost_statuses_.end() && from_boost->first == index)
+                *out = from_boost++->second;
+            else
+                *out = boost::mpi::status(statuses_[index]);
+        }
+        return out;
     }
 
 private:
@@ -88,17 +95,17 @@ private:
             each->handle_ = handles_[index];
             if (code == MPI_ERR_IN_STATUS && statuses_[index].MPI_ERROR != MPI_SUCCESS)
                 last_failure = statuses_[index].MPI_ERROR;
-            if (are_all_done)
-                results_.push_back(each->boost_ ? each->wait()
-                                                : boost::mpi::status(statuses_[index]));
+            if (are_all_done && each->boost_)
+                boost_statuses_.emplace_back(index, each->wait());
         }
         throw_if_failed(where, call, last_failure);
     }
 
     Iterator first_, last_;
-    boost::container::small_vector<mps_request, 16> handles_;
-    boost::container::small_vector<MPI_Status, 16> statuses_;
-    boost::container::small_vector<boost::mpi::status, 16> results_; // these count archives too
+    recycled_vector<mps_request> handles_;
+    recycled_vector<MPI_Status> statuses_;
+    // By position. Unlike MPI's statuses, these count the values in an archive.
+    recycled_vector<std::pair<std::size_t, boost::mpi::status>> boost_statuses_;
 };
 
 } // namespace detail

@@ -4,7 +4,6 @@
 #ifndef MPISLICE_BOOST_SELECT_HPP
 #define MPISLICE_BOOST_SELECT_HPP
 
-#include <boost/container/small_vector.hpp>
 #include <mpislice/boost/slice.hpp>
 
 #include <initializer_list>
@@ -48,14 +47,14 @@ MPISLICE_INLINE auto block(Source &&source, std::ptrdiff_t row_lo, std::ptrdiff_
 namespace detail {
 
 struct owned_runs {
-    boost::container::small_vector<range, 8> ranges;
+    recycled_vector<range> ranges;
     keepsake of_source;
 };
 
 template <class Slice, class Iterator>
 Slice select_runs(Slice selected, Iterator first, Iterator last)
 {
-    auto owned = std::make_shared<owned_runs>();
+    auto owned = make_recycled<owned_runs>();
     owned->ranges.reserve(static_cast<std::size_t>(std::distance(first, last)));
     for (; first != last; ++first) {
         const auto &[lo, hi] = *first;

@@ -3,10 +3,10 @@
 #define MPISLICE_BOOST_SLICE_HPP
 
 #include <mpislice/boost/detail/containers.hpp>
+#include <mpislice/boost/detail/recycling.hpp>
 
 #include <memory>
 #include <utility>
-#include <vector>
 
 namespace mpislice {
 
@@ -90,7 +90,8 @@ MPISLICE_INLINE mps_slice describe_items(const void *base, const char *name, uns
     static_assert(dims <= MPS_MAX_DIMS, "a slice has at most 4 dimensions");
     static_assert(!std::is_pointer_v<element>,
                   "pointers cannot be elements; for a table of rows, use ms::row_ptrs");
-    static_assert(std::is_trivially_destructible_v<element> && !is_sequence<element>,
+    static_assert(!is_sequence<element> &&
+                      (std::is_trivially_destructible_v<element> || has_datatype<element>),
                   "these elements do not hold their data in their own bytes");
     const std::ptrdiff_t extents[dims + 1] = {static_cast<std::ptrdiff_t>(outer)..., Inner...};
     return mps_describe(base, name, mps_element_of<element>(), sizeof(element),
@@ -115,7 +116,7 @@ MPISLICE_INLINE auto make_slice(const void *base, const char *name, unsigned fla
 template <class Source, class Rows>
 auto slice_of_rows(Rows &rows)
 {
-    auto table = std::make_shared<std::vector<const void *>>();
+    auto table = make_recycled<recycled_vector<const void *>>();
     table->reserve(std::size(rows));
     for (auto &row : rows)
         table->push_back(std::data(row));
@@ -239,21 +240,31 @@ namespace detail {
 template <class Source>
 using slice_of = decltype(mpislice::whole(std::declval<Source>()));
 
+// A call borrows a slice that it is given, which spares it a copy and a reference count.
+template <class Source>
+MPISLICE_INLINE decltype(auto) to_read(Source &&source)
+{
+    if constexpr (is_slice<plain<Source>>)
+        return std::as_const(source);
+    else
+        return mpislice::whole(std::forward<Source>(source));
+}
+
 template <class Target>
-MPISLICE_INLINE auto to_write(Target &&target)
+MPISLICE_INLINE decltype(auto) to_write(Target &&target)
 {
     static_assert(!std::is_const_v<typename slice_of<Target>::element_type>,
                   "cannot receive into const");
     static_assert(!(slice_of<Target>::traits & of_temporary), "cannot receive into a temporary");
-    return mpislice::whole(std::forward<Target>(target));
+    return to_read(std::forward<Target>(target));
 }
 
 template <class Source>
-MPISLICE_INLINE auto to_hold(Source &&source)
+MPISLICE_INLINE decltype(auto) to_hold(Source &&source)
 {
     static_assert(!(slice_of<Source>::traits & of_temporary),
                   "a temporary would be gone before the request completes");
-    return mpislice::whole(std::forward<Source>(source));
+    return to_read(std::forward<Source>(source));
 }
 
 } // namespace detail

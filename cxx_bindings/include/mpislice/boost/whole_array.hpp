@@ -14,8 +14,8 @@ template <class Source, class Target>
 void scatter_rows(const boost::mpi::communicator &comm, Source &&all, Target &&mine, int root,
                   site where = site::here())
 {
-    const auto from = mpislice::whole(all);
-    const auto to = detail::to_write(std::forward<Target>(mine));
+    const auto &from = detail::to_read(all);
+    const auto &to = detail::to_write(std::forward<Target>(mine));
     detail::throw_if_failed(where, "mpislice::scatter_rows",
                             mps_scatter_rows_at(where, from.c_slice(), to.c_slice(), root, comm));
 }
@@ -24,8 +24,8 @@ template <class Source, class Target>
 void gather_rows(const boost::mpi::communicator &comm, Source &&mine, Target &&all, int root,
                  site where = site::here())
 {
-    const auto from = mpislice::whole(mine);
-    const auto to = detail::to_write(std::forward<Target>(all));
+    const auto &from = detail::to_read(mine);
+    const auto &to = detail::to_write(std::forward<Target>(all));
     detail::throw_if_failed(where, "mpislice::gather_rows",
                             mps_gather_rows_at(where, from.c_slice(), to.c_slice(), root, comm));
 }
@@ -34,8 +34,8 @@ template <class Source, class Target>
 void allgather_rows(const boost::mpi::communicator &comm, Source &&mine, Target &&all,
                     site where = site::here())
 {
-    const auto from = mpislice::whole(mine);
-    const auto to = detail::to_write(std::forward<Target>(all));
+    const auto &from = detail::to_read(mine);
+    const auto &to = detail::to_write(std::forward<Target>(all));
     detail::throw_if_failed(where, "mpislice::allgather_rows",
                             mps_allgather_rows_at(where, from.c_slice(), to.c_slice(), comm));
 }
@@ -45,8 +45,8 @@ template <class Source, class Target>
 void scatter_grid(const boost::mpi::communicator &grid, Source &&all, Target &&mine, int root,
                   site where = site::here())
 {
-    const auto from = mpislice::whole(all);
-    const auto to = detail::to_write(std::forward<Target>(mine));
+    const auto &from = detail::to_read(all);
+    const auto &to = detail::to_write(std::forward<Target>(mine));
     detail::throw_if_failed(where, "mpislice::scatter_grid",
                             mps_scatter_grid_at(where, from.c_slice(), to.c_slice(), root, grid));
 }
@@ -55,8 +55,8 @@ template <class Source, class Target>
 void gather_grid(const boost::mpi::communicator &grid, Source &&mine, Target &&all, int root,
                  site where = site::here())
 {
-    const auto from = mpislice::whole(mine);
-    const auto to = detail::to_write(std::forward<Target>(all));
+    const auto &from = detail::to_read(mine);
+    const auto &to = detail::to_write(std::forward<Target>(all));
     detail::throw_if_failed(where, "mpislice::gather_grid",
                             mps_gather_grid_at(where, from.c_slice(), to.c_slice(), root, grid));
 }
@@ -66,7 +66,7 @@ template <class Target>
 void halo_exchange(const boost::mpi::communicator &grid, Target &&padded, std::ptrdiff_t width,
                    site where = site::here())
 {
-    const auto cells = detail::to_write(std::forward<Target>(padded));
+    const auto &cells = detail::to_write(std::forward<Target>(padded));
     detail::throw_if_failed(where, "mpislice::halo_exchange",
                             mps_halo_exchange_at(where, cells.c_slice(), width, grid));
 }

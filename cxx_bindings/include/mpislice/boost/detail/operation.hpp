@@ -139,8 +139,8 @@ private:
 template <class In, class Out, class Op, class Post>
 MPISLICE_INLINE void reduce_with(site where, const char *call, Op &op, Post post)
 {
-    using in_element = std::remove_const_t<typename In::element_type>;
-    using out_element = typename Out::element_type;
+    using in_element = std::remove_const_t<typename plain<In>::element_type>;
+    using out_element = typename plain<Out>::element_type;
     using element = std::conditional_t<std::is_void_v<in_element>, out_element, in_element>;
     using operand = typename standard_op<Op>::operand;
     static_assert(std::is_void_v<operand> || std::is_void_v<element> ||

@@ -2,7 +2,6 @@
 #ifndef MPISLICE_BOOST_DETAIL_PART_LIST_HPP
 #define MPISLICE_BOOST_DETAIL_PART_LIST_HPP
 
-#include <boost/container/small_vector.hpp>
 #include <mpislice/boost/slice.hpp>
 
 #include <initializer_list>
@@ -29,7 +28,7 @@ public:
             if constexpr (AreWritten)
                 add(to_write(std::forward<decltype(each)>(each)));
             else
-                add(mpislice::whole(std::forward<decltype(each)>(each)));
+                add(to_read(std::forward<decltype(each)>(each)));
         }
     }
 
@@ -38,16 +37,15 @@ public:
 
 private:
     template <class Slice>
-    void add(Slice part)
+    void add(const Slice &part)
     {
         slices_.push_back(part.c_slice());
-        // Otherwise the caller's own slice keeps it alive.
-        if (part.kept_.use_count() == 1)
-            kept_.push_back(std::move(part.kept_));
+        if (part.kept_) // the part may have been made just now
+            kept_.push_back(part.kept_);
     }
 
-    boost::container::small_vector<mps_slice, 16> slices_;
-    std::vector<keepsake> kept_;
+    recycled_vector<mps_slice> slices_;
+    recycled_vector<keepsake> kept_;
 };
 
 using parts_to_read = part_list<false>;

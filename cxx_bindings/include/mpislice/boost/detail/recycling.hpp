@@ -1,0 +1,111 @@
+// Storage for the lists that the bindings build for a call: runs, rows, parts and requests. Each
+// thread keeps the blocks that it frees, so an exchange that repeats stops allocating.
+#ifndef MPISLICE_BOOST_DETAIL_RECYCLING_HPP
+#define MPISLICE_BOOST_DETAIL_RECYCLING_HPP
+
+#include <cstddef>
+#include <memory>
+#include <new>
+#include <utility>
+#include <vector>
+
+namespace mpislice::detail {
+
+class spare_blocks {
+public:
+    static void *take(std::size_t bytes)
+    {
+        if (bytes > most_kept)
+            return ::operator new(bytes);
+        const int order = order_of(bytes);
+        block *const spare = kept.first[order];
+        if (!spare)
+            return allocate(size_of(order));
+        kept.first[order] = spare->next;
+        kept.room += size_of(order);
+        return spare;
+    }
+
+    static void give_back(void *memory, std::size_t bytes) noexcept
+    {
+        const int order = order_of(bytes);
+        if (bytes > most_kept || size_of(order) > kept.room) {
+            ::operator delete(memory);
+            return;
+        }
+        kept.first[order] = new (memory) block{kept.first[order]};
+        kept.room -= size_of(order);
+    }
+
+private:
+    static constexpr int highest_order = 24;
+    static constexpr std::size_t most_kept = std::size_t{1} << highest_order;
+
+    struct block {
+        block *next;
+    };
+
+    // It has no destructor, so a static slice can still be freed after the thread's cleanup.
+    struct shelves {
+        block *first[highest_order + 1];
+        std::size_t room;
+        bool has_cleanup;
+    };
+
+    struct cleanup {
+        ~cleanup()
+        {
+            kept.room = 0;
+            for (block *&first : kept.first) {
+                while (first)
+                    ::operator delete(std::exchange(first, first->next));
+            }
+        }
+    };
+
+    // Blocks come in powers of two, from 64 bytes.
+    static int order_of(std::size_t bytes) { return 64 - __builtin_clzll((bytes - 1) | 63U); }
+    static std::size_t size_of(int order) { return std::size_t{1} << order; }
+
+    __attribute__((cold, noinline)) static void *allocate(std::size_t bytes)
+    {
+        if (!std::exchange(kept.has_cleanup, true)) {
+            static thread_local const cleanup at_thread_exit;
+            kept.room = most_kept;
+        }
+        return ::operator new(bytes);
+    }
+
+    static inline thread_local shelves kept = {};
+};
+
+template <class T>
+struct recycling_allocator {
+    using value_type = T;
+
+    recycling_allocator() = default;
+
+    template <class Other>
+    recycling_allocator(const recycling_allocator<Other> &) noexcept
+    {
+    }
+
+    T *allocate(std::size_t n) { return static_cast<T *>(spare_blocks::take(n * sizeof(T))); }
+    void deallocate(T *items, std::size_t n) { spare_blocks::give_back(items, n * sizeof(T)); }
+
+    friend bool operator==(recycling_allocator, recycling_allocator) { return true; }
+    friend bool operator!=(recycling_allocator, recycling_allocator) { return false; }
+};
+
+template <class T>
+using recycled_vector = std::vector<T, recycling_allocator<T>>;
+
+template <class T>
+std::shared_ptr<T> make_recycled()
+{
+    return std::allocate_shared<T>(recycling_allocator<T>());
+}
+
+} // namespace mpislice::detail
+
+#endif
