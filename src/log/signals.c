@@ -168,7 +168,8 @@ static void pass_on(struct watched_signal *signal, siginfo_t *info, void *contex
 
 static void on_signal(int number, siginfo_t *info, void *context);
 
-/* After the program's handler has returned: did it mend the fault, or arrange to die of it? */
+/* After the program's handler has returned: did it arrange to die of the fault? If it neither did
+ * that nor mended it, the fault comes again, and is logged then. */
 static bool has_recovered(const struct watched_signal *signal)
 {
     struct sigaction now;
@@ -176,7 +177,7 @@ static bool has_recovered(const struct watched_signal *signal)
     sigaction(signal->number, NULL, &now);
     sigpending(&pending);
     return signal->number != SIGABRT && now.sa_sigaction == on_signal &&
-           has_handler(&signal->previous) && !sigismember(&pending, signal->number);
+           !sigismember(&pending, signal->number);
 }
 
 /* Some programs fault on purpose, again and again, and their handlers carry on. So a crash is

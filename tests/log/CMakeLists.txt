@@ -1,0 +1,10 @@
+mpislice_test_program(log_failures failures.c)
+mpislice_test_program(log_crashes crashes.c)
+# The tests read these programs' lines, and a sanitizer would stop their faults first.
+target_compile_options(log_failures PRIVATE -g)
+target_compile_options(log_crashes PRIVATE -g -fno-sanitize=all -fno-stack-protector)
+
+mpislice_script_test(test_failures.py)
+mpislice_script_test(test_job_names.py)
+mpislice_script_test(test_signals.py)
+mpislice_script_test(test_linking.py LABELS once)
