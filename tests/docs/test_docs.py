@@ -61,4 +61,5 @@ def test_the_links_lead_somewhere(page):
 
 def test_the_readme_lists_every_page():
     readme = (SOURCE / "README.md").read_text()
-    assert [page.name for page in SOURCE.glob("docs/*.md") if f"docs/{page.name}" not in readme] == []
+    pages = [f"docs/{page.name}" for page in SOURCE.glob("docs/*.md")]
+    assert [page for page in pages if f"({page})" not in readme] == []

@@ -51,7 +51,7 @@ def test_an_abort_gives_one_whole_report_though_the_clocks_differ(tmp_path):
         for rank in (0, 2)
     )
     assert (near["host"], far["host"]) == ("near", "far")
-    assert near["time"] - far["time"] > 80000
+    assert near["time_us"] - far["time_us"] > 23 * 3600 * 10**6
 
     report = job.report()
     cause = report["findings"][0]

@@ -52,7 +52,7 @@ def test_the_moved_command_finds_the_library_that_it_preloads(prefix, tmp_path):
     assert job.status != 0
     assert job.findings()[0]["kind"] == "extent"
 
-    maps = checked([*command, program.with_name("app"), "x"][:-2] + ["cat", "/proc/self/maps"])
+    maps = checked([*command, "cat", "/proc/self/maps"])
     libraries = re.findall(r"/\S*libmpislice\S*", maps)
     assert libraries and all(path.startswith(str(prefix)) for path in libraries)
 
@@ -82,7 +82,8 @@ def test_the_man_page_has_every_command_and_option(prefix):
     assert len(commands) >= 3
     for command in commands:
         assert f"mpislice {command}" in result.stdout
-        for option in re.findall(r"^ +(?:-., )?(--[a-z-]+)", checked([mpislice, command, "--help"]), re.MULTILINE):
+        usage = checked([mpislice, command, "--help"])
+        for option in re.findall(r"^ +(?:-., )?(--[a-z-]+)", usage, re.MULTILINE):
             assert option in result.stdout
 
 
