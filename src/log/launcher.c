@@ -190,4 +190,7 @@ void launch_identify(struct launch *launch)
         launch->has_launcher = false;
         launch->size = 1;
     }
+    /* The one task of `srun --pty bash` may run any number of programs, each a run of its own. */
+    if (launch->size == 1)
+        FORMAT(launch->launch, "%s", read_process(getpid()).identity);
 }

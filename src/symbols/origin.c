@@ -27,19 +27,24 @@ static const struct {
 
 /* Templates and inline functions end up in the user's binary. A name alone does not tell, since
  * users add to boost::serialization and to std; nor does a path, since a project's folder may be
- * called anything. So a rule needs both, where both are known. */
+ * called anything. So a rule needs both, where both are known. The first rule for a name holds. */
 static const struct {
     enum origin origin;
     const char *functions, *sources;
 } inlined_code[] = {
-    {ORIGIN_MPISLICE, "mpislice::* mps_*", "*/mpislice/*.h */mpislice/*.hpp"},
+    {ORIGIN_MPISLICE, "mpislice::*", "*/mpislice/boost/*.hpp */mpislice/detail/*.h"},
+    {ORIGIN_BOOST, "boost::serialization::*",
+     "*/boost/serialization/*.hpp */boost/archive/*.hpp */boost/mpi/*.hpp */libs/serialization/*"},
     {ORIGIN_BOOST, "boost::* mpl_::*", "*/boost/*.[hi]pp */libs/mpi/src/* */libs/serialization/*"},
     {ORIGIN_MPI, "MPI::*", "*/mpi/cxx/*.h */mpicxx.h"},
-    {ORIGIN_RUNTIME, "std::* __gnu_cxx::*", "*/c++/* */libstdc++-v3/*"},
+    {ORIGIN_RUNTIME, "std::* __gnu_cxx::*", "*/include/c++/* */libstdc++-v3/*"},
     {ORIGIN_RUNTIME,
      "_start __libc_* __clang_call_terminate __interceptor_* __asan* __sanitizer* __ubsan*",
      "*/sysdeps/* */csu/* */compiler-rt/* */libsanitizer/*"},
 };
+
+/* Our inline C functions go by their files alone, since a user's may be called mps_anything. */
+static const char own_headers[] = "*/mpislice/describe.h */mpislice/failure.h */mpislice/slice.h";
 
 static const char system_headers[] =
     "/usr/include/* */include/c++/* */sysroot/usr/include/* */lib/gcc/*/include/* "
@@ -67,18 +72,25 @@ enum origin origin_of_module(const char *path)
     return ORIGIN_USER;
 }
 
+static enum origin origin_of_function(const char *function, const char *source)
+{
+    for (size_t i = 0; i < sizeof inlined_code / sizeof *inlined_code; i++)
+        if (matches_any(inlined_code[i].functions, function))
+            return !source || matches_any(inlined_code[i].sources, source) ? inlined_code[i].origin
+                                                                           : ORIGIN_USER;
+    return ORIGIN_USER;
+}
+
 enum origin origin_of_frame(const char *module_path, const char *function, const char *source)
 {
     enum origin origin = origin_of_module(module_path);
-    if (origin != ORIGIN_USER)
+    if (origin == ORIGIN_USER && function)
+        origin = origin_of_function(function, source);
+    if (origin != ORIGIN_USER || !source)
         return origin;
-    for (size_t i = 0; function && i < sizeof inlined_code / sizeof *inlined_code; i++)
-        if (matches_any(inlined_code[i].functions, function) &&
-            (!source || matches_any(inlined_code[i].sources, source)))
-            return inlined_code[i].origin;
-    if (!source)
-        return ORIGIN_USER;
-    if (matches_any("*/include/boost/*", source))
+    if (matches_any(own_headers, source))
+        return ORIGIN_MPISLICE;
+    if (matches_any("/usr/include/boost/*", source))
         return ORIGIN_BOOST;
     return matches_any(system_headers, source) ? ORIGIN_RUNTIME : ORIGIN_USER;
 }

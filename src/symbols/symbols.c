@@ -198,6 +198,11 @@ static char *qualified_name(Dwarf_Die *die, int depth)
     return whole;
 }
 
+char *symbols_function_name(Dwarf_Die *function)
+{
+    return qualified_name(function, 0);
+}
+
 /* In a stripped binary the nearest symbol is often another function's. */
 static char *symbol_at(Dwfl_Module *module, Dwarf_Addr address)
 {
@@ -272,7 +277,7 @@ size_t symbols_resolve(Dwfl_Module *module, Dwarf_Addr address, struct source_fr
         struct source_frame *frame = &(*frames)[i];
         frame->is_inlined = i + 1 < count;
         if (known > 0)
-            frame->function = qualified_name(&functions[known - 1 - i], 0);
+            frame->function = symbols_function_name(&functions[known - 1 - i]);
         if (!frame->function && !frame->is_inlined)
             frame->function = symbol_at(module, address);
         if (i > 0)

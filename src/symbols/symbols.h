@@ -39,6 +39,9 @@ size_t symbols_scopes(Dwarf_Die *unit, Dwarf_Addr pc, Dwarf_Die scopes[MAX_SCOPE
 size_t symbols_resolve(Dwfl_Module *module, Dwarf_Addr address, struct source_frame **frames);
 void symbols_free_frames(struct source_frame *frames, size_t count);
 
+/* A function's name as in a frame, to be freed; or NULL. */
+char *symbols_function_name(Dwarf_Die *function);
+
 /* A symbol as a programmer would write it, to be freed; NULL if memory ran out. */
 char *symbols_demangle(const char *symbol);
 

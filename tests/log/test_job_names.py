@@ -6,6 +6,7 @@ from logged import FAILURES, alone, records
 
 SLURM = {"SLURM_JOB_ID": "77", "SLURM_PROCID": "5", "SLURM_NTASKS": "16"}
 STEP = {**SLURM, "SLURM_STEP_ID": "2", "SLURM_STEP_NUM_TASKS": "8"}
+INTERACTIVE = {**STEP, "SLURM_PROCID": "0", "SLURM_STEP_NUM_TASKS": "1"}
 OPEN_MPI = {"OMPI_COMM_WORLD_RANK": "3", "OMPI_COMM_WORLD_SIZE": "4"}
 KEY = "OMPI_MCA_orte_precondition_transports"
 OPEN_MPI_4 = {**OPEN_MPI, "PMIX_NAMESPACE": "12345", KEY: "0123456789abcdef-0123456789abcdef"}
@@ -38,6 +39,7 @@ def test_the_log_is_named_after_the_job_and_the_rank(tmp_path, env, path, size):
     [
         ({}, {}),
         (OPEN_MPI_4, {**OPEN_MPI_4, KEY: "01234567ffffffff-0123456789abcdef"}),
+        (INTERACTIVE, INTERACTIVE),
         (STEP, {**STEP, "SLURM_RESTART_COUNT": "1"}),
     ],
 )

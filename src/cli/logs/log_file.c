@@ -84,7 +84,7 @@ static void read_line(struct reader *reader, char *line, size_t length)
         line += strlen(byte_order_mark);
     if (line[strspn(line, " \t")] == '\0')
         return;
-    json_t *json = json_loads(line, 0, NULL);
+    json_t *json = json_loads(line, JSON_ALLOW_NUL, NULL);
     read_record(reader, json);
     json_decref(json);
 }

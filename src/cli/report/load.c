@@ -221,7 +221,9 @@ static void settle_ranks(struct loader *loader)
             APPEND(report->ranks, report->rank_count, (struct rank_state){.rank = state.rank});
         struct rank_state *known = &report->ranks[report->rank_count - 1];
         bool is_passing = state.finding && (state.finding->is_dropped || state.finding->is_warning);
-        if (state.stack && !is_passing && !known->has_ended)
+        /* While one thread logs the failure, another may take the launcher's signal. */
+        bool outranks = state.finding && state.has_ended && !known->finding;
+        if (state.stack && !is_passing && (!known->has_ended || outranks))
             *known = state;
     }
 }

@@ -12,6 +12,7 @@
 
 /* What fits a screen. */
 enum { FULL_FINDINGS = 3, FINDINGS = 12, SITES = 6, WORDINGS = 2, STACKS = 6, FRAME_LINES = 14 };
+enum { NOTES = 6 };
 
 struct printer {
     FILE *out;
@@ -278,6 +279,8 @@ void print_text(FILE *out, struct report *report, const struct job *job,
     print_silent_ranks(&printer, job);
     if (report->note_count > 0)
         fputc('\n', out);
-    for (size_t i = 0; i < report->note_count; i++)
+    size_t shown = limited(&printer, report->note_count, NOTES);
+    for (size_t i = 0; i < shown; i++)
         show(out, STYLE_PLAIN, "note: %s\n", report->notes[i]);
+    print_remainder(&printer, report->note_count - shown, "note");
 }

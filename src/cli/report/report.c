@@ -1,5 +1,7 @@
 #include "cli/report/report.h"
 
+#include "cli/report/stack.h"
+
 #include <ctype.h>
 #include <search.h>
 #include <stdlib.h>
@@ -184,6 +186,9 @@ static int compare_findings(const void *left, const void *right)
         order = COMPARE((uintptr_t)at_a->file, (uintptr_t)at_b->file);
     if (order == 0)
         order = COMPARE(at_a->line, at_b->line);
+    if (order == 0 && !at_a->file) /* then only the stack tells one place from another */
+        order = a->stack && b->stack ? compare_stacks(a->stack, b->stack, true)
+                                     : COMPARE(a->stack != NULL, b->stack != NULL);
     if (order == 0)
         order = compare_wording(a->details ? a->details : "", b->details ? b->details : "");
     return order != 0 ? order : compare_wording(a->message, b->message);

@@ -3,6 +3,7 @@
 #include "cli/logs/log_file.h"
 #include "cli/report/source.h"
 #include "symbols/symbols.h"
+#include "symbols/tail_calls.h"
 
 #include <search.h>
 #include <stdlib.h>
@@ -23,6 +24,14 @@ struct location {
     int64_t skipped;
     struct frame *frames;
     size_t frame_count;
+};
+
+/* A call, and the jumps that took it to the function of the next frame in. */
+struct call {
+    const struct location *caller;
+    const char *callee;
+    Dwarf_Addr jumps[MAX_TAIL_CALLS];
+    size_t jump_count;
 };
 
 struct known_stack {
@@ -145,14 +154,8 @@ static int compare_locations(const void *left, const void *right)
     return order != 0 ? order : COMPARE(a->skipped, b->skipped);
 }
 
-static const struct location *find_location(struct resolver *resolver, const json_t *modules,
-                                            const json_t *frame)
+static const struct location *find_location(struct resolver *resolver, struct location key)
 {
-    int index = count_field(frame, "module", -1);
-    struct location key = {.address = hex_field(frame, "address"),
-                           .skipped = count_field(frame, "skipped", 0)};
-    if (index >= 0)
-        key.binary = find_binary(resolver, json_array_get(modules, (size_t)index));
     struct location **known = tfind(&key, &resolver->locations, compare_locations);
     if (known)
         return *known;
@@ -161,6 +164,57 @@ static const struct location *find_location(struct resolver *resolver, const jso
     look_up(&resolver->report->pool, location);
     allocated(tsearch(location, &resolver->locations, compare_locations));
     return location;
+}
+
+static const struct location *logged_location(struct resolver *resolver, const json_t *modules,
+                                              const json_t *frame)
+{
+    int index = count_field(frame, "module", -1);
+    struct location key = {.address = hex_field(frame, "address"),
+                           .skipped = count_field(frame, "skipped", 0)};
+    if (index >= 0)
+        key.binary = find_binary(resolver, json_array_get(modules, (size_t)index));
+    return find_location(resolver, key);
+}
+
+/* ---- Tail calls ---- */
+
+static int compare_calls(const void *left, const void *right)
+{
+    const struct call *a = left, *b = right;
+    int order = COMPARE((uintptr_t)a->caller, (uintptr_t)b->caller);
+    return order != 0 ? order : COMPARE((uintptr_t)a->callee, (uintptr_t)b->callee);
+}
+
+static const struct call *find_call(struct resolver *resolver, const struct location *caller,
+                                    const struct location *callee)
+{
+    struct call key = {.caller = caller,
+                       .callee = callee->frames[callee->frame_count - 1].function};
+    struct call **known = tfind(&key, &resolver->calls, compare_calls);
+    if (known)
+        return *known;
+    struct call *call = pool_zeroed(&resolver->pool, 1, sizeof *call);
+    *call = key;
+    const struct binary *binary = caller->binary;
+    if (key.callee && binary && binary->module && caller->skipped == 0 &&
+        origin_of_module(binary->path) == ORIGIN_USER)
+        call->jump_count =
+            symbols_tail_calls(binary->module, caller->address, key.callee, call->jumps);
+    allocated(tsearch(call, &resolver->calls, compare_calls));
+    return call;
+}
+
+static void add_with_tail_calls(struct resolver *resolver, struct known_stack *stack,
+                                const struct location *caller)
+{
+    const struct call *call =
+        stack->count > 0 ? find_call(resolver, caller, stack->locations[stack->count - 1]) : NULL;
+    for (size_t i = 0; call && i < call->jump_count; i++) {
+        struct location jump = {.binary = caller->binary, .address = call->jumps[i]};
+        APPEND(stack->locations, stack->count, find_location(resolver, jump));
+    }
+    APPEND(stack->locations, stack->count, caller);
 }
 
 /* ---- Stacks ---- */
@@ -212,11 +266,11 @@ static int compare_known_stacks(const void *left, const void *right)
 const struct stack *resolve_stack(struct resolver *resolver, const json_t *record)
 {
     const json_t *frames = json_object_get(record, "frames");
-    struct known_stack key = {.count = json_array_size(frames)};
-    key.locations = allocated(calloc(key.count + 1, sizeof *key.locations));
-    for (size_t i = 0; i < key.count; i++)
-        key.locations[i] =
-            find_location(resolver, json_object_get(record, "modules"), json_array_get(frames, i));
+    const json_t *modules = json_object_get(record, "modules");
+    struct known_stack key = {.locations = grown(NULL, 0, sizeof *key.locations)};
+    for (size_t i = 0; i < json_array_size(frames); i++)
+        add_with_tail_calls(resolver, &key,
+                            logged_location(resolver, modules, json_array_get(frames, i)));
     struct known_stack **found = tfind(&key, &resolver->stacks, compare_known_stacks);
     if (found) {
         free(key.locations);
@@ -234,6 +288,7 @@ void resolver_free(struct resolver *resolver)
 {
     tdestroy(resolver->binaries, close_binary);
     free_tree(resolver->locations);
+    free_tree(resolver->calls);
     free_tree(resolver->stacks);
     pool_free(&resolver->pool);
 }

@@ -11,7 +11,7 @@
 /* Start with all but `report` zero. */
 struct resolver {
     struct report *report;
-    void *binaries, *locations, *stacks;
+    void *binaries, *locations, *calls, *stacks;
     struct pool pool;
 };
 
