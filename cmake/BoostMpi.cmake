@@ -39,7 +39,7 @@ include(CheckCXXSourceCompiles)
 include(CMakePushCheckState)
 cmake_push_check_state(RESET)
 set(CMAKE_REQUIRED_LIBRARIES MPI::MPI_C Boost::mpi Boost::serialization)
-set(CMAKE_REQUIRED_DEFINITIONS -DOMPI_SKIP_MPICXX -DMPICH_SKIP_MPICXX)
+set(CMAKE_REQUIRED_DEFINITIONS -DOMPI_SKIP_MPICXX= -DMPICH_SKIP_MPICXX)
 check_cxx_source_compiles([[
   #include <mpi.h>
   namespace boost { namespace mpi { struct communicator { operator MPI_Comm() const; }; } }

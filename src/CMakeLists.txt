@@ -23,5 +23,6 @@ if(MPISLICE_TOOLS)
 endif()
 
 # In a C++ file, mpi.h would otherwise declare MPI-2's C++ classes, which need another library.
+# The first is empty because Boost defines it again, as empty.
 target_compile_definitions(mpislice INTERFACE
-  "$<$<COMPILE_LANGUAGE:CXX>:OMPI_SKIP_MPICXX;MPICH_SKIP_MPICXX>")
+  "$<$<COMPILE_LANGUAGE:CXX>:OMPI_SKIP_MPICXX=;MPICH_SKIP_MPICXX>")

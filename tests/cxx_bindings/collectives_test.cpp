@@ -66,6 +66,7 @@ BOOST_AUTO_TEST_CASE(all_to_all_sends_each_peer_its_runs)
     const ints cells = counting(100, 100 * rank);
     std::vector<ms::slice<const int>> out;
     std::vector<ints> in(ranks, ints(3));
+    out.reserve(ranks);
     for (int peer = 0; peer < ranks; peer++)
         out.push_back(ms::runs(cells, {{50 + peer, 52 + peer}, {peer, peer + 1}}));
     ms::all_to_all(world, out, in);

@@ -131,6 +131,7 @@ BOOST_AUTO_TEST_CASE(unwinding_cancels_pending_receives_and_is_no_failure)
     try {
         const ms::request ours = ms::irecv(self, 0, 0, value);
         const ms::request of_boost = self.irecv(0, 0, value);
+        BOOST_CHECK(ours.active() && of_boost.active());
         throw std::runtime_error("unrelated");
     } catch (const std::runtime_error &) {
     }

@@ -12,7 +12,7 @@ FLAGS = [f"-I{SOURCE}/include", f"-I{SOURCE}/cxx_bindings/include", "-std=c++17"
 
 @pytest.mark.parametrize("compiler", ["g++", "clang++"])
 def test_the_twins_compile_without_a_warning(compiler, tmp_path):
-    warnings = ["-Wall", "-Wextra", "-Wpedantic", "-Wshadow", "-Werror", "-DOMPI_SKIP_MPICXX"]
+    warnings = ["-Wall", "-Wextra", "-Wpedantic", "-Wshadow", "-Werror", "-DOMPI_SKIP_MPICXX="]
     result = try_compile(
         TWINS, tmp_path / "twins.o", "-c", "-O2", *FLAGS, *warnings, compiler=compiler
     )

@@ -11,7 +11,7 @@ PRELUDES = {
     "cpp": ["mpislice/boost.hpp", "array", "iostream", "numeric", "string", "vector"],
 }
 CXX_NAMES = "namespace ms = mpislice; namespace mpi = boost::mpi; extern mpi::communicator world;"
-FLAGS = ["-fsyntax-only", "-Wall", "-Werror", "-Wno-unused", "-DOMPI_SKIP_MPICXX"]
+FLAGS = ["-fsyntax-only", "-Wall", "-Werror", "-Wno-unused", "-DOMPI_SKIP_MPICXX="]
 FLAGS += [f"-I{SOURCE}/include", f"-I{SOURCE}/cxx_bindings/include"]
 
 

@@ -67,7 +67,7 @@ def test_nothing_installed_points_back_to_the_checkout(prefix):
 def test_the_library_has_a_soname_and_exports_only_its_public_names(prefix):
     (library,) = prefix.rglob("libmpislice.so")
     assert "[libmpislice.so.0]" in checked(["readelf", "-d", library])
-    exported = {line.split()[-1] for line in checked(["nm", "-D", "--defined-only", library]).splitlines()}
+    exported = set(checked(["nm", "-D", "--defined-only", "-j", library]).split())
     headers = "".join(path.read_text() for path in (prefix / "include/mpislice").glob("*.h"))
     assert exported == set(re.findall(r"^MPS_API\b[^;]*?\b(mps_\w+)\(", headers, re.MULTILINE))
 

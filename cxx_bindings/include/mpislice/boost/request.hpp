@@ -63,11 +63,13 @@ public:
     // Returns at once, with an empty status, if the request is not active.
     MPISLICE_INLINE boost::mpi::status wait(site where = site::here())
     {
+        boost::mpi::status status; // filled where it lies: a copy of fresh stores stalls
+        MPI_Status &raw = status;
         if (boost_)
-            return std::exchange(boost_, nullptr)->wait();
-        MPI_Status status;
-        detail::throw_if_failed(posted_, "mpislice::request::wait",
-                                mps_wait_at(where, &handle_, &status));
+            status = std::exchange(boost_, nullptr)->wait();
+        else
+            detail::throw_if_failed(posted_, "mpislice::request::wait",
+                                    mps_wait_at(where, &handle_, &raw));
         return status;
     }
 
