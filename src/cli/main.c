@@ -33,7 +33,7 @@ static int dispatch(int argc, char **argv)
         print_usage(stdout);
         return EXIT_CLEAN;
     }
-    if (strcmp(argv[1], "--version") == 0) {
+    if (strcmp(argv[1], "--version") == 0 || (argc == 3 && strcmp(argv[2], "--version") == 0)) {
         puts("mpislice " MPISLICE_VERSION);
         return EXIT_CLEAN;
     }

@@ -1,0 +1,6 @@
+mpislice_script_test(test_bad_logs.py)
+mpislice_script_test(test_command.py)
+mpislice_script_test(test_findings.py)
+mpislice_script_test(test_pictures.py)
+mpislice_script_test(test_binaries.py)
+mpislice_script_test(test_frames.py LABELS once)

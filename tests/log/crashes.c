@@ -1,5 +1,7 @@
 /* log_crashes SETTING CRASH: crashes after mps_watch_signals. The tests find the lines by their
  * comments. */
+#include "waiting.h"
+
 #include <mpislice/mpislice.h>
 
 #include <pthread.h>
@@ -185,14 +187,10 @@ static void crash(const char *name)
 
 static void crash_on_rank_1(const char *name)
 {
-    int rank;
     MPI_Init(NULL, NULL);
-    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     mps_watch_signals();
-    MPI_Barrier(MPI_COMM_WORLD);
-    if (rank == 1)
-        crash(name);
-    MPI_Recv(&rank, 1, MPI_INT, 1, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE); // waits
+    hold_all_but_rank_1();
+    crash(name);
     MPI_Finalize();
 }
 

@@ -1,5 +1,7 @@
 /* log_failures SCENARIO [ARGUMENT]: fails in one of the ways that the library logs. The tests
  * find the lines by their comments. */
+#include "waiting.h"
+
 #include <mpislice/mpislice.h>
 #include <mpislice/tool.h>
 
@@ -27,12 +29,8 @@ static void refuse_on_rank_1(void)
     static double A[100][50];
     start_mpi();
     mps_watch_signals();
-    MPI_Barrier(MPI_COMM_WORLD);
-    if (rank == 1) {
-        usleep(200000); /* the others leave the barrier */
-        mps_send(mps_rows(MPS_ARRAY(A), 90, 110), 0, 7, MPI_COMM_WORLD); // refused
-    }
-    MPI_Recv(A, 1, MPI_DOUBLE, 1, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE); // waits
+    hold_all_but_rank_1();
+    mps_send(mps_rows(MPS_ARRAY(A), 90, 110), 0, 7, MPI_COMM_WORLD); // refused
     MPI_Finalize();
 }
 

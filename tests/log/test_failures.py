@@ -4,7 +4,7 @@ import re
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from harness import IS_OPEN_MPI, MPISLICE, line_of, mpirun, run
+from harness import IS_OPEN_MPI, MPISLICE, NO_GRACE, line_of, mpirun, run
 from logged import FAILURES, HERE, alone, lines_of, records
 
 SOURCE = HERE / "failures.c"
@@ -32,8 +32,8 @@ def test_a_refused_call_is_explained_with_where_the_others_were(tmp_path):
     assert "in mps_send [mpislice]" in text
     if IS_OPEN_MPI:
         waiting = report["stacks"][0]
-        assert (waiting["ranks"], waiting["call"]) == ([0, 2, 3], "MPI_Recv")
-        assert waiting["frames"][0]["line"] == line_of(SOURCE, "// waits")
+        assert (waiting["ranks"], waiting["call"]) == ([0, 2, 3], "MPI_Sendrecv")
+        assert waiting["frames"][0]["line"] == line_of(HERE / "waiting.h", "// waits")
     else:
         assert "No log from ranks 0, 2-3." in text
 
@@ -58,7 +58,7 @@ def test_a_returned_failure_is_on_disk_before_the_call_returns(tmp_path):
 
 
 def test_an_mpi_error_is_logged_and_still_fatal(tmp_path):
-    job = mpirun(1, [FAILURES, "raise_mpi_error"], tmp_path)
+    job = mpirun(1, [FAILURES, "raise_mpi_error"], tmp_path, NO_GRACE)
     assert job.status != 0 and "returned" not in job.stdout
     (finding,) = job.findings()
     assert finding["kind"] == "mpi"
@@ -78,7 +78,7 @@ def test_failures_before_init_and_after_finalize_have_their_rank(tmp_path):
 
 
 def test_an_abort_before_init_ends_the_ranks_that_wait(tmp_path):
-    job = mpirun(2, [FAILURES, "abort_before_init", RANK_VARIABLE], tmp_path, timeout=30)
+    job = mpirun(2, [FAILURES, "abort_before_init", RANK_VARIABLE], tmp_path, NO_GRACE, timeout=30)
     assert job.status != 0
     assert [site["rank"] for site in job.findings()[0]["sites"]] == [1]
 
@@ -127,7 +127,7 @@ def test_threads_that_fail_at_once_keep_their_records_apart(tmp_path):
 
 
 def test_threads_that_abort_at_once_leave_whole_records(tmp_path):
-    job = mpirun(1, [FAILURES, "fail_in_threads", "abort"], tmp_path)
+    job = mpirun(1, [FAILURES, "fail_in_threads", "abort"], tmp_path, NO_GRACE)
     assert job.status != 0
     assert {record["message"] == record["file"] * 3999 for record in records(tmp_path)} == {True}
 

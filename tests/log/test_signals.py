@@ -120,4 +120,4 @@ def test_a_crash_on_one_rank_comes_with_the_other_ranks_stacks(tmp_path):
     if IS_OPEN_MPI:
         assert "Process received signal" in job.stderr  # from Open MPI's own handler
         assert report["stacks"][0]["ranks"] == [0, 2, 3]
-        assert report["stacks"][0]["frames"][0]["line"] == line_of(SOURCE, "// waits")
+        assert report["stacks"][0]["frames"][0]["line"] == line_of(HERE / "waiting.h", "// waits")

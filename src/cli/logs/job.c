@@ -21,14 +21,29 @@ struct launch {
 
 /* ---- Folders ---- */
 
-static int is_log_name(const struct dirent *entry)
+static bool is_log_name(const char *name)
 {
-    const char *name = entry->d_name;
     if (strncasecmp(name, "rank-", strlen("rank-")) != 0)
         return false;
     name += strlen("rank-");
     size_t digits = strspn(name, "0123456789");
     return digits > 0 && strcasecmp(name + digits, ".jsonl") == 0;
+}
+
+static int is_log(const struct dirent *entry)
+{
+    return is_log_name(entry->d_name);
+}
+
+/* A failure's message names a rank's log, so that is what users paste. */
+static const char *folder_meant_by(struct pool *pool, const char *path)
+{
+    struct stat status;
+    const char *name = basename(path);
+    if (!is_log_name(name) || stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+        return path;
+    int length = (int)(name - path);
+    return length == 0 ? "." : pool_format(pool, "%.*s", length - (length > 1), path);
 }
 
 static int is_visible(const struct dirent *entry)
@@ -81,7 +96,7 @@ static int64_t time_of_job(const char *folder)
 {
     struct pool pool = {0};
     size_t count;
-    const char **files = list_folder(&pool, folder, is_log_name, &count), *newest = NULL;
+    const char **files = list_folder(&pool, folder, is_log, &count), *newest = NULL;
     int64_t modified_us = 0, logged_us = 0;
     for (size_t i = 0; i < count; i++) {
         struct stat status;
@@ -260,8 +275,10 @@ bool job_open(struct job *job, const char *path)
 {
     *job = (struct job){0};
     const char *chosen = getenv("MPISLICE_LOG_DIR");
-    const char *folder = path ? path : chosen && *chosen ? chosen : LOG_DEFAULT_FOLDER;
-    if (!list_folder(&job->pool, folder, is_log_name, &job->file_count)) {
+    if (!path)
+        path = chosen && *chosen ? chosen : LOG_DEFAULT_FOLDER;
+    const char *folder = folder_meant_by(&job->pool, path);
+    if (!list_folder(&job->pool, folder, is_log, &job->file_count)) {
         complain("cannot read the folder %s: %s%s", folder, strerror(errno),
                  errno == ENOENT ? " (a run with nothing to report writes none)" : "");
         return false;
@@ -274,7 +291,7 @@ bool job_open(struct job *job, const char *path)
         job->file_count = 0;
         return true;
     }
-    job->files = list_folder(&job->pool, job->folder, is_log_name, &job->file_count);
+    job->files = list_folder(&job->pool, job->folder, is_log, &job->file_count);
     for (size_t i = 0; i < job->file_count; i++)
         survey_file(job, job->files[i]);
     if (job->launch_count > 0)

@@ -29,8 +29,8 @@ struct job {
     struct pool pool;
 };
 
-/* `path` is a job's folder or a log folder; NULL means $MPISLICE_LOG_DIR or else the default.
- * Complains and returns false if it is no folder that can be read. Close the job either way. */
+/* `path` is a job's folder, one of its logs, or a log folder; NULL means $MPISLICE_LOG_DIR or else
+ * the default. Complains and returns false if it cannot be read. Close the job either way. */
 bool job_open(struct job *job, const char *path);
 void job_close(struct job *job);
 

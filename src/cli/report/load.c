@@ -40,7 +40,7 @@ static bool is_same_file(const char *a, const char *b)
 /* A file that is newer than the binary may have other text on that line by now. */
 static const char *unchanged_source(struct report *report, const char *name, int64_t built_ns)
 {
-    int64_t modified_ns;
+    int64_t modified_ns = 0;
     char *found = name ? find_file(name, &modified_ns) : NULL;
     const char *path = pool_string(&report->pool, found);
     free(found);

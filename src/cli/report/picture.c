@@ -142,7 +142,7 @@ static char cell_of(const struct part *row, const struct part *column, bool is_r
 {
     bool is_inside = row->is_inside && column->is_inside;
     if (!row->is_asked || !column->is_asked)
-        return is_inside ? '.' : ' ';
+        return is_inside && row->from < row->to && column->from < column->to ? '.' : ' ';
     return (char)(is_reversed ? '<' : is_inside ? '#' : 'X');
 }
 
@@ -151,7 +151,8 @@ static void print_cells(FILE *out, const struct part *row, const struct ruler *c
 {
     const char *side = row->is_inside ? "|" : " ";
     size_t count = columns->count;
-    while (count > 0 && cell_of(row, &columns->parts[count - 1], is_reversed) == ' ')
+    while (count > 0 && cell_of(row, &columns->parts[count - 1], is_reversed) == ' ' &&
+           !(row->is_inside && columns->parts[count - 1].is_inside))
         count--;
     for (size_t i = 0; i < count; i++) {
         fputs(opens_array(columns, i) ? side : "", out);
@@ -167,7 +168,7 @@ static void print_bar(FILE *out, struct axis axis, const char *label)
     struct ruler ruler = ruler_of(axis);
     print_marks(out, &ruler, 4 + (int)strlen(label) + 1);
     show(out, STYLE_PLAIN, "    %s ", label);
-    print_cells(out, &(struct part){.is_inside = true, .is_asked = true}, &ruler,
+    print_cells(out, &(struct part){.to = 1, .is_inside = true, .is_asked = true}, &ruler,
                 axis.lo > axis.hi);
 }
 

@@ -78,6 +78,13 @@ const struct frame *users_frame(const struct stack *stack)
     return without_line;
 }
 
+/* The brackets of operator<< or operator-> enclose nothing. */
+static size_t length_of_angled_operator(const char *text)
+{
+    size_t word = strlen("operator");
+    return strncmp(text, "operator", word) == 0 ? word + strspn(text + word, "<>=-") : 0;
+}
+
 char *name_as_called(const struct frame *frame)
 {
     const char *function = frame->function;
@@ -85,10 +92,15 @@ char *name_as_called(const struct frame *frame)
         return NULL;
     function += strncmp(function, "PMPI_", strlen("PMPI_")) == 0;
     char *name = allocated(strdup(function));
-    if (strstr(name, "operator")) /* whose angle brackets need not pair */
-        return name;
     size_t length = 0, depth = 0;
     for (const char *c = function; *c; c++) {
+        size_t symbol = length_of_angled_operator(c);
+        if (symbol > 0) {
+            memcpy(name + length, c, symbol);
+            length += depth == 0 ? symbol : 0;
+            c += symbol - 1;
+            continue;
+        }
         depth += *c == '<';
         if (depth == 0)
             name[length++] = *c;
