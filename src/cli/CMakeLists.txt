@@ -12,3 +12,5 @@ target_compile_definitions(mpislice_command PRIVATE MPISLICE_VERSION="${PROJECT_
 target_link_libraries(mpislice_command PRIVATE mpislice_cli)
 
 add_subdirectory(run)
+add_subdirectory(recording)
+add_subdirectory(diff)

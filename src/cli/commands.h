@@ -7,5 +7,6 @@ enum { EXIT_CLEAN = 0, EXIT_FOUND = 1, EXIT_UNUSABLE = 2 };
 
 int run_command(int argc, char **argv);
 int report_command(int argc, char **argv);
+int diff_command(int argc, char **argv);
 
 #endif

@@ -10,6 +10,7 @@ static const struct command {
 } commands[] = {
     {"run", "check an unmodified program: mpirun -n 4 mpislice run ./app", run_command},
     {"report", "say what failed, on which line, and where the other ranks were", report_command},
+    {"diff", "say whether two recorded runs exchanged the same data", diff_command},
 };
 #define COMMAND_COUNT (sizeof commands / sizeof *commands)
 

@@ -6,6 +6,7 @@
 #include "shim/intercept.h"
 #include "shim/observer.h"
 #include "shim/options.h"
+#include "shim/record/recorder.h"
 
 #include <mpislice/tool.h>
 #include <string.h>
@@ -59,6 +60,7 @@ static void start(void)
     mps_log_mpi_errors(MPI_COMM_WORLD);
     mps_log_mpi_errors(MPI_COMM_SELF);
     mps_watch_signals();
+    observer = recorder_start();
     __atomic_store_n(&process.is_running, true, __ATOMIC_RELEASE);
 }
 

@@ -1,0 +1,17 @@
+# Unoptimised, so that every call keeps its own line. Scenarios are found by their names.
+function(mpislice_scenarios source)
+  get_filename_component(name ${source} NAME_WE)
+  mpislice_test_program(recorded_${name} cases/${source})
+  target_compile_options(recorded_${name} PRIVATE -g -O0)
+  target_link_libraries(recorded_${name} PRIVATE ${CMAKE_DL_LIBS} ${ARGN})
+  set_target_properties(recorded_${name} PROPERTIES ENABLE_EXPORTS ON)
+endfunction()
+
+if(NOT MPISLICE_SANITIZE)
+  foreach(source correct.c hangs.c mismatches.c ports.c)
+    mpislice_scenarios(${source})
+  endforeach()
+  if(MPISLICE_HAS_BOOST)
+    mpislice_scenarios(with_boost.cpp mpislice::boost)
+  endif()
+endif()

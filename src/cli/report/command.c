@@ -1,6 +1,7 @@
 /* mpislice report */
 #include "cli/commands.h"
 #include "cli/logs/job.h"
+#include "cli/recording/explain.h"
 #include "cli/report/load.h"
 #include "cli/report/print.h"
 #include "cli/terminal.h"
@@ -71,10 +72,11 @@ static int exit_status(const struct report *report, const struct job *job)
     return job->problem_count > 0 ? EXIT_UNUSABLE : EXIT_CLEAN;
 }
 
-static int report_on(const struct job *job, const struct request *request)
+static int report_on(struct job *job, const struct request *request)
 {
     struct report report = {0};
     load_logs(&report, job);
+    explain_recordings(&report, job);
     report_unexplained_stop(&report);
     report_finish(&report);
     if (job->other_runs > 0)

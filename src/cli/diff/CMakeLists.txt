@@ -1,0 +1,1 @@
+target_sources(mpislice_cli PRIVATE census.c channels.c command.c comparison.c delivery.c print.c)

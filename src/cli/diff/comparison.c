@@ -1,0 +1,308 @@
+#include "cli/diff/comparison.h"
+
+#include "cli/recording/replay.h"
+
+#include <stdlib.h>
+
+/* The deliveries of one run that the other has not come to yet. */
+struct queue {
+    enum run run;
+    struct delivery *first, *last;
+    struct delivery *likeliest; /* counterpart of the other run's next, among those passed over */
+};
+
+struct comparison {
+    const struct recording *recordings;
+    bool ignores_contents;
+    struct verdict *verdict;
+    struct comm_pairs pairs;
+    struct census census;
+    struct table queues, omissions;
+    struct difference earliest_alone[RUNS];
+};
+
+/* ---- Both replays ---- */
+
+typedef void delivery_taker(struct comparison *comparison, enum run run, struct delivery *delivery);
+
+struct source {
+    struct comparison *comparison;
+    delivery_taker *take;
+    enum run run;
+    struct replay replay;
+    bool has_ended;
+};
+
+static void on_message(void *context, const struct post *send, const struct post *receive)
+{
+    struct source *source = context;
+    source->take(source->comparison, source->run, message_delivery(send, receive));
+}
+
+static void on_collective(void *context, const struct gathering *gathering)
+{
+    struct source *source = context;
+    struct delivery *delivery = collective_delivery(gathering);
+    if (delivery)
+        source->take(source->comparison, source->run, delivery);
+}
+
+static double count_posts(const struct recording *recording)
+{
+    double count = 1;
+    for (int rank = 0; rank < recording->size; rank++)
+        count += (double)recording->ranks[rank].post_count;
+    return count;
+}
+
+/* Each goes through its posts at the same pace, so that the queues stay short. */
+static void replay_both(struct comparison *comparison, delivery_taker *take)
+{
+    struct source sources[RUNS];
+    double paces[RUNS];
+    for (int run = 0; run < RUNS; run++) {
+        sources[run] = (struct source){.comparison = comparison, .take = take, .run = run};
+        paces[run] = 1 / count_posts(&comparison->recordings[run]);
+        replay_start(&sources[run].replay, &comparison->recordings[run],
+                     (struct match_visitor){on_message, on_collective, &sources[run]});
+    }
+    struct source *before = &sources[BEFORE], *after = &sources[AFTER];
+    while (!before->has_ended || !after->has_ended) {
+        bool is_before_behind = (double)before->replay.post_count * paces[BEFORE] <=
+                                (double)after->replay.post_count * paces[AFTER];
+        struct source *next =
+            after->has_ended || (!before->has_ended && is_before_behind) ? before : after;
+        next->has_ended = !replay_step(&next->replay);
+    }
+    for (int run = 0; run < RUNS; run++) {
+        comparison->verdict->has_unseen_sends[run] = sources[run].replay.matcher.has_unseen_sends;
+        replay_free(&sources[run].replay);
+    }
+}
+
+static void count_delivery(struct comparison *comparison, enum run run, struct delivery *delivery)
+{
+    census_add(&comparison->census, &comparison->pairs, run, delivery);
+    delivery_free(delivery);
+}
+
+/* ---- The verdict ---- */
+
+static void omit(struct comparison *comparison, enum excuse excuse, enum run run,
+                 const struct delivery *delivery)
+{
+    const struct call_site *site = delivery->sender.site;
+    struct key key = {(uintptr_t)site, two_halves(excuse, run)};
+    struct omission *omission = table_find(&comparison->omissions, key);
+    if (!omission) {
+        *(omission = allocated(malloc(sizeof *omission))) = (struct omission){excuse, run, site, 0};
+        table_put(&comparison->omissions, key, omission);
+        APPEND(comparison->verdict->omissions, comparison->verdict->omission_count, omission);
+    }
+    omission->count++;
+}
+
+/* By the order of a run that has both, if there is one. */
+static bool precedes(const struct difference *a, const struct difference *b)
+{
+    for (int run = RUNS - 1; run >= 0; run--)
+        if (a->runs[run].comm && b->runs[run].comm)
+            return a->runs[run].order < b->runs[run].order;
+    return a->runs[a->runs[AFTER].comm != NULL].order < b->runs[b->runs[AFTER].comm != NULL].order;
+}
+
+static void keep_earlier(struct difference *earliest, const struct difference *other)
+{
+    if (other->aspect && (!earliest->aspect || precedes(other, earliest)))
+        *earliest = *other;
+}
+
+static struct difference compare(const struct comparison *comparison, enum run run,
+                                 const struct delivery *own, const struct delivery *other)
+{
+    return compare_deliveries(run == BEFORE ? own : other, run == BEFORE ? other : own,
+                              comparison->ignores_contents);
+}
+
+static void judge(struct comparison *comparison, const struct difference *difference, enum run run,
+                  const struct delivery *own, const struct delivery *other)
+{
+    struct verdict *verdict = comparison->verdict;
+    if (difference->aspect == ASPECT_NONE) {
+        *(own->collective ? &verdict->collectives : &verdict->messages) += 1;
+    } else if (difference->aspect < ASPECT_CONTENTS) {
+        enum excuse excuse = difference->aspect == ASPECT_ARCHIVE ? EXCUSE_ARCHIVE : EXCUSE_NO_HASH;
+        omit(comparison, excuse, run, own);
+        omit(comparison, excuse, !run, other);
+    } else {
+        verdict->differences++;
+        keep_earlier(&verdict->earliest, difference);
+    }
+}
+
+/* ---- Channels ---- */
+
+static void enqueue(struct queue *queue, enum run run, struct delivery *delivery)
+{
+    *(queue->first ? &queue->last->next : &queue->first) = delivery;
+    queue->last = delivery;
+    queue->run = run;
+}
+
+static struct delivery *dequeue(struct queue *queue)
+{
+    struct delivery *first = queue->first;
+    queue->first = first->next;
+    return first;
+}
+
+/* Passes over a delivery that differs from the other run's next, if it may be one that the other
+ * run has replaced. If none turns out to agree, one of the same shape is the best to show. */
+static bool pass_over(struct comparison *comparison, struct queue *queue, enum run run,
+                      struct delivery *delivery, enum aspect aspect)
+{
+    enum excuse excuse =
+        census_spend_excuse(&comparison->census, &comparison->pairs, run, delivery);
+    if (!excuse)
+        return false;
+    omit(comparison, excuse, run, delivery);
+    if (!queue->likeliest && aspect == ASPECT_CONTENTS)
+        queue->likeliest = delivery;
+    else
+        delivery_free(delivery);
+    return true;
+}
+
+/* Returns false if the first in the queue was passed over, and the delivery is still unpaired. */
+static bool meet(struct comparison *comparison, struct queue *queue, struct delivery *delivery)
+{
+    enum run waiting = queue->run, run = !waiting;
+    struct difference difference = compare(comparison, run, delivery, queue->first);
+    bool differs = difference.aspect >= ASPECT_CONTENTS;
+    if (differs && pass_over(comparison, queue, run, delivery, difference.aspect))
+        return true;
+    struct delivery *other = dequeue(queue);
+    if (differs && pass_over(comparison, queue, waiting, other, difference.aspect))
+        return false;
+    if (difference.aspect > ASPECT_CONTENTS && queue->likeliest) {
+        const struct delivery *likeliest = queue->likeliest;
+        bool is_of_waiting = likeliest->comm == other->comm;
+        difference = is_of_waiting ? compare(comparison, run, delivery, likeliest)
+                                   : compare(comparison, run, likeliest, other);
+    }
+    judge(comparison, &difference, run, delivery, other);
+    delivery_free(queue->likeliest);
+    queue->likeliest = NULL;
+    delivery_free(other);
+    delivery_free(delivery);
+    return true;
+}
+
+static void take_delivery(struct comparison *comparison, enum run run, struct delivery *delivery)
+{
+    enum excuse excuse = census_sets_aside(&comparison->census, &comparison->pairs, run, delivery);
+    if (excuse) {
+        omit(comparison, excuse, run, delivery);
+        delivery_free(delivery);
+        return;
+    }
+    struct key channel = channel_of(&comparison->pairs, run, delivery);
+    struct queue *queue = table_find(&comparison->queues, channel);
+    if (!queue)
+        table_put(&comparison->queues, channel, queue = allocated(calloc(1, sizeof *queue)));
+    bool is_taken = false;
+    while (!is_taken && queue->first && queue->run != run)
+        is_taken = meet(comparison, queue, delivery);
+    if (!is_taken)
+        enqueue(queue, run, delivery);
+    else if (!queue->first)
+        free(table_remove(&comparison->queues, channel));
+}
+
+/* ---- What only one run has ---- */
+
+static bool may_be_past_end(const struct recording *recording, const struct delivery *delivery)
+{
+    const struct rank_recording *ranks = recording->ranks;
+    if (recording->is_running || recording->untraced_posts > 0)
+        return true;
+    if (!delivery->collective)
+        return is_cut(&ranks[delivery->sender.rank]) || is_cut(&ranks[delivery->receiver.rank]);
+    for (int i = 0; i < delivery->comm->members->size; i++)
+        if (is_cut(&ranks[delivery->comm->members->ranks[i]]))
+            return true;
+    return false;
+}
+
+static void judge_alone(struct comparison *comparison, enum run run,
+                        const struct delivery *delivery)
+{
+    if (may_be_past_end(&comparison->recordings[!run], delivery))
+        return;
+    enum excuse excuse =
+        census_spend_excuse(&comparison->census, &comparison->pairs, run, delivery);
+    if (excuse) {
+        omit(comparison, excuse, run, delivery);
+        return;
+    }
+    struct difference difference = {.aspect = ASPECT_PRESENCE};
+    difference.runs[run] = transfer_of(delivery);
+    comparison->verdict->differences++;
+    keep_earlier(&comparison->earliest_alone[run], &difference);
+}
+
+static void empty_queues(struct comparison *comparison)
+{
+    struct queue *queue;
+    for (size_t i = 0; (queue = table_next(&comparison->queues, &i));) {
+        while (queue->first) {
+            struct delivery *delivery = dequeue(queue);
+            judge_alone(comparison, queue->run, delivery);
+            delivery_free(delivery);
+        }
+        delivery_free(queue->likeliest);
+        free(queue);
+    }
+    table_free(&comparison->queues);
+}
+
+/* What one run alone has is often the other's under another tag or to another rank, so the two
+ * earliest are shown together if one rank sent both. */
+static void choose_earliest(struct comparison *comparison)
+{
+    struct difference *alone = comparison->earliest_alone,
+                      *earliest = &comparison->verdict->earliest;
+    keep_earlier(earliest, &alone[BEFORE]);
+    keep_earlier(earliest, &alone[AFTER]);
+    if (earliest->aspect == ASPECT_PRESENCE && alone[BEFORE].aspect && alone[AFTER].aspect &&
+        alone[BEFORE].runs[BEFORE].sender.rank == alone[AFTER].runs[AFTER].sender.rank)
+        for (int run = 0; run < RUNS; run++)
+            earliest->runs[run] = alone[run].runs[run];
+}
+
+void compare_runs(const struct recording recordings[RUNS], bool ignores_contents,
+                  struct verdict *verdict)
+{
+    *verdict = (struct verdict){0};
+    struct comparison comparison = {
+        .recordings = recordings, .ignores_contents = ignores_contents, .verdict = verdict};
+    pair_comms(&comparison.pairs, recordings);
+    if (recordings[BEFORE].has_archives || recordings[BEFORE].has_halo ||
+        recordings[AFTER].has_archives || recordings[AFTER].has_halo) {
+        replay_both(&comparison, count_delivery);
+        census_finish(&comparison.census, recordings);
+    }
+    replay_both(&comparison, take_delivery);
+    empty_queues(&comparison);
+    choose_earliest(&comparison);
+    table_free(&comparison.omissions);
+    census_free(&comparison.census);
+    comm_pairs_free(&comparison.pairs);
+}
+
+void verdict_free(struct verdict *verdict)
+{
+    for (size_t i = 0; i < verdict->omission_count; i++)
+        free(verdict->omissions[i]);
+    free(verdict->omissions);
+}

@@ -1,0 +1,273 @@
+#include "shim/record/recorder.h"
+
+#include "shim/blind_spots.h"
+#include "shim/interpose.h"
+#include "shim/options.h"
+#include "shim/record/definitions.h"
+#include "shim/record/posts.h"
+#include "shim/record/stream.h"
+#include "shim/record/watchdog.h"
+
+#include <mpislice/tool.h>
+
+#include <unistd.h>
+
+/* While a thread is stalled, it lists what its polls are for in bursts: a list that is made
+ * afresh follows the program from one loop to the next, and the pauses keep polling cheap. */
+enum { POLLS_DESCRIBED = 1 << 10, POLLS_BETWEEN_LISTS = 1 << 16 };
+
+static _Thread_local __attribute__((tls_model("initial-exec"))) struct {
+    struct watched_thread *watched;
+    bool completes_freely, has_probed_freely, is_finalizing;
+    uint32_t finalize_site;
+    uint64_t stalled_polls;
+} self;
+
+static pid_t recording_process;
+
+static void note_blind_spots(void)
+{
+    static bool is_noted;
+    if (!is_noted && may_miss(BLIND_TO_MESSAGES)) {
+        is_noted = true;
+        PUT(RECORD_CAVEAT, CAVEAT_BLIND);
+    }
+}
+
+static struct watched_thread *this_thread(void)
+{
+    static unsigned threads;
+    if (!self.watched) {
+        self.watched = watchdog_add_thread();
+        if (++threads == 2)
+            PUT(RECORD_CAVEAT, CAVEAT_THREADS);
+    }
+    return self.watched;
+}
+
+static uint32_t site_if_recording(struct call *call)
+{
+    return stream_is_open() ? site_number(call) : 0;
+}
+
+static void want(volatile struct live_thread *shown, struct live_want wanted)
+{
+    if (shown->want_count < LIVE_WANTS)
+        shown->wants[shown->want_count++] = wanted;
+    else
+        shown->flags |= WANTS_MORE;
+}
+
+static void want_once(volatile struct live_thread *shown, struct live_want wanted)
+{
+    for (uint32_t i = 0; i < shown->want_count; i++) {
+        const struct live_want known = shown->wants[i];
+        if (memcmp(&known, &wanted, sizeof known) == 0)
+            return;
+    }
+    want(shown, wanted);
+}
+
+typedef void want_adder(volatile struct live_thread *shown, struct live_want wanted);
+
+static inline void want_posts(volatile struct live_thread *shown, const struct call *call,
+                              want_adder *add)
+{
+    for (int note = NOTE_OUTGOING; note <= NOTE_INCOMING; note++)
+        if (call->notes[note])
+            add(shown, (struct live_want){.post = call->notes[note] - 1});
+}
+
+static inline void want_requests(volatile struct live_thread *shown, const struct call *call,
+                                 want_adder *add)
+{
+    for (int i = 0; i < call->request_count && !(shown->flags & WANTS_MORE); i++) {
+        const struct call *posted = request_find(call->requests[i]);
+        if (posted)
+            want_posts(shown, posted, add);
+    }
+}
+
+static void show_blocked(struct watched_thread *thread, const struct call *call, uint32_t site)
+{
+    enum operation operation = call->kind->operation;
+    volatile struct live_thread *shown = thread->shown;
+    thread->call_name = call->kind->name;
+    thread->peer = operation == OP_SEND ? call->dest : operation <= OP_PROBE ? call->source : -1;
+    thread->tag = operation == OP_SEND    ? call->send_tag
+                  : operation <= OP_PROBE ? call->receive_tag
+                                          : -1;
+    shown->site = site;
+    shown->want_count = 0;
+    shown->flags = call_has(call, WAITS_ANY) ? WANTS_ANY : 0;
+    if (operation == OP_COMPLETE)
+        want_requests(shown, call, want);
+    else
+        want_posts(shown, call, want);
+    shown->activity = ACTIVITY_BLOCKED;
+    self.stalled_polls = 0;
+}
+
+static void describe_poll(struct watched_thread *thread, struct call *call)
+{
+    volatile struct live_thread *shown = thread->shown;
+    uint64_t position = self.stalled_polls++ % POLLS_BETWEEN_LISTS;
+    if (position >= POLLS_DESCRIBED)
+        return;
+    thread->call_name = call->kind->name;
+    if (!stream_is_open())
+        return;
+    uint32_t site = site_number(call);
+    if (position == 0) {
+        shown->site = site;
+        shown->want_count = 0;
+        shown->flags = WANTS_ANY; /* whichever it gets first may send the program elsewhere */
+    }
+    if (call->kind->operation == OP_COMPLETE)
+        want_requests(shown, call, want_once);
+    else
+        want_once(shown, (struct live_want){WANT_PROBE, site, comm_number(call->comm),
+                                            or_any(call->source, MPI_ANY_SOURCE),
+                                            or_any(call->receive_tag, MPI_ANY_TAG)});
+}
+
+static void polled(struct call *call)
+{
+    struct watched_thread *thread = this_thread();
+    thread->polls += call->request_count > 1 ? (uint64_t)call->request_count : 1;
+    if (thread->is_stalled)
+        describe_poll(thread, call);
+    else
+        self.stalled_polls = 0;
+}
+
+static void begin_finalize(uint32_t site)
+{
+    self.is_finalizing = true;
+    self.finalize_site = site;
+    note_blind_spots();
+    PUT(RECORD_FINALIZE, site);
+}
+
+/* A test of a finished request, or a probe that leaves its message, changes nothing by itself. */
+static bool only_looks(const struct call *call)
+{
+    return call_has(call, POLLS) && !call_has(call, MATCHED);
+}
+
+static void before(struct call *call)
+{
+    struct watched_thread *thread = this_thread();
+    enum operation operation = call->kind->operation;
+    self.completes_freely =
+        call_has(call, POLLS) || (call_has(call, WAITS_ANY) && call->request_count > 1);
+    if (operation == OP_PROBE && !call_has(call, MATCHED)) {
+        self.has_probed_freely = call_has(call, POLLS) || call->source == MPI_ANY_SOURCE ||
+                                 call->receive_tag == MPI_ANY_TAG;
+    } else if (operation == OP_RECV) {
+        call->notes[NOTE_CHOSEN] = self.has_probed_freely;
+        self.has_probed_freely = false;
+    }
+    if (only_looks(call)) {
+        thread->polls++;
+        return;
+    }
+    progress++;
+    uint32_t site = site_if_recording(call);
+    if (operation == OP_FINALIZE)
+        begin_finalize(site);
+    record_posts(call, site);
+    if (!call_has(call, NONBLOCKING))
+        show_blocked(thread, call, site);
+}
+
+static enum completion completion_after(int error)
+{
+    if (error != MPI_SUCCESS)
+        return COMPLETION_FAILED;
+    return self.completes_freely ? COMPLETION_CHOSEN : COMPLETION_AWAITED;
+}
+
+/* Attribute callbacks can call MPI from inside MPI_Finalize. */
+static void show_returned(struct watched_thread *thread)
+{
+    if (!self.is_finalizing) {
+        thread->shown->activity = ACTIVITY_OUTSIDE;
+        return;
+    }
+    thread->call_name = "MPI_Finalize";
+    thread->peer = thread->tag = -1;
+    thread->shown->site = self.finalize_site;
+    thread->shown->want_count = thread->shown->flags = 0;
+}
+
+static void after(struct call *call, int error)
+{
+    if (only_looks(call))
+        return;
+    if (call->kind->operation == OP_FINALIZE) {
+        watchdog_stop();
+        stream_close(run_options.record);
+        return;
+    }
+    progress++;
+    if (!call_has(call, NONBLOCKING) || error != MPI_SUCCESS)
+        record_completion(call, call->status, completion_after(error));
+    if (call->made && stream_is_open())
+        define_made_comm(call);
+    show_returned(this_thread());
+}
+
+static void completed(struct call *posted, const MPI_Status *status, int error)
+{
+    int is_cancelled = 0;
+    if (status && error == MPI_SUCCESS && posted->kind->operation <= OP_RECV)
+        PMPI_Test_cancelled(status, &is_cancelled);
+    progress++;
+    record_completion(posted, status,
+                      !status        ? COMPLETION_FREED
+                      : is_cancelled ? COMPLETION_CANCELLED
+                                     : completion_after(error));
+}
+
+static void ignore_communicator(struct communicator *comm)
+{
+    (void)comm;
+}
+
+static void note_ending(enum ending ending)
+{
+    if (getpid() == recording_process && live->ending == ENDING_NONE)
+        live->ending = ending;
+}
+
+/* The ranks that it leaves waiting are not hung. */
+EXPORT int MPI_Abort(MPI_Comm comm, int code)
+{
+    note_ending(ENDING_ABORTED);
+    return NEXT(MPI_Abort)(comm, code);
+}
+
+__attribute__((destructor)) static void note_exit(void)
+{
+    note_ending(ENDING_EXITED);
+}
+
+const struct observer *recorder_start(void)
+{
+    static const struct observer recorder = {.before = before,
+                                             .after = after,
+                                             .polled = polled,
+                                             .completed = completed,
+                                             .communicator_seen = ignore_communicator,
+                                             .communicator_gone = ignore_communicator};
+    if (!run_options.record && run_options.timeout <= 0)
+        return NULL;
+    recording_process = getpid();
+    if (run_options.record)
+        mps_log_start();
+    stream_open(run_options.record_limit);
+    note_blind_spots();
+    watchdog_start(run_options.timeout);
+    return &recorder;
+}

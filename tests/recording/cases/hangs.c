@@ -1,0 +1,110 @@
+/* Jobs that never finish, and some that only seem not to. */
+#include "scenario.h"
+
+#include <pthread.h>
+#include <signal.h>
+
+SCENARIO(ring_receives_first)
+{
+    MPI_Recv(ints, 1, MPI_INT, (rank + 1) % size, 0, WORLD, IGNORE); // BLAME
+}
+
+SCENARIO(tag_differs)
+{
+    if (rank == 0)
+        MPI_Send(ints, 1, MPI_INT, 1, 5, WORLD); // BLAME
+    else
+        MPI_Recv(ints, 1, MPI_INT, 0, 6, WORLD, IGNORE); // BLAME
+}
+
+SCENARIO(rank_skips_a_barrier)
+{
+    if (rank != 1)
+        MPI_Barrier(WORLD); // BLAME
+}
+
+SCENARIO(barriers_on_different_communicators)
+{
+    MPI_Comm copy;
+    MPI_Comm_dup(WORLD, &copy);
+    if (rank == 0)
+        MPI_Barrier(copy); // BLAME
+    else
+        MPI_Barrier(WORLD); // BLAME
+}
+
+SCENARIO(both_poll)
+{
+    MPI_Request request;
+    if (rank == 0)
+        MPI_Irecv(ints, 1, MPI_INT, 1, 0, WORLD, &request); // BLAME
+    for (int is_done = 0; !is_done;) {
+        if (rank == 0)
+            MPI_Test(&request, &is_done, IGNORE); // BLAME
+        else
+            MPI_Iprobe(MPI_ANY_SOURCE, 0, WORLD, &is_done, IGNORE); // BLAME
+    }
+}
+
+SCENARIO(one_of_several_requests_is_unmatched)
+{
+    MPI_Request requests[2];
+    MPI_Irecv(ints, 1, MPI_INT, 1 - rank, 0, WORLD, &requests[0]);
+    MPI_Irecv(ints + 1, 1, MPI_INT, 1 - rank, 1, WORLD, &requests[1]); // BLAME
+    MPI_Send(more_ints, 1, MPI_INT, 1 - rank, 0, WORLD);
+    MPI_Waitall(2, requests, MPI_STATUSES_IGNORE); // BLAME
+}
+
+/* The wildcard could still be served by rank 2, so ranks 0 and 1 are no deadlock. */
+SCENARIO(wildcard_waits_for_a_slow_rank)
+{
+    if (rank == 0)
+        MPI_Recv(ints, 1, MPI_INT, MPI_ANY_SOURCE, 0, WORLD, IGNORE); // BLAME
+    else if (rank == 1)
+        MPI_Recv(ints, 1, MPI_INT, 0, 0, WORLD, IGNORE);
+    for (;;)
+        pause();
+}
+
+SCENARIO(tester_computes_between_polls)
+{
+    if (rank == 0)
+        MPI_Recv(ints, 1, MPI_INT, 1, 0, WORLD, IGNORE); // BLAME
+    for (int flag = 0; !flag;) {
+        for (volatile long i = 0; i < 5000000; i++)
+            continue;
+        MPI_Iprobe(0, 0, WORLD, &flag, IGNORE);
+    }
+}
+
+SCENARIO(rank_aborts)
+{
+    MPI_Barrier(WORLD);
+    if (rank == 1)
+        MPI_Abort(WORLD, 3);
+    MPI_Recv(ints, 1, MPI_INT, 1, 0, WORLD, IGNORE);
+}
+
+SCENARIO(rank_exits_early)
+{
+    MPI_Barrier(WORLD);
+    if (rank == 1)
+        exit(0);
+    MPI_Recv(ints, 1, MPI_INT, 1, 0, WORLD, IGNORE);
+}
+
+/* Enough calls to fill several blocks, and then a deadlock for a scheduler to end. */
+SCENARIO(deadlock_after_many_calls)
+{
+    for (int i = 0; i < 5000; i++)
+        MPI_Sendrecv(ints, 1, MPI_INT, rank, 0, more_ints, 1, MPI_INT, rank, 0, WORLD, IGNORE);
+    printf("%d\n", (int)getpid());
+    fflush(stdout);
+    MPI_Ssend(ints, 1, MPI_INT, 1 - rank, 0, WORLD); // BLAME
+}
+
+SCENARIO(all_compute_for_a_while)
+{
+    MPI_Barrier(WORLD);
+    sleep(3);
+}
