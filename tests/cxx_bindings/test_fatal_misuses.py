@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import pytest
-from harness import PROGRAMS, line_of, mpirun
+from harness import NO_GRACE, PROGRAMS, line_of, mpirun
 
 SOURCE = Path(__file__).with_name("fatal_misuses.cpp")
 PROGRAM = PROGRAMS / "fatal_misuses"
@@ -20,7 +20,7 @@ PROGRAM = PROGRAMS / "fatal_misuses"
     ],
 )
 def test_a_misuse_is_logged_and_ends_the_job(misuse, ranks, kind, text, tmp_path):
-    job = mpirun(ranks, [PROGRAM, misuse], tmp_path)
+    job = mpirun(ranks, [PROGRAM, misuse], tmp_path, env=NO_GRACE)
     assert job.status != 0
     assert "caught" not in job.stdout and "survived" not in job.stdout
     cause = job.findings()[0]

@@ -1,7 +1,7 @@
 """Each example checks its own result against a serial one."""
 
 import pytest
-from harness import BUILD, HAS_BOOST, MPISLICE, SOURCE, line_of, mpirun
+from harness import BUILD, HAS_BOOST, MPISLICE, NO_GRACE, SOURCE, line_of, mpirun
 
 EXAMPLES = BUILD / "examples/bin"
 needs_boost = pytest.mark.skipif(not HAS_BOOST, reason="built without Boost.MPI")
@@ -30,7 +30,7 @@ def test_c_and_boost_ranks_of_matmul_work_together(tmp_path):
 def test_matmul_is_refused_rows_past_the_end(program, tmp_path):
     (source,) = (SOURCE / "examples/matmul").glob(f"{program}.*")
     line = line_of(source, "isend(")
-    job = mpirun(2, [EXAMPLES / program, "--overrun"], tmp_path)
+    job = mpirun(2, [EXAMPLES / program, "--overrun"], tmp_path, env=NO_GRACE)
     assert job.status != 0
     assert f"{source.name}:{line}:" in job.stderr
     assert "rows [50, 110)" in job.stderr and "10 rows past" in job.stderr
@@ -40,7 +40,7 @@ def test_matmul_is_refused_rows_past_the_end(program, tmp_path):
 
 
 def test_a_bad_size_gets_the_usage(tmp_path):
-    job = mpirun(1, [EXAMPLES / "matmul", 10, "-3", 4], tmp_path)
+    job = mpirun(1, [EXAMPLES / "matmul", 10, "-3", 4], tmp_path, env=NO_GRACE)
     assert job.status == 2
     assert "usage: matmul" in job.stderr
 

@@ -9,6 +9,7 @@ from consumers import assert_runs, configure_consumer, copy_consumer
 from harness import BUILD, CONFIG, HAS_BOOST, SOURCE, checked, compile_program, mpirun, run
 
 needs_boost = pytest.mark.skipif(not HAS_BOOST, reason="built without Boost.MPI")
+STRICT = ["-g", "-Wall", "-Wextra", "-Wpedantic", "-Werror"]
 
 
 @pytest.fixture(scope="module")
@@ -22,7 +23,7 @@ def build_with_pkg_config(prefix, folder, name):
     (found,) = prefix.rglob("mpislice.pc")
     command = ["pkg-config", "--cflags", "--libs", "mpislice"]
     flags = shlex.split(checked(command, env={"PKG_CONFIG_PATH": str(found.parent)}))
-    return compile_program(copy_consumer(folder) / name, folder / "app", "-g", *flags)
+    return compile_program(copy_consumer(folder) / name, folder / "app", *STRICT, *flags)
 
 
 def test_pkg_config_is_enough_for_mpicc_and_brings_no_boost(prefix, tmp_path):
