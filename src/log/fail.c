@@ -6,6 +6,7 @@
 
 #include <poll.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -91,6 +92,8 @@ void end_job(int status)
     let_launcher_read_stderr();
     if (!job_is_forked_child() && mpi_is_running())
         PMPI_Abort(MPI_COMM_WORLD, status);
+    if (!job_is_forked_child() && job_would_outlive_exit())
+        raise(SIGKILL);
     _exit(status);
 }
 

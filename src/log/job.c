@@ -88,6 +88,13 @@ bool mpi_is_running(void)
     return is_initialized && !is_finalized;
 }
 
+bool job_would_outlive_exit(void)
+{
+    int is_initialized = 0;
+    PMPI_Initialized(&is_initialized);
+    return !is_initialized && launch.overlooks_early_exit && launch.size > 1;
+}
+
 /* MPI has the last word on the rank. It is asked outside the lock, which an error handler may
  * want while MPI holds a lock of its own. */
 void job_refresh(void)

@@ -17,4 +17,7 @@ const char *job_make_folder(void); /* as mps_job_folder */
 
 bool mpi_is_running(void);
 
+/* Whether only this process's death by a signal would make the launcher end the other ranks. */
+bool job_would_outlive_exit(void);
+
 #endif

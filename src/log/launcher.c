@@ -122,6 +122,7 @@ static void identify_hydra(struct launch *launch, const struct process *proxy)
     read_command_line(proxy->pid, command, sizeof command);
     launch->rank = number_in(getenv("PMI_RANK") ? "PMI_RANK" : "PMI_ID");
     launch->size = number_in("PMI_SIZE");
+    launch->overlooks_early_exit = true;
     FORMAT(launch->job, "hydra-%s", proxy->identity);
     const char *address = option_in(command, "--control-port ", &length);
     FORMAT(launch->run, "hydra/%.*s", length, address);

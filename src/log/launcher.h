@@ -8,6 +8,7 @@
 /* `run`, `node` and `launch` are the log's fields of those names. */
 struct launch {
     bool has_launcher;
+    bool overlooks_early_exit; /* the launcher lets the others wait in MPI_Init for ever */
     int rank, size; /* the size is 0 if it is not known */
     char host[72];
     char job[200];

@@ -6,7 +6,7 @@ import signal
 import subprocess
 
 import pytest
-from harness import IS_OPEN_MPI, MPISLICE, line_of, mpirun, run
+from harness import IS_OPEN_MPI, MPISLICE, SANITIZER_FLAGS, line_of, mpirun, run
 from logged import CRASHES, HERE, alone, records
 
 SOURCE = HERE / "crashes.c"
@@ -118,6 +118,7 @@ def test_a_crash_on_one_rank_comes_with_the_other_ranks_stacks(tmp_path):
     (finding,) = report["findings"]
     assert [site["rank"] for site in finding["sites"]] == [1] and finding["count"] == 1
     if IS_OPEN_MPI:
-        assert "Process received signal" in job.stderr  # from Open MPI's own handler
+        earlier_handler = "AddressSanitizer" if SANITIZER_FLAGS else "Process received signal"
+        assert earlier_handler in job.stderr
         assert report["stacks"][0]["ranks"] == [0, 2, 3]
         assert report["stacks"][0]["frames"][0]["line"] == line_of(HERE / "waiting.h", "// waits")
