@@ -9,7 +9,7 @@
 struct launch {
     bool has_launcher;
     bool overlooks_early_exit; /* the launcher lets the others wait in MPI_Init for ever */
-    int rank, size; /* the size is 0 if it is not known */
+    int rank, size;            /* the size is 0 if it is not known */
     char host[72];
     char job[200];
     char run[256];
