@@ -3,6 +3,7 @@
 #ifndef MPISLICE_FORMAT_RECORDING_H
 #define MPISLICE_FORMAT_RECORDING_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -160,10 +161,24 @@ enum want_flag { WANTS_ANY = 1 << 0, WANTS_MORE = 1 << 1 /* than the list holds 
 
 #define WANT_PROBE UINT64_MAX
 
+/* Some of 128 consecutive posts, or else a probe that has found nothing yet. */
+enum { POSTS_IN_WANT = 128 };
 struct live_want {
-    uint64_t post;                    /* or WANT_PROBE, which the rest describes */
-    uint32_t site, comm, source, tag; /* as in RECORD_RECEIVE */
+    uint64_t first_post; /* or WANT_PROBE */
+    union {
+        uint64_t posts[POSTS_IN_WANT / 64]; /* a bit for each */
+        struct {
+            uint32_t site, comm, source, tag; /* as in RECORD_RECEIVE */
+        };
+    };
 };
+
+static inline bool wants_post(const struct live_want *want, uint64_t post)
+{
+    uint64_t bit = post - want->first_post;
+    return want->first_post != WANT_PROBE && bit < POSTS_IN_WANT &&
+           (want->posts[bit / 64] >> bit % 64 & 1);
+}
 
 struct live_thread {
     uint32_t activity, site, flags, want_count;

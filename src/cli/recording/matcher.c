@@ -191,7 +191,8 @@ static bool has_gone_wrong(const struct matcher *matcher, const struct post *rec
     for (int i = 0; live && i < LIVE_THREADS; i++) {
         const struct live_thread *thread = &live->threads[i];
         for (uint32_t k = 0; k < thread->want_count && k < LIVE_WANTS; k++)
-            if (thread->activity == ACTIVITY_BLOCKED && thread->wants[k].post == receive->number)
+            if (thread->activity == ACTIVITY_BLOCKED &&
+                wants_post(&thread->wants[k], receive->number))
                 return true;
     }
     return ended_as(receive, COMPLETION_FAILED);

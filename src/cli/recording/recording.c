@@ -102,6 +102,9 @@ static void load_rank(struct recording *recording, int rank, struct cursor *curs
         self->total_posts = self->live->posts;
     }
     scan_rank(recording, rank, cursor);
+    /* The launcher may end a job as soon as one rank has left MPI_Finalize. */
+    if (self->finalize_site && self->ending == ENDING_NONE && !is_in_use)
+        self->ending = ENDING_FINALIZED;
     self->is_damaged = cursor->damage != DAMAGE_NONE;
     if (self->is_damaged)
         note_unusable(recording, pool_format(&recording->pool,

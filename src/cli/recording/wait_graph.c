@@ -84,11 +84,9 @@ static bool has_other_side(const struct graph *graph, const struct post *post)
     return post->is_matched || (post->kind == POST_SEND && (post->site->traits & SITE_BUFFERED));
 }
 
-static const struct post *wanted_post(const struct graph *graph, int rank,
-                                      const struct live_want *want)
+static const struct post *wanted_probe(const struct graph *graph, int rank,
+                                       const struct live_want *want)
 {
-    if (want->post != WANT_PROBE)
-        return replay_open_post(graph->replay, rank, want->post);
     const struct rank_recording *recorded = &graph->replay->recording->ranks[rank];
     if (want->site >= recorded->site_count || want->comm >= recorded->comm_count)
         return NULL;
@@ -106,10 +104,10 @@ static const struct post *wanted_post(const struct graph *graph, int rank,
 }
 
 /* A want that is not understood needs nothing, so it never makes a deadlock. */
-static struct node *add_want(struct graph *graph, int rank, const struct live_want *want)
+static struct node *add_want(struct graph *graph, const struct post *post)
 {
     struct node *node = add_node(graph);
-    const struct post *post = node->post = wanted_post(graph, rank, want);
+    node->post = post;
     if (post && post->kind == POST_COLLECTIVE)
         add_need(node, absent_members(graph, post), true);
     else if (post && !has_other_side(graph, post))
@@ -123,8 +121,15 @@ static struct node *add_thread(struct graph *graph, int rank, const struct live_
     struct node *node = add_node(graph);
     node->thread = thread;
     bool needs_all = !(thread->flags & WANTS_ANY);
-    for (uint32_t i = 0; i < thread->want_count && i < LIVE_WANTS; i++)
-        add_need(node, add_want(graph, rank, &thread->wants[i]), needs_all);
+    for (uint32_t i = 0; i < thread->want_count && i < LIVE_WANTS; i++) {
+        const struct live_want *want = &thread->wants[i];
+        if (want->first_post == WANT_PROBE)
+            add_need(node, add_want(graph, wanted_probe(graph, rank, want)), needs_all);
+        for (uint64_t post = want->first_post; post - want->first_post < POSTS_IN_WANT; post++)
+            if (wants_post(want, post))
+                add_need(node, add_want(graph, replay_open_post(graph->replay, rank, post)),
+                         needs_all);
+    }
     if (!needs_all && (thread->flags & WANTS_MORE))
         node->missing = 0;
     return node;

@@ -50,41 +50,47 @@ static uint32_t site_if_recording(struct call *call)
     return stream_is_open() ? site_number(call) : 0;
 }
 
-static void want(volatile struct live_thread *shown, struct live_want wanted)
+static void add_want(volatile struct live_thread *shown, struct live_want wanted)
 {
-    if (shown->want_count < LIVE_WANTS)
-        shown->wants[shown->want_count++] = wanted;
-    else
-        shown->flags |= WANTS_MORE;
-}
-
-static void want_once(volatile struct live_thread *shown, struct live_want wanted)
-{
-    for (uint32_t i = 0; i < shown->want_count; i++) {
-        const struct live_want known = shown->wants[i];
-        if (memcmp(&known, &wanted, sizeof known) == 0)
-            return;
+    for (uint32_t i = shown->want_count; i-- > 0;) {
+        volatile struct live_want *known = &shown->wants[i];
+        if (known->first_post != wanted.first_post ||
+            (wanted.first_post == WANT_PROBE &&
+             (known->posts[0] != wanted.posts[0] || known->posts[1] != wanted.posts[1])))
+            continue;
+        known->posts[0] |= wanted.posts[0];
+        known->posts[1] |= wanted.posts[1];
+        return;
     }
-    want(shown, wanted);
+    if (shown->want_count == LIVE_WANTS) {
+        shown->flags |= WANTS_MORE;
+        return;
+    }
+    volatile struct live_want *added = &shown->wants[shown->want_count];
+    added->first_post = wanted.first_post;
+    added->posts[0] = wanted.posts[0];
+    added->posts[1] = wanted.posts[1];
+    shown->want_count++;
 }
 
-typedef void want_adder(volatile struct live_thread *shown, struct live_want wanted);
-
-static inline void want_posts(volatile struct live_thread *shown, const struct call *call,
-                              want_adder *add)
+static inline void want_posts(volatile struct live_thread *shown, const struct call *call)
 {
-    for (int note = NOTE_OUTGOING; note <= NOTE_INCOMING; note++)
-        if (call->notes[note])
-            add(shown, (struct live_want){.post = call->notes[note] - 1});
+    for (int note = NOTE_OUTGOING; note <= NOTE_INCOMING; note++) {
+        if (!call->notes[note])
+            continue;
+        uint64_t post = call->notes[note] - 1, bit = post % POSTS_IN_WANT;
+        uint64_t mask = UINT64_C(1) << bit % 64;
+        add_want(shown, (struct live_want){.first_post = post - bit,
+                                           .posts = {bit < 64 ? mask : 0, bit < 64 ? 0 : mask}});
+    }
 }
 
-static inline void want_requests(volatile struct live_thread *shown, const struct call *call,
-                                 want_adder *add)
+static void want_requests(volatile struct live_thread *shown, const struct call *call)
 {
     for (int i = 0; i < call->request_count && !(shown->flags & WANTS_MORE); i++) {
         const struct call *posted = request_find(call->requests[i]);
         if (posted)
-            want_posts(shown, posted, add);
+            want_posts(shown, posted);
     }
 }
 
@@ -101,9 +107,9 @@ static void show_blocked(struct watched_thread *thread, const struct call *call,
     shown->want_count = 0;
     shown->flags = call_has(call, WAITS_ANY) ? WANTS_ANY : 0;
     if (operation == OP_COMPLETE)
-        want_requests(shown, call, want);
+        want_requests(shown, call);
     else
-        want_posts(shown, call, want);
+        want_posts(shown, call);
     shown->activity = ACTIVITY_BLOCKED;
     self.stalled_polls = 0;
 }
@@ -124,11 +130,13 @@ static void describe_poll(struct watched_thread *thread, struct call *call)
         shown->flags = WANTS_ANY; /* whichever it gets first may send the program elsewhere */
     }
     if (call->kind->operation == OP_COMPLETE)
-        want_requests(shown, call, want_once);
+        want_requests(shown, call);
     else
-        want_once(shown, (struct live_want){WANT_PROBE, site, comm_number(call->comm),
-                                            or_any(call->source, MPI_ANY_SOURCE),
-                                            or_any(call->receive_tag, MPI_ANY_TAG)});
+        add_want(shown, (struct live_want){.first_post = WANT_PROBE,
+                                           .site = site,
+                                           .comm = comm_number(call->comm),
+                                           .source = or_any(call->source, MPI_ANY_SOURCE),
+                                           .tag = or_any(call->receive_tag, MPI_ANY_TAG)});
 }
 
 static void polled(struct call *call)

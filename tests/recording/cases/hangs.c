@@ -1,9 +1,6 @@
 /* Jobs that never finish, and some that only seem not to. */
 #include "scenario.h"
 
-#include <pthread.h>
-#include <signal.h>
-
 SCENARIO(ring_receives_first)
 {
     MPI_Recv(ints, 1, MPI_INT, (rank + 1) % size, 0, WORLD, IGNORE); // BLAME
@@ -46,13 +43,15 @@ SCENARIO(both_poll)
     }
 }
 
-SCENARIO(one_of_several_requests_is_unmatched)
+SCENARIO(one_of_many_requests_is_unmatched)
 {
-    MPI_Request requests[2];
-    MPI_Irecv(ints, 1, MPI_INT, 1 - rank, 0, WORLD, &requests[0]);
-    MPI_Irecv(ints + 1, 1, MPI_INT, 1 - rank, 1, WORLD, &requests[1]); // BLAME
-    MPI_Send(more_ints, 1, MPI_INT, 1 - rank, 0, WORLD);
-    MPI_Waitall(2, requests, MPI_STATUSES_IGNORE); // BLAME
+    enum { MANY = 300 };
+    MPI_Request requests[MANY];
+    for (int tag = 0; tag < MANY; tag++)
+        MPI_Irecv(&ints[tag], 1, MPI_INT, 1 - rank, tag, WORLD, &requests[tag]); // BLAME
+    for (int tag = 0; tag < MANY - 1; tag++)
+        MPI_Send(more_ints, 1, MPI_INT, 1 - rank, tag, WORLD);
+    MPI_Waitall(MANY, requests, MPI_STATUSES_IGNORE); // BLAME
 }
 
 /* The wildcard could still be served by rank 2, so ranks 0 and 1 are no deadlock. */
@@ -103,8 +102,15 @@ SCENARIO(deadlock_after_many_calls)
     MPI_Ssend(ints, 1, MPI_INT, 1 - rank, 0, WORLD); // BLAME
 }
 
-SCENARIO(all_compute_for_a_while)
+/* Far longer than the timeout in all, but never that long in one call. */
+SCENARIO(slow_but_steady)
 {
-    MPI_Barrier(WORLD);
-    sleep(3);
+    for (int i = 0; i < 10; i++) {
+        if (rank == 0)
+            usleep(150000);
+        MPI_Barrier(WORLD);
+    }
+    int flag;
+    MPI_Iprobe(0, 0, WORLD, &flag, IGNORE);
+    usleep(2200000);
 }

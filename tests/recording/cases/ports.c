@@ -168,6 +168,11 @@ SCENARIO(many_calls)
     puts("done");
 }
 
+SCENARIO(secret)
+{
+    MPI_Sendrecv("sesame", 6, MPI_CHAR, rank, 0, (char[6]){0}, 6, MPI_CHAR, rank, 0, WORLD, IGNORE);
+}
+
 /* The product of examples/matmul, in plain MPI or with a slice that is one row off. */
 SCENARIO(matmul)
 {

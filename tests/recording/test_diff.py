@@ -1,0 +1,97 @@
+"""`mpislice diff` compares what two runs delivered, whatever calls delivered it."""
+
+import pytest
+from harness import BUILD, MPISLICE, mpirun
+from scenarios import diff, lines_named, marked, record
+
+
+@pytest.fixture(scope="module")
+def recorded(tmp_path_factory):
+    """Records scenarios of ports.c, once for each variant."""
+    folder = tmp_path_factory.mktemp("ports")
+
+    def folder_of(variant, *scenarios):
+        logs = folder / "-".join([*scenarios, variant])
+        if not logs.exists():
+            job = record(4, "ports", [f"{name}:{variant}" for name in scenarios], logs)
+            assert job.status == 0, job.stderr
+        return logs
+
+    return folder_of
+
+
+def variant_lines(scenario, variant):
+    return marked("ports", scenario, rf"// VARIANT.*\b{variant}\b")
+
+
+@pytest.mark.parametrize("variant", ["other_forms", "slices"])
+def test_other_calls_that_deliver_the_same_data_are_equal(variant, recorded):
+    scenarios = ["column_to_rank_0", "padded_structs", "rows_by_collectives"]
+    result = diff(recorded("", *scenarios), recorded(variant, *scenarios))
+    assert result.returncode == 0, result.stdout
+    assert "The runs are equal" in result.stdout
+    assert "3 messages and 5 collectives agree" in result.stdout
+
+
+@pytest.mark.parametrize(
+    "variant, words",
+    [
+        ("type", "the type differs"),
+        ("length", "the length differs"),
+        ("contents", "the contents differ"),
+        ("tag", "one run delivers what the other does not"),
+        ("operation", "the operation differs"),
+        ("root", "the root differs"),
+        ("result", "the contents of a reduction's result differ"),
+        ("part", "the contents differ"),
+        ("extra", "one run delivers what the other does not"),
+    ],
+)
+def test_the_earliest_difference_is_named_with_its_lines(variant, words, recorded):
+    runs = [recorded("", "relay"), recorded(variant, "relay")]
+    for order in (runs, runs[::-1]):
+        result = diff(*order)
+        assert result.returncode == 1
+        assert f"Earliest difference: {words}\n" in result.stdout
+        assert lines_named(result.stdout, "ports") == variant_lines("relay", variant)
+
+
+@pytest.mark.parametrize(
+    "variant, status", [("contents", 0), ("part", 0), ("result", 0), ("length", 1), ("type", 1)]
+)
+def test_a_flag_ignores_contents_and_nothing_else(variant, status, recorded):
+    result = diff("--ignore-contents", recorded("", "relay"), recorded(variant, "relay"))
+    assert result.returncode == status
+
+
+def test_a_replaced_halo_cannot_be_compared_but_the_rest_is(recorded):
+    runs = [recorded("", "halo"), recorded("slices", "halo")]
+    for order in (runs, runs[::-1]):
+        result = diff(*order)
+        assert result.returncode == 1
+        assert "cannot be compared: one run uses mps_halo_exchange" in result.stdout
+        assert "only in part; 6 messages and 1 collective agree" in result.stdout
+
+
+def test_a_difference_beside_a_replaced_halo_is_found(recorded):
+    result = diff(recorded("", "halo"), recorded("wrong", "halo"))
+    assert lines_named(result.stdout, "ports") == variant_lines("halo", "wrong")
+
+
+def test_two_runs_that_both_use_the_halo_exchange_are_compared_in_full(recorded):
+    result = diff(recorded("slices", "halo"), recorded("slices", "halo"))
+    assert result.returncode == 0 and "24 messages" in result.stdout
+
+
+def test_plain_matmul_equals_its_port_to_slices(recorded, tmp_path):
+    program = BUILD / "examples/bin/matmul"
+    if not program.exists():
+        pytest.skip("built without the examples")
+    assert mpirun(4, [MPISLICE, "run", "--record", program], tmp_path).status == 0
+    assert diff(recorded("", "matmul"), tmp_path).returncode == 0
+
+
+def test_a_port_that_sends_the_wrong_rows_is_pinned_to_its_line(recorded):
+    result = diff(recorded("", "matmul"), recorded("wrong_rows", "matmul"))
+    assert result.returncode == 1 and "the contents differ" in result.stdout
+    assert lines_named(result.stdout, "ports") == variant_lines("matmul", "wrong_rows")

@@ -1,0 +1,101 @@
+"""`--timeout` ends a job that is stuck, and the report says who waits for whom."""
+
+import os
+import signal
+import subprocess
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from harness import CONFIG, IS_OPEN_MPI, MPISLICE, NO_GRACE, ONE_MACHINE, PROGRAMS, Job
+from scenarios import blamed, marked, record, report
+
+DEADLOCK_OF_TWO = "deadlock: rank 0 waits for rank 1, which waits for rank 0"
+HANGS = {
+    "ring_receives_first": (3, "for rank 1, which waits for rank 2, which waits for rank 0"),
+    "tag_differs": (2, "only its tag differs"),
+    "rank_skips_a_barrier": (3, "for rank 1, which never came: it has reached MPI_Finalize"),
+    "barriers_on_different_communicators": (2, DEADLOCK_OF_TWO),
+    "both_poll": (2, DEADLOCK_OF_TWO),
+    "one_of_many_requests_is_unmatched": (2, "tag 299"),
+    "wildcard_waits_for_a_slow_rank": (3, "waits for rank 2, which was still computing"),
+    "tester_computes_between_polls": (2, "waits for rank 1, which was still computing"),
+}
+
+
+@pytest.fixture(scope="module")
+def hung(tmp_path_factory):
+    """The jobs mostly wait, so they run side by side."""
+    folder = tmp_path_factory.mktemp("hangs")
+
+    def hang(name):
+        return record(HANGS[name][0], "hangs", [name], folder / name, ["--timeout", "2"])
+
+    with ThreadPoolExecutor(4) as pool:
+        return dict(zip(HANGS, pool.map(hang, HANGS)))
+
+
+@pytest.mark.parametrize("scenario", HANGS)
+def test_a_timeout_ends_the_job_and_the_hang_is_explained(scenario, hung):
+    job = hung[scenario]
+    assert job.status != 0
+    told = job.report()
+    cause = told["findings"][0]
+    assert (cause["kind"], cause["severity"]) == ("hang", "error")
+    assert HANGS[scenario][1] in cause["message"] + cause["details"]
+    computing = {site["line"] for site in cause["sites"] if site.get("role") == "computing"}
+    assert blamed("hangs", cause) - computing == marked("hangs", scenario)
+    assert any(scenario == f["function"] for stack in told["stacks"] for f in stack["frames"])
+    assert [finding["kind"] for finding in told["findings"]].count("hang") == 1
+
+
+def test_a_slow_job_that_makes_progress_is_left_alone_and_leaves_no_file(tmp_path):
+    job = record(1, "hangs", ["slow_but_steady"], tmp_path, ["--timeout", "1"])
+    assert job.status == 0, job.stderr
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    "scenario, words",
+    [("rank_aborts", "called MPI_Abort"), ("rank_exits_early", "without calling MPI_Finalize")],
+)
+def test_ranks_that_another_left_behind_are_not_called_hung(scenario, words, tmp_path):
+    (finding,) = record(2, "hangs", [scenario], tmp_path).findings()
+    assert finding["kind"] == "mpi" and words in finding["message"]
+    assert finding["sites"][0]["rank"] == 1
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
+
+
+@pytest.mark.parametrize("how", ["SIGKILL to each rank", "SIGTERM to the launcher"])
+def test_a_deadlock_is_found_while_it_lasts_and_after_a_scheduler_ends_it(how, tmp_path):
+    if "SIGTERM" in how and not IS_OPEN_MPI:
+        pytest.skip("Hydra passes no signal on that SIGKILL does not stand for")
+    scenario = "deadlock_after_many_calls"
+    command = [CONFIG["mpiexec"], "-n", "2", MPISLICE, "run", "--record"]
+    job = Job(1, "", "", tmp_path)
+    with subprocess.Popen(
+        [*command, PROGRAMS / "recorded_hangs", scenario],
+        env={**ONE_MACHINE, **os.environ, **NO_GRACE, "MPISLICE_LOG_DIR": str(tmp_path)},
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+    ) as launcher:
+        try:
+            ranks = [int(launcher.stdout.readline()) for _ in range(2)]
+            wait_until(job.findings)
+            assert "still running" in job.findings()[0]["details"]
+            for step in (signal.SIGSTOP, signal.SIGKILL) if "SIGKILL" in how else ():
+                for rank in ranks:
+                    os.kill(rank, step)
+        finally:
+            launcher.terminate()
+    wait_until(lambda: "still running" not in report(tmp_path).stdout)
+    (finding,) = job.findings()
+    assert finding["message"] == DEADLOCK_OF_TWO and "was killed" in finding["details"]
+    assert blamed("hangs", finding) == marked("hangs", scenario)
