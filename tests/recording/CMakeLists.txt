@@ -20,3 +20,6 @@ if(NOT MPISLICE_SANITIZE)
     mpislice_script_test(test_boost.py LABELS preload once)
   endif()
 endif()
+
+mpislice_script_test(test_samples.py)
+add_subdirectory(fuzz)

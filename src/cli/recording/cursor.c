@@ -44,15 +44,6 @@ static bool read_file_header(struct cursor *cursor, int fd)
     return header.version <= RECORDING_VERSION || stop(cursor, DAMAGE_NEWER);
 }
 
-static bool checksum_holds(const struct cursor *cursor, const struct block_header *header)
-{
-#ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION /* or no mutation would get past it */
-    return cursor && header;
-#else
-    return header->checksum == XXH3_64bits_withSeed(cursor->block, header->length, cursor->offset);
-#endif
-}
-
 static bool read_block(struct cursor *cursor, int fd)
 {
     if (cursor->next_offset == 0 && !read_file_header(cursor, fd))
@@ -66,7 +57,7 @@ static bool read_block(struct cursor *cursor, int fd)
     cursor->block = allocated(realloc(cursor->block, header.length));
     if (!read_exactly(cursor, fd, cursor->block, header.length))
         return false;
-    if (!checksum_holds(cursor, &header))
+    if (header.checksum != XXH3_64bits_withSeed(cursor->block, header.length, cursor->offset))
         return stop(cursor, DAMAGE_CORRUPT);
     cursor->next = cursor->block;
     cursor->end = cursor->block + header.length;
