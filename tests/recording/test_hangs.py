@@ -7,7 +7,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from harness import CONFIG, IS_OPEN_MPI, MPISLICE, NO_GRACE, ONE_MACHINE, PROGRAMS, Job
+from harness import CONFIG, MPISLICE, NO_GRACE, ONE_MACHINE, PROGRAMS, Job
 from scenarios import blamed, marked, record, report
 
 DEADLOCK_OF_TWO = "deadlock: rank 0 waits for rank 1, which waits for rank 0"
@@ -27,12 +27,13 @@ HANGS = {
 def hung(tmp_path_factory):
     """The jobs mostly wait, so they run side by side."""
     folder = tmp_path_factory.mktemp("hangs")
+    ranks = {"slow_but_steady": 2, **{name: HANGS[name][0] for name in HANGS}}
 
     def hang(name):
-        return record(HANGS[name][0], "hangs", [name], folder / name, ["--timeout", "2"])
+        return record(ranks[name], "hangs", [name], folder / name, ["--timeout", "2"])
 
-    with ThreadPoolExecutor(4) as pool:
-        return dict(zip(HANGS, pool.map(hang, HANGS)))
+    with ThreadPoolExecutor(5) as pool:
+        return dict(zip(ranks, pool.map(hang, ranks)))
 
 
 @pytest.mark.parametrize("scenario", HANGS)
@@ -49,10 +50,10 @@ def test_a_timeout_ends_the_job_and_the_hang_is_explained(scenario, hung):
     assert [finding["kind"] for finding in told["findings"]].count("hang") == 1
 
 
-def test_a_slow_job_that_makes_progress_is_left_alone_and_leaves_no_file(tmp_path):
-    job = record(1, "hangs", ["slow_but_steady"], tmp_path, ["--timeout", "1"])
+def test_a_slow_job_that_makes_progress_is_left_alone_and_leaves_no_file(hung):
+    job = hung["slow_but_steady"]
     assert job.status == 0, job.stderr
-    assert not list(tmp_path.iterdir())
+    assert not list(job.logs.iterdir())
 
 
 @pytest.mark.parametrize(
@@ -74,8 +75,6 @@ def wait_until(condition):
 
 @pytest.mark.parametrize("how", ["SIGKILL to each rank", "SIGTERM to the launcher"])
 def test_a_deadlock_is_found_while_it_lasts_and_after_a_scheduler_ends_it(how, tmp_path):
-    if "SIGTERM" in how and not IS_OPEN_MPI:
-        pytest.skip("Hydra passes no signal on that SIGKILL does not stand for")
     scenario = "deadlock_after_many_calls"
     command = [CONFIG["mpiexec"], "-n", "2", MPISLICE, "run", "--record"]
     job = Job(1, "", "", tmp_path)

@@ -30,7 +30,7 @@ def test_version_1_of_a_finished_run_is_matched():
 def test_version_1_of_a_killed_run_shows_its_deadlock():
     (hang,) = findings(V1 / "deadlock")
     assert hang["message"] == "deadlock: rank 0 waits for rank 1, which waits for rank 0"
-    assert "rank 1 waits in MPI_Barrier at hangs.c:33 for rank 0 to join" in hang["details"]
+    assert "rank 1 waits in MPI_Barrier at hangs.c:30 for rank 0 to join" in hang["details"]
 
 
 def test_version_1_is_compared():

@@ -105,9 +105,9 @@ SCENARIO(deadlock_after_many_calls)
 /* Far longer than the timeout in all, but never that long in one call. */
 SCENARIO(slow_but_steady)
 {
-    for (int i = 0; i < 10; i++) {
+    for (int i = 0; i < 22; i++) {
         if (rank == 0)
-            usleep(150000);
+            usleep(100000);
         MPI_Barrier(WORLD);
     }
     int flag;

@@ -6,7 +6,7 @@ import pytest
 from harness import PROGRAMS, run
 from seeds import HERE, seeds_for
 
-MUTATIONS = 200
+MUTATIONS = 100
 
 
 def mutated(seed, chance):

@@ -1,0 +1,91 @@
+#!/usr/bin/env python3
+"""What recording costs a program, and what reading a long recording costs.
+
+Needs the default preset's build, or another that MPISLICE_TEST_BUILD names, and Debian's hpcc.
+"""
+
+import argparse
+import shutil
+import statistics
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import Callable, List, Sequence
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "support"))
+from harness import MPISLICE, Argument, compile_program, mpirun, run  # noqa: E402
+
+SOURCE = Path(__file__).resolve().with_name("recording_job.c")
+RECORDED: List[Argument] = [MPISLICE, "run", "--record"]
+HPCC_INPUT = Path("/usr/share/doc/hpcc/examples/_hpccinf.txt")
+
+
+def side_by_side(name: str, unit: str, runs: int, cost: Callable[[List[Argument]], float]) -> None:
+    pairs = [(cost([]), cost(RECORDED)) for _ in range(runs)]
+    plain, recorded = (statistics.median(column) for column in zip(*pairs))
+    ratio = statistics.median(after / before for before, after in pairs)
+    print(f"{name}: plain {plain:.4g} {unit}, recorded {recorded:.4g} {unit}, ratio {ratio:.2f}")
+
+
+def must_run(command: Sequence[Argument], logs: Path) -> str:
+    shutil.rmtree(logs, ignore_errors=True)
+    job = mpirun(2, command, logs, cwd=logs.parent, timeout=600)
+    assert job.status == 0, job.stderr
+    return job.stdout
+
+
+def measure_latency(program: Path, scratch: Path, runs: int) -> None:
+    def cost(prefix: List[Argument]) -> float:
+        return float(must_run([*prefix, program, "latency", 500_000], scratch / "logs"))
+
+    side_by_side("8-byte latency", "ns", runs, cost)
+
+
+def measure_hpcc(scratch: Path, runs: int, order: int) -> None:
+    lines = HPCC_INPUT.read_text().splitlines()
+    lines[5], lines[10], lines[11] = f"{order} Ns", "1 Ps", "2 Qs"
+    (scratch / "hpccinf.txt").write_text("\n".join(lines) + "\n")
+
+    def cost(prefix: List[Argument]) -> float:
+        shutil.rmtree(scratch / "logs", ignore_errors=True)
+        start = time.monotonic()
+        must_run([*prefix, "hpcc"], scratch / "logs")
+        return time.monotonic() - start
+
+    side_by_side(f"hpcc, N = {order}", "s", runs, cost)
+    print(run([MPISLICE, "report", scratch / "logs"]).stdout)
+
+
+def measure_reading(program: Path, scratch: Path) -> None:
+    for calls in (10**6, 10**7):
+        runs = [scratch / "before", scratch / "after"]
+        for logs in runs:
+            must_run([*RECORDED, program, "calls", calls], logs)
+        size = sum(file.stat().st_size for file in runs[0].glob("*/*.rec"))
+        print(f"{calls} calls, {size / calls:.1f} bytes each")
+        for command, folders in (("report", runs[:1]), ("diff", runs)):
+            result = run(["time", "-f", "%e s, %M KB", MPISLICE, command, *folders], timeout=600)
+            assert result.returncode == 0, result.stdout + result.stderr
+            print(f"  {command}: {result.stderr.strip()}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("part", choices=["latency", "hpcc", "reading"])
+    parser.add_argument("--runs", type=int, default=5, help="pairs of a plain and a recorded run")
+    parser.add_argument("--order", type=int, default=2000, help="hpcc's problem size")
+    args = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        scratch = Path(folder)
+        program = compile_program(SOURCE, scratch / "job", "-O2", "-g")
+        if args.part == "latency":
+            measure_latency(program, scratch, args.runs)
+        elif args.part == "hpcc":
+            measure_hpcc(scratch, args.runs, args.order)
+        else:
+            measure_reading(program, scratch)
+
+
+if __name__ == "__main__":
+    main()
