@@ -1,5 +1,7 @@
 #include "shim/record/definitions.h"
 
+#include "shim/code.h"
+#include "shim/memory.h"
 #include "shim/record/stream.h"
 
 #include <stdlib.h>
@@ -69,14 +71,35 @@ static __attribute__((noinline)) void define_site(const struct call *call, const
         (const char *[]){call->kind->name, site->file ? site->file : site->module, site->function});
 }
 
-uint32_t site_number(struct call *call)
+/* A return address in the program's own code settles the site, with no look at the stack. */
+static struct direct_call {
+    uintptr_t caller;
+    const struct call_kind *kind;
+    const struct site *site;
+    uint32_t number, unload_count;
+} direct_calls[1 << CACHE_BITS];
+
+static __attribute__((noinline)) uint32_t look_up_site(struct call *call,
+                                                       struct direct_call *direct)
 {
     static struct cache sites;
     const struct site *site = call_site(call);
     uint32_t number;
     if (is_new(&sites, (uintptr_t)site, (uintptr_t)call->kind, &number))
         define_site(call, site);
+    if (!call->from_library && !site->through_boost && code_at(call->caller)->user_frame)
+        *direct = (struct direct_call){call->caller, call->kind, site, number, unload_count};
     return number;
+}
+
+uint32_t site_number(struct call *call)
+{
+    struct direct_call *direct = &direct_calls[call->caller / 4 % LENGTH(direct_calls)];
+    if (direct->caller != call->caller || direct->kind != call->kind ||
+        direct->unload_count != unload_count)
+        return look_up_site(call, direct);
+    call->site = direct->site;
+    return direct->number;
 }
 
 static void put_elements(const struct basic_type *basic, int64_t count, bool is_archive)
@@ -101,7 +124,8 @@ static bool carries_archive(const struct call *call, const struct datatype *type
            call->site->through_boost && !call->from_library;
 }
 
-uint32_t type_number(const struct call *call, const struct datatype *type)
+static __attribute__((noinline)) uint32_t look_up_type(const struct call *call,
+                                                       const struct datatype *type)
 {
     enum { UNIFORM, ARCHIVE, MIXED };
     static struct cache types;
@@ -119,6 +143,19 @@ uint32_t type_number(const struct call *call, const struct datatype *type)
     }
     PUT(RECORD_TYPE, 0);
     return number;
+}
+
+uint32_t type_number(const struct call *call, const struct datatype *type)
+{
+    static uint64_t last_serial = UINT64_MAX;
+    static uint32_t last_number;
+    if (call->site->through_boost)
+        return look_up_type(call, type);
+    if (type->serial != last_serial) {
+        last_number = look_up_type(call, type);
+        last_serial = type->serial;
+    }
+    return last_number;
 }
 
 struct members {
@@ -179,15 +216,13 @@ static void define_comm(struct communicator *comm, MPI_Comm same_members, enum c
     comm->notes = (void *)++defined;
 }
 
-uint32_t comm_number(struct communicator *comm)
+void define_found_comm(struct communicator *comm)
 {
-    if (!comm->notes)
-        define_comm(comm, comm->handle,
-                    comm->handle == MPI_COMM_WORLD  ? ORIGIN_WORLD
-                    : comm->handle == MPI_COMM_SELF ? ORIGIN_SELF
-                                                    : ORIGIN_UNSEEN,
-                    0);
-    return (uint32_t)((uintptr_t)comm->notes - 1);
+    define_comm(comm, comm->handle,
+                comm->handle == MPI_COMM_WORLD  ? ORIGIN_WORLD
+                : comm->handle == MPI_COMM_SELF ? ORIGIN_SELF
+                                                : ORIGIN_UNSEEN,
+                0);
 }
 
 void define_made_comm(const struct call *call)

@@ -10,7 +10,15 @@ uint32_t site_number(struct call *call);
 /* The type of one of this call's parts. The call's site must be known. */
 uint32_t type_number(const struct call *call, const struct datatype *type);
 
-uint32_t comm_number(struct communicator *comm);
+/* Defines a communicator that no recorded call has made. */
+void define_found_comm(struct communicator *comm);
+
+static inline uint32_t comm_number(struct communicator *comm)
+{
+    if (!comm->notes)
+        define_found_comm(comm);
+    return (uint32_t)((uintptr_t)comm->notes - 1);
+}
 
 /* Defines the communicator that a call has just made. */
 void define_made_comm(const struct call *call);

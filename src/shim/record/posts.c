@@ -128,6 +128,17 @@ static bool has_result(const struct call *call)
     return is_reduction(call) && call->receive.part_count == 1 && !is_undefined;
 }
 
+static uint64_t bytes_in(const MPI_Status *status)
+{
+    int few = MPI_UNDEFINED;
+    PMPI_Get_count(status, MPI_BYTE, &few); /* the quicker of the two */
+    if (few != MPI_UNDEFINED)
+        return (uint64_t)few;
+    MPI_Count many = 0;
+    PMPI_Get_elements_x(status, MPI_BYTE, &many);
+    return (uint64_t)many;
+}
+
 static void record_received(const struct call *call, const MPI_Status *status,
                             enum completion completion)
 {
@@ -138,12 +149,10 @@ static void record_received(const struct call *call, const MPI_Status *status,
         PUT(RECORD_DONE, age, completion);
         return;
     }
-    MPI_Count bytes = 0;
-    PMPI_Get_elements_x(status, MPI_BYTE, &bytes);
     if (completion == COMPLETION_AWAITED && call->notes[NOTE_CHOSEN])
         completion = COMPLETION_CHOSEN;
     PUT(RECORD_RECEIVED, age, completion, (uint64_t)status->MPI_SOURCE, (uint64_t)status->MPI_TAG,
-        (uint64_t)bytes);
+        bytes_in(status));
 }
 
 void record_completion(struct call *call, const MPI_Status *status, enum completion completion)

@@ -16,7 +16,7 @@
  * afresh follows the program from one loop to the next, and the pauses keep polling cheap. */
 enum { POLLS_DESCRIBED = 1 << 10, POLLS_BETWEEN_LISTS = 1 << 16 };
 
-static _Thread_local __attribute__((tls_model("initial-exec"))) struct {
+static THREAD_LOCAL struct {
     struct watched_thread *watched;
     bool completes_freely, has_probed_freely, is_finalizing;
     uint32_t finalize_site;
@@ -34,15 +34,17 @@ static void note_blind_spots(void)
     }
 }
 
-static struct watched_thread *this_thread(void)
+static __attribute__((cold, noinline)) struct watched_thread *watch_this_thread(void)
 {
     static unsigned threads;
-    if (!self.watched) {
-        self.watched = watchdog_add_thread();
-        if (++threads == 2)
-            PUT(RECORD_CAVEAT, CAVEAT_THREADS);
-    }
-    return self.watched;
+    if (++threads == 2)
+        PUT(RECORD_CAVEAT, CAVEAT_THREADS);
+    return self.watched = watchdog_add_thread();
+}
+
+static inline struct watched_thread *this_thread(void)
+{
+    return self.watched ? self.watched : watch_this_thread();
 }
 
 static uint32_t site_if_recording(struct call *call)
@@ -50,39 +52,50 @@ static uint32_t site_if_recording(struct call *call)
     return stream_is_open() ? site_number(call) : 0;
 }
 
-static void add_want(volatile struct live_thread *shown, struct live_want wanted)
+/* In words, which stay in registers; a struct would be slow to read back. */
+static ALWAYS_INLINE void add_want(volatile struct live_thread *shown, uint64_t first_post,
+                                   uint64_t low, uint64_t high)
 {
-    for (uint32_t i = shown->want_count; i-- > 0;) {
+    uint32_t count = shown->want_count;
+    for (uint32_t i = count; i-- > 0;) {
         volatile struct live_want *known = &shown->wants[i];
-        if (known->first_post != wanted.first_post ||
-            (wanted.first_post == WANT_PROBE &&
-             (known->posts[0] != wanted.posts[0] || known->posts[1] != wanted.posts[1])))
+        if (known->first_post != first_post ||
+            (first_post == WANT_PROBE && (known->posts[0] != low || known->posts[1] != high)))
             continue;
-        known->posts[0] |= wanted.posts[0];
-        known->posts[1] |= wanted.posts[1];
+        known->posts[0] |= low;
+        known->posts[1] |= high;
         return;
     }
-    if (shown->want_count == LIVE_WANTS) {
+    if (count == LIVE_WANTS) {
         shown->flags |= WANTS_MORE;
         return;
     }
-    volatile struct live_want *added = &shown->wants[shown->want_count];
-    added->first_post = wanted.first_post;
-    added->posts[0] = wanted.posts[0];
-    added->posts[1] = wanted.posts[1];
-    shown->want_count++;
+    shown->wants[count].first_post = first_post;
+    shown->wants[count].posts[0] = low;
+    shown->wants[count].posts[1] = high;
+    shown->want_count = count + 1;
 }
 
-static inline void want_posts(volatile struct live_thread *shown, const struct call *call)
+static ALWAYS_INLINE void want_post(volatile struct live_thread *shown, uint64_t note)
 {
-    for (int note = NOTE_OUTGOING; note <= NOTE_INCOMING; note++) {
-        if (!call->notes[note])
-            continue;
-        uint64_t post = call->notes[note] - 1, bit = post % POSTS_IN_WANT;
-        uint64_t mask = UINT64_C(1) << bit % 64;
-        add_want(shown, (struct live_want){.first_post = post - bit,
-                                           .posts = {bit < 64 ? mask : 0, bit < 64 ? 0 : mask}});
-    }
+    uint64_t post = note - 1, bit = post % POSTS_IN_WANT, mask = UINT64_C(1) << bit % 64;
+    if (note)
+        add_want(shown, post - bit, bit < 64 ? mask : 0, bit < 64 ? 0 : mask);
+}
+
+static ALWAYS_INLINE void want_posts(volatile struct live_thread *shown, const struct call *call)
+{
+    want_post(shown, call->notes[NOTE_OUTGOING]);
+    want_post(shown, call->notes[NOTE_INCOMING]);
+}
+
+static void want_probe(volatile struct live_thread *shown, const struct call *call, uint32_t site)
+{
+    const struct live_want probe = {.site = site,
+                                    .comm = comm_number(call->comm),
+                                    .source = or_any(call->source, MPI_ANY_SOURCE),
+                                    .tag = or_any(call->receive_tag, MPI_ANY_TAG)};
+    add_want(shown, WANT_PROBE, probe.posts[0], probe.posts[1]);
 }
 
 static void want_requests(volatile struct live_thread *shown, const struct call *call)
@@ -132,11 +145,7 @@ static void describe_poll(struct watched_thread *thread, struct call *call)
     if (call->kind->operation == OP_COMPLETE)
         want_requests(shown, call);
     else
-        add_want(shown, (struct live_want){.first_post = WANT_PROBE,
-                                           .site = site,
-                                           .comm = comm_number(call->comm),
-                                           .source = or_any(call->source, MPI_ANY_SOURCE),
-                                           .tag = or_any(call->receive_tag, MPI_ANY_TAG)});
+        want_probe(shown, call, site);
 }
 
 static void polled(struct call *call)

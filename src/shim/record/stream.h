@@ -9,7 +9,7 @@
 #include <string.h>
 
 /* Never NULL: without files it is ordinary memory, which the watchdog still uses. */
-extern struct live_file *live;
+extern struct live_file *live __attribute__((visibility("hidden")));
 
 static inline bool stream_is_open(void)
 {
@@ -36,17 +36,32 @@ static inline uint8_t *encode_number(uint8_t *out, uint64_t number)
     return out;
 }
 
-/* A hash, if the kind has one, follows the numbers in `fields`. */
-static inline uint8_t *encode_record(uint8_t *out, enum record_kind kind, const uint64_t *fields)
+#define ALWAYS_INLINE inline __attribute__((always_inline))
+
+/* A hash, if the kind has one, follows the numbers in `fields`. There must be room for the longest
+ * record of numbers. */
+static ALWAYS_INLINE uint8_t *encode_record(uint8_t *out, enum record_kind kind,
+                                            const uint64_t *fields)
 {
     const struct record_layout layout = record_layouts[kind];
-    *out++ = (uint8_t)kind;
+    uint64_t all_bits = 0, word = kind;
 #pragma GCC unroll 6
-    for (int i = 0; i < layout.numbers; i++)
-        out = encode_number(out, fields[i]);
+    for (int i = 0; i < layout.numbers; i++) {
+        all_bits |= fields[i];
+        word |= fields[i] << 8 * (i + 1);
+    }
+    if (all_bits < 0x80) { /* a byte each, so one store serves a short message */
+        memcpy(out, &word, sizeof word);
+        out += 1 + layout.numbers;
+    } else {
+        *out++ = (uint8_t)kind;
+#pragma GCC unroll 6
+        for (int i = 0; i < layout.numbers; i++)
+            out = encode_number(out, fields[i]);
+    }
     if (layout.hashes)
-        out = mempcpy(out, &fields[layout.numbers], sizeof *fields);
-    return out;
+        memcpy(out, &fields[layout.numbers], sizeof *fields);
+    return out + layout.hashes * sizeof *fields;
 }
 
 /* Where a record of at most `size` bytes goes, or NULL if the stream has stopped. */
@@ -65,8 +80,7 @@ static inline void stream_commit(const uint8_t *end)
 
 enum { LONGEST_FIELDS = 1 + (MOST_NUMBERS + 1) * LONGEST_NUMBER };
 
-static inline __attribute__((always_inline)) void stream_put(enum record_kind kind,
-                                                             const uint64_t *fields)
+static ALWAYS_INLINE void stream_put(enum record_kind kind, const uint64_t *fields)
 {
     uint8_t *out = stream_reserve(LONGEST_FIELDS);
     if (out)

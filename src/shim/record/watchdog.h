@@ -21,7 +21,7 @@ struct watched_thread {
 };
 
 /* Counts posts and completions. */
-extern volatile uint64_t progress;
+extern volatile uint64_t progress __attribute__((visibility("hidden")));
 
 /* `timeout` is in seconds; with 0 the job is never ended. */
 void watchdog_start(double timeout);
