@@ -236,10 +236,7 @@ const char *describe_place(struct pool *pool, const struct call_site *site)
     const char *name = slash ? slash + 1 : site->file;
     if (site->line > 0)
         return pool_format(pool, "%s:%d", name, site->line);
-    return pool_format(pool, "an unknown line of %s",
-                       *site->function ? site->function
-                       : *name         ? name
-                                       : "the program");
+    return *site->function ? pool_format(pool, "%s (in %s)", name, site->function) : name;
 }
 
 const char *describe_call(struct pool *pool, const struct call_site *site)

@@ -12,7 +12,7 @@ enum { MOST_RANKS = 1 << 20, ANY = -1 };
 
 /* Ranks share one object for each. */
 struct call_site {
-    const char *call, *file, *function; /* without a line, `file` is the binary */
+    const char *call, *file, *function; /* without a line, `file` is as "app+0x1a2b" */
     int line;
     enum action action;
     unsigned traits;

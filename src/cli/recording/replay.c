@@ -124,6 +124,17 @@ static struct post *wait_at(const struct replay *replay, int link)
     return replay->ranks[replay->chain[link]].waiting_for;
 }
 
+/* MPI libraries return at once from one with nothing to move. */
+static bool is_empty_collective(const struct post *post)
+{
+    uint64_t any_bytes = 0;
+    for (size_t i = 0; i < post->parts.out_count; i++)
+        any_bytes |= post->parts.out[i].bytes;
+    for (size_t i = 0; i < post->parts.in_count; i++)
+        any_bytes |= post->parts.in[i].data.bytes;
+    return post->site->action > ACTION_BARRIER && !any_bytes;
+}
+
 /* Without buffering the program might have taken another path here, so being stuck proves
  * nothing. */
 static bool has_alternative(const struct replay *replay, const struct post *post)
@@ -131,7 +142,7 @@ static bool has_alternative(const struct replay *replay, const struct post *post
     return ended_as(post, COMPLETION_CHOSEN) || post->is_wildcard || post->is_doubtful ||
            replay->recording->ranks[post->rank].has_threads ||
            (post->kind == POST_SEND && replay->matcher.ranks[post->peer].open_wildcards > 0) ||
-           is_among_neighbors(post->site);
+           is_among_neighbors(post->site) || is_empty_collective(post);
 }
 
 /* How likely it is that MPI let this wait end before the other side came. */

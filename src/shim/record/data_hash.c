@@ -5,11 +5,10 @@
 #include <float.h>
 #include <string.h>
 
+/* Not xxh_x86dispatch.h: in xxHash 0.8.1 it leaves the wide registers dirty, which can halve the
+ * speed of the program's own SSE code. */
 #define XXH_STATIC_LINKING_ONLY
 #include <xxhash.h>
-#ifdef MPISLICE_XXHASH_DISPATCHES
-#include <xxh_x86dispatch.h> /* the same hashes, with the widest vectors that the CPU has */
-#endif
 
 enum { STAGE_SIZE = 4096, X87_BYTES = 10 };
 

@@ -4,6 +4,9 @@
 #include "shim/memory.h"
 #include "shim/record/stream.h"
 
+#include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 enum { CACHE_BITS = 10 };
@@ -65,10 +68,13 @@ static __attribute__((noinline)) void define_site(const struct call *call, const
                       (call->from_library    ? SITE_LIBRARY
                        : site->through_boost ? SITE_BOOST
                                              : 0);
+    char address[NAME_MAX + 32];
+    snprintf(address, sizeof address, "%s+0x%" PRIxPTR, site->module ? basename(site->module) : "",
+             site->offset);
     stream_put_with_texts(
         RECORD_SITE,
         (uint64_t[]){site->file ? (uint64_t)site->line : 0, actions[call->kind->operation], traits},
-        (const char *[]){call->kind->name, site->file ? site->file : site->module, site->function});
+        (const char *[]){call->kind->name, site->file ? site->file : address, site->function});
 }
 
 /* A return address in the program's own code settles the site, with no look at the stack. */
