@@ -12,6 +12,9 @@ target_include_directories(mpislice
 target_link_libraries(mpislice PUBLIC MPI::MPI_C PRIVATE Threads::Threads)
 # `mpislice run` tells the library's own MPI calls by their return address.
 target_compile_options(mpislice PRIVATE -fno-optimize-sibling-calls)
+# A vector load of fields that were just stored one by one stalls until MPI's own stores have
+# reached the other rank's cache.
+target_compile_options(mpislice PRIVATE -fno-tree-vectorize -fno-tree-slp-vectorize -fno-plt)
 
 add_subdirectory(log)
 add_subdirectory(slice)

@@ -179,9 +179,22 @@ MPS_INLINE mps_slice mps_block(mps_slice s, ptrdiff_t row_lo, ptrdiff_t row_hi, 
     return mps_dim(mps_dim(s, 0, row_lo, row_hi), 1, col_lo, col_hi);
 }
 
+/* Private: what shows that a list has changed. */
+MPS_API uint64_t mps_fingerprint_(const mps_range *runs, size_t n);
+
 /* Selects `n` row ranges, in this order. The list is borrowed until the posting call returns, and
  * refused if it has changed by then. Runs may overlap in a send, but not in a receive. */
-MPS_API mps_slice mps_runs(mps_slice s, const mps_range *rows, size_t n);
+MPS_INLINE mps_slice mps_runs(mps_slice s, const mps_range *rows, size_t n)
+{
+    s = mps_rows(s, 0, s.length[0]); /* notes a missing dimension, or runs of runs */
+    if (s.flaw == MPS_SOUND_) {
+        s.flags |= MPS_HAS_RUNS_;
+        s.runs = rows;
+        s.run_count = n;
+        s.runs_fingerprint = mps_fingerprint_(rows, n);
+    }
+    return s;
+}
 
 /* Share `index` of `n` things cut into `parts`; the first n % parts shares get one more. A share
  * that does not exist is [-1, -1), which every slice refuses. */

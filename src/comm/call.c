@@ -2,6 +2,8 @@
 
 #include "log/fail.h"
 
+_Thread_local unsigned finished_steps __attribute__((tls_model("initial-exec")));
+
 bool check_argument(call *c, const char *argument, const mps_slice *s, purpose use, layout *l)
 {
     if (check(c, s, use, l))
@@ -39,7 +41,8 @@ static void say_header(text *t, const call_header *header)
         say(t, " with root %d", header->root);
 }
 
-static mps_finding finding_of(const call *c, text *message, mps_related_line *completion)
+static mps_finding finding_of(const call *c, const call_header *completer, text *message,
+                              mps_related_line *completion)
 {
     const problem *p = &c->problem;
     mps_finding finding = {.kind = p->kind,
@@ -50,9 +53,9 @@ static mps_finding finding_of(const call *c, text *message, mps_related_line *co
     message->length = 0;
     say_header(message, &c->header);
     say(message, ": %s", p->text.chars);
-    if (c->completer) {
-        const mps_site site = c->completer->site;
-        say(message, " (found by %s)", c->completer->name);
+    if (completer) {
+        const mps_site site = completer->site;
+        say(message, " (found by %s)", completer->name);
         *completion = (mps_related_line){"completed", site.file, site.line, true};
         finding.related = completion;
         finding.related_count = 1;
@@ -60,12 +63,12 @@ static mps_finding finding_of(const call *c, text *message, mps_related_line *co
     return finding;
 }
 
-int report_problem(const call *c)
+int report_problem(const call *c, const call_header *completer)
 {
     text message;
     mps_related_line completion;
-    const mps_finding finding = finding_of(c, &message, &completion);
-    const call_header *current = c->completer ? c->completer : &c->header;
+    const mps_finding finding = finding_of(c, completer, &message, &completion);
+    const call_header *current = completer ? completer : &c->header;
     return fail_with(&finding, current->site.policy, c->problem.error_class);
 }
 
@@ -73,7 +76,7 @@ void warn_of_problem(const call *c)
 {
     text message;
     mps_related_line completion;
-    mps_finding finding = finding_of(c, &message, &completion);
+    mps_finding finding = finding_of(c, NULL, &message, &completion);
     finding.is_warning = true;
     mps_log_finding(&finding);
 }

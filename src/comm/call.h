@@ -39,67 +39,92 @@ typedef struct {
     call_header header;
     communicator *comm;
     holdings held;
-    const call_header *completer; /* the wait or test, while it completes this call's request */
     problem problem;
+    char area[2048];
 } call;
 
+ALWAYS_INLINE void hold_nothing(call *c)
+{
+    scratch_use_area(&c->held.memory, c->area, sizeof c->area);
+    c->held.memory.newest = NULL;
+    c->held.type_count = 0;
+}
+
 /* Begins a call that has no communicator. */
-static inline bool enter_call(call *c, mps_site site, const char *name)
+ALWAYS_INLINE bool enter_call(call *c, mps_site site, const char *name)
 {
     library_call_depth++;
     c->header.site = site;
     c->header.name = name;
     c->header.has = 0;
-    c->held.memory.newest = NULL;
-    c->held.type_count = 0;
-    c->completer = NULL;
+    hold_nothing(c);
     return check_running(&c->problem);
 }
 
-static inline bool begin_call(call *c, mps_site site, const char *name, MPI_Comm comm)
+ALWAYS_INLINE bool begin_call(call *c, mps_site site, const char *name, MPI_Comm comm)
 {
     return enter_call(c, site, name) && (c->comm = find_communicator(comm, &c->problem));
 }
 
-static inline void return_types(holdings *held)
+ALWAYS_INLINE void return_types(holdings *held)
 {
-    while (held->type_count > 0)
+    while (UNLIKELY(held->type_count > 0))
         return_type(held->types[--held->type_count]);
 }
 
-static inline void release_holdings(holdings *held)
+ALWAYS_INLINE void release_holdings(holdings *held)
 {
     return_types(held);
-    if (held->memory.newest)
+    if (UNLIKELY(held->memory.newest))
         scratch_release(&held->memory);
 }
 
-/* Logs the call's problem and applies the policy. Returns the problem's error class. */
-COLD int report_problem(const call *c);
+/* `to` holds nothing before, and `from` holds nothing after. */
+ALWAYS_INLINE void move_holdings(holdings *from, holdings *to)
+{
+    while (UNLIKELY(from->type_count > 0))
+        to->types[to->type_count++] = from->types[--from->type_count];
+    to->memory.newest = from->memory.newest;
+    from->memory.newest = NULL;
+}
+
+/* Logs the call's problem and applies the policy. Returns the problem's error class. `completer`
+ * is the wait or test that found it, or NULL. */
+COLD int report_problem(const call *c, const call_header *completer);
 
 COLD void warn_of_problem(const call *c);
 
-static inline int end_call(call *c, bool succeeded)
+/* This thread's calls so far, less those that only posted a request. */
+INTERNAL _Thread_local unsigned finished_steps __attribute__((tls_model("initial-exec")));
+
+/* Ends a call that holds nothing. */
+ALWAYS_INLINE void leave_call(void)
 {
-    release_holdings(&c->held);
     library_call_depth--;
-    return succeeded ? MPI_SUCCESS : report_problem(c);
 }
 
-static inline bool check(call *c, const mps_slice *s, purpose use, layout *l)
+ALWAYS_INLINE int end_call(call *c, bool succeeded)
 {
-    return check_slice(s, use, l, &c->held.memory, &c->problem);
+    release_holdings(&c->held);
+    finished_steps++;
+    leave_call();
+    return LIKELY(succeeded) ? MPI_SUCCESS : report_problem(c, NULL);
+}
+
+ALWAYS_INLINE bool check(call *c, const mps_slice *s, purpose use, layout *l)
+{
+    return LIKELY(check_slice(s, use, l, &c->held.memory, &c->problem));
 }
 
 /* As check, for a call with several slices: a problem names the argument. */
 bool check_argument(call *c, const char *argument, const mps_slice *s, purpose use, layout *l);
 
-static inline void *take(call *c, size_t count, size_t size)
+ALWAYS_INLINE void *take(call *c, size_t count, size_t size)
 {
     return scratch_take(&c->held.memory, count, size, &c->problem);
 }
 
-static inline bool posted(call *c, int error)
+ALWAYS_INLINE bool posted(call *c, int error)
 {
     return mpi_ok(&c->problem, error);
 }

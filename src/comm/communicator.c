@@ -1,34 +1,9 @@
 #include "comm/communicator.h"
 
-#include "slice/lock.h"
-
 #include <stdlib.h>
 
-enum { BUCKET_BITS = 8 };
-
-static communicator *buckets[1 << BUCKET_BITS];
+communicator *known_communicators[1 << COMMUNICATOR_BUCKET_BITS];
 static int attribute_key = MPI_KEYVAL_INVALID;
-
-static communicator **bucket_of(MPI_Comm handle)
-{
-    return &buckets[(uintptr_t)handle * UINT64_C(0x9e3779b97f4a7c15) >> (64 - BUCKET_BITS)];
-}
-
-static communicator **link_to(MPI_Comm handle)
-{
-    communicator **link = bucket_of(handle);
-    while (*link && (*link)->handle != handle)
-        link = &(*link)->next;
-    return link;
-}
-
-static communicator *look_up(MPI_Comm handle)
-{
-    lock_caches();
-    communicator *known = *link_to(handle);
-    unlock_caches();
-    return known;
-}
 
 /* MPI calls this before it can reuse the handle. */
 static int forget(MPI_Comm handle, int key, void *value, void *state)
@@ -36,7 +11,7 @@ static int forget(MPI_Comm handle, int key, void *value, void *state)
     (void)handle, (void)key, (void)state;
     communicator *c = value;
     lock_caches();
-    *link_to(c->handle) = c->next;
+    *link_to_communicator(c->handle) = c->next;
     unlock_caches();
     if (c->halo != MPI_COMM_NULL)
         MPI_Comm_free(&c->halo);
@@ -94,12 +69,12 @@ static communicator *add(MPI_Comm handle, problem *p)
         return NULL;
     }
     lock_caches();
-    *link_to(handle) = c;
+    *link_to_communicator(handle) = c;
     unlock_caches();
     return c;
 }
 
-COLD static communicator *meet(MPI_Comm handle, problem *p)
+communicator *meet_communicator(MPI_Comm handle, problem *p)
 {
     /* Not the caches' lock: MPI holds its own while it calls forget. */
     static pthread_mutex_t meeting = PTHREAD_MUTEX_INITIALIZER;
@@ -108,23 +83,18 @@ COLD static communicator *meet(MPI_Comm handle, problem *p)
         return NULL;
     }
     pthread_mutex_lock(&meeting);
-    communicator *c = look_up(handle);
+    communicator *c = known_communicator(handle);
     if (!c)
         c = add(handle, p);
     pthread_mutex_unlock(&meeting);
     return c;
 }
 
-communicator *find_communicator(MPI_Comm handle, problem *p)
-{
-    communicator *known = look_up(handle);
-    return known ? known : meet(handle, p);
-}
-
 void forget_communicators(void)
 {
-    for (size_t i = 0; i < sizeof buckets / sizeof buckets[0]; i++)
-        while (buckets[i] && MPI_Comm_delete_attr(buckets[i]->handle, attribute_key) == MPI_SUCCESS)
+    for (size_t i = 0; i < 1 << COMMUNICATOR_BUCKET_BITS; i++)
+        while (known_communicators[i] &&
+               MPI_Comm_delete_attr(known_communicators[i]->handle, attribute_key) == MPI_SUCCESS)
             continue;
     if (attribute_key != MPI_KEYVAL_INVALID)
         MPI_Comm_free_keyval(&attribute_key);

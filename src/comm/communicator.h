@@ -2,9 +2,9 @@
 #ifndef MPISLICE_COMM_COMMUNICATOR_H
 #define MPISLICE_COMM_COMMUNICATOR_H
 
-#include "slice/problem.h"
+#include "slice/lock.h"
 
-enum { NO_GRID = -1 };
+enum { NO_GRID = -1, COMMUNICATOR_BUCKET_BITS = 8 };
 
 typedef struct communicator {
     MPI_Comm handle;
@@ -18,8 +18,34 @@ typedef struct communicator {
     struct communicator *next;
 } communicator;
 
+INTERNAL communicator *known_communicators[1 << COMMUNICATOR_BUCKET_BITS];
+
+ALWAYS_INLINE communicator **link_to_communicator(MPI_Comm handle)
+{
+    const uint64_t hash = (uintptr_t)handle * UINT64_C(0x9e3779b97f4a7c15);
+    communicator **link = &known_communicators[hash >> (64 - COMMUNICATOR_BUCKET_BITS)];
+    while (LIKELY(*link) && UNLIKELY((*link)->handle != handle))
+        link = &(*link)->next;
+    return link;
+}
+
+/* NULL if the library has not met the communicator, or it has been freed since. */
+ALWAYS_INLINE communicator *known_communicator(MPI_Comm handle)
+{
+    lock_caches();
+    communicator *known = *link_to_communicator(handle);
+    unlock_caches();
+    return known;
+}
+
+communicator *meet_communicator(MPI_Comm handle, problem *p);
+
 /* NULL if the handle is refused. The result lives until the communicator is freed. */
-communicator *find_communicator(MPI_Comm handle, problem *p);
+ALWAYS_INLINE communicator *find_communicator(MPI_Comm handle, problem *p)
+{
+    communicator *known = known_communicator(handle);
+    return LIKELY(known) ? known : meet_communicator(handle, p);
+}
 
 void forget_communicators(void);
 

@@ -87,8 +87,13 @@ static void make_chunk(draft *d, size_t elements, size_t element_size)
     resize(d, elements * element_size);
 }
 
+static size_t rows_in(mps_range block)
+{
+    return (size_t)block.hi - (size_t)block.lo;
+}
+
 /* A block too long for an int is cut into several. */
-static bool place_blocks(draft *d, const type_recipe *recipe, const row_block *blocks,
+static bool place_blocks(draft *d, const type_recipe *recipe, const mps_range *blocks,
                          scratch *memory, problem *p)
 {
     if (recipe->loops[0].count || recipe->chunk != recipe->row_stride)
@@ -96,7 +101,7 @@ static bool place_blocks(draft *d, const type_recipe *recipe, const row_block *b
     const size_t most_rows = INT_MAX / (size_t)d->copies;
     size_t n = 0;
     for (size_t i = 0; i < recipe->block_count; i++)
-        n += blocks[i].rows <= most_rows ? 1 : (blocks[i].rows - 1) / most_rows + 1;
+        n += rows_in(blocks[i]) <= most_rows ? 1 : (rows_in(blocks[i]) - 1) / most_rows + 1;
     if (n > INT_MAX)
         return REFUSE(p, MPS_KIND_EXTENT, MPI_ERR_COUNT,
                       "%zu separate rows are more than one MPI datatype can list", n);
@@ -106,10 +111,11 @@ static bool place_blocks(draft *d, const type_recipe *recipe, const row_block *b
         return false;
     n = 0;
     for (size_t i = 0; i < recipe->block_count; i++) {
-        for (size_t done = 0; done < blocks[i].rows; done += most_rows, n++) {
-            const size_t left = blocks[i].rows - done;
+        for (size_t done = 0; done < rows_in(blocks[i]); done += most_rows, n++) {
+            const size_t left = rows_in(blocks[i]) - done;
             lengths[n] = (int)(left < most_rows ? left : most_rows) * d->copies;
-            offsets[n] = blocks[i].offset + (MPI_Aint)(done * recipe->row_stride);
+            offsets[n] = (MPI_Aint)(((size_t)blocks[i].lo - (size_t)blocks->lo) * recipe->scale +
+                                    done * recipe->row_stride);
         }
     }
     MPI_Datatype next;
@@ -128,7 +134,7 @@ static void append_spare(draft *d, MPI_Datatype element, MPI_Aint distance)
         replace(d, MPI_Type_create_struct(2, lengths, offsets, types, &next), &next);
 }
 
-bool build_datatype(const type_recipe *recipe, const row_block *blocks, const void *spare,
+bool build_datatype(const type_recipe *recipe, const mps_range *blocks, const void *spare,
                     MPI_Datatype *built, scratch *memory, problem *p)
 {
     MPI_Datatype element = (MPI_Datatype)recipe->element;

@@ -4,12 +4,6 @@
 
 #include "slice/layout.h"
 
-/* `rows` rows, from `offset` bytes after the buffer's address. */
-typedef struct {
-    MPI_Aint offset;
-    size_t rows;
-} row_block;
-
 typedef enum {
     AS_IT_IS,
     WITH_SPARE, /* followed by one element that the library owns; `distance` is the buffer's address
@@ -17,19 +11,20 @@ typedef enum {
     WITH_EXTENT /* resized to the extent `distance` */
 } type_finish;
 
-/* Everything that a datatype is built from. It has no padding, so it compares as bytes. */
+/* Everything that a datatype is built from. */
 typedef struct {
     uintptr_t element; /* the MPI_Datatype */
     size_t element_size;
     size_t chunk;
-    loop loops[MAX_LOOPS];          /* those not used are zero */
-    size_t row_stride, block_count; /* zero for a regular layout */
+    loop loops[MAX_LOOPS];                 /* those not used are zero */
+    size_t row_stride, scale, block_count; /* of the pieces; zero for a regular layout */
+    uint64_t fingerprint;
     size_t finish;
     uintptr_t distance;
 } type_recipe;
 
 /* Makes a committed datatype. `spare` is the address of the spare element, if there is one. */
-bool build_datatype(const type_recipe *recipe, const row_block *blocks, const void *spare,
+bool build_datatype(const type_recipe *recipe, const mps_range *blocks, const void *spare,
                     MPI_Datatype *built, scratch *memory, problem *p);
 
 #endif

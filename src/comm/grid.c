@@ -14,8 +14,10 @@ bool check_grid(call *c)
                   "the grid has %d dimensions, but a slice has at most %d", dims, MPS_MAX_DIMS);
 }
 
-bool make_cuttable(call *c, const char *argument, const mps_slice *s, int dims, mps_slice *copy)
+bool make_cuttable(call *c, const char *argument, const mps_slice **given, int dims,
+                   mps_slice *room)
 {
+    const mps_slice *s = *given;
     if (s->element_size > 0 && s->dims < dims) {
         text *t = begin_problem(&c->problem, MPS_KIND_EXTENT, MPI_ERR_DIMS);
         say(t, "%s (", argument);
@@ -25,7 +27,9 @@ bool make_cuttable(call *c, const char *argument, const mps_slice *s, int dims, 
         say(t, ", but the ranks divide %d", dims);
         return false;
     }
-    *copy = *s;
-    copy->flags &= ~MPS_CLAIMED;
-    return make_rows_selectable(copy, &c->held.memory, &c->problem);
+    if (!(s->flags & MPS_HAS_RUNS_))
+        return true;
+    *room = *s;
+    *given = room;
+    return make_rows_selectable(room, &c->held.memory, &c->problem);
 }

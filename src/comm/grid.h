@@ -7,8 +7,9 @@
 /* Refuses a communicator that has no grid. */
 bool check_grid(call *c);
 
-/* Refuses a checked slice that has fewer than `dims` dimensions. Otherwise gives a copy of it from
- * which each dimension can be selected, and which is cheap to check again. */
-bool make_cuttable(call *c, const char *argument, const mps_slice *s, int dims, mps_slice *copy);
+/* Refuses a checked slice that has fewer than `dims` dimensions. Otherwise points `given` to a form
+ * of it from which each dimension can be selected, which may be built in `room`. */
+bool make_cuttable(call *c, const char *argument, const mps_slice **given, int dims,
+                   mps_slice *room);
 
 #endif

@@ -10,7 +10,7 @@
 enum { BELOW, ABOVE, SIDES };
 
 typedef struct {
-    mps_slice padded;
+    const mps_slice *padded;
     ptrdiff_t width;
 } halo;
 
@@ -19,8 +19,8 @@ typedef struct {
     int rank;
     mps_slice inner, outer;
     layout sent;
-    wire wire;
     receive received;
+    MPI_Request sending, receiving;
 } side;
 
 static bool check_width(call *c, const halo *h, const mps_slice *given)
@@ -29,7 +29,7 @@ static bool check_width(call *c, const halo *h, const mps_slice *given)
         return REFUSE(&c->problem, MPS_KIND_ARGUMENT, MPI_ERR_ARG, "the width is negative: %td",
                       h->width);
     for (int d = 0; d < c->comm->grid_dims; d++) {
-        const ptrdiff_t length = h->padded.length[d];
+        const ptrdiff_t length = h->padded->length[d];
         if (h->width <= length / 3)
             continue;
         text *t = begin_problem(&c->problem, MPS_KIND_EXTENT, MPI_ERR_COUNT);
@@ -42,40 +42,43 @@ static bool check_width(call *c, const halo *h, const mps_slice *given)
     return true;
 }
 
-/* The layers of dimension `dim` from `first` on. */
-static mps_slice face(const communicator *comm, const halo *h, int dim, ptrdiff_t first)
+/* Lays out the layers of dimension `dim` from `first` on. The whole array was checked for writing,
+ * and so was its claim. */
+static bool lay_out_face(call *c, const halo *h, int dim, ptrdiff_t first, mps_slice *s, layout *l)
 {
-    mps_slice s = h->padded;
+    const communicator *comm = c->comm;
+    *s = *h->padded;
+    s->flags &= ~MPS_CLAIMED;
     for (int d = 0; d < comm->grid_dims; d++) {
         const bool has_below = d < dim && comm->neighbours[d][BELOW] != MPI_PROC_NULL;
         const bool has_above = d < dim && comm->neighbours[d][ABOVE] != MPI_PROC_NULL;
         const ptrdiff_t lo = d == dim ? first : has_below ? 0 : h->width;
-        const ptrdiff_t hi = d == dim ? first + h->width : s.length[d] - (has_above ? 0 : h->width);
-        s.start[d] += lo;
-        s.length[d] = hi - lo;
+        const ptrdiff_t hi =
+            d == dim ? first + h->width : s->length[d] - (has_above ? 0 : h->width);
+        s->start[d] += lo;
+        s->length[d] = hi - lo;
     }
-    return s;
+    return check(c, s, TO_READ, l);
 }
 
-static bool lay_out_side(call *c, const halo *h, int dim, int which, side *s)
+static bool lay_out_inner(call *c, const halo *h, int dim, int which, side *s)
 {
-    const ptrdiff_t length = h->padded.length[dim];
-    s->rank = c->comm->neighbours[dim][which];
-    if (s->rank == MPI_PROC_NULL)
-        return true;
-    s->inner = face(c->comm, h, dim, which == BELOW ? h->width : length - 2 * h->width);
-    s->outer = face(c->comm, h, dim, which == BELOW ? 0 : length - h->width);
-    s->received.rule = EXACTLY;
-    /* The whole array was checked for writing. */
-    return check(c, &s->inner, TO_READ, &s->sent) &&
-           check(c, &s->outer, TO_READ, &s->received.layout);
+    const ptrdiff_t first = which == BELOW ? h->width : h->padded->length[dim] - 2 * h->width;
+    return lay_out_face(c, h, dim, first, &s->inner, &s->sent);
 }
 
-static bool copy_around(call *c, const side sides[SIDES])
+static bool lay_out_outer(call *c, const halo *h, int dim, int which, side *s)
 {
+    const ptrdiff_t first = which == BELOW ? 0 : h->padded->length[dim] - h->width;
+    return lay_out_face(c, h, dim, first, &s->outer, &s->received.layout);
+}
+
+static bool copy_around(call *c, const halo *h, int dim)
+{
+    side s;
     for (int which = 0; which < SIDES; which++)
-        if (!copy_elements(&sides[which].sent, &sides[!which].received.layout, &c->held.memory,
-                           &c->problem))
+        if (!lay_out_inner(c, h, dim, which, &s) || !lay_out_outer(c, h, dim, !which, &s) ||
+            !copy_elements(&s.sent, &s.received.layout, &c->held.memory, &c->problem))
             return false;
     return true;
 }
@@ -86,47 +89,69 @@ static int tag_towards(int dim, int which)
     return SIDES * dim + which;
 }
 
-static bool send_face(call *c, side *s, int tag, MPI_Request *request)
+static bool send_face(call *c, const halo *h, int dim, int which, side *s)
 {
-    const wire *w = &s->wire;
-    return plan(c, &s->sent, TO_READ, &s->wire) &&
-           posted(c, MPI_Isend(w->buffer, w->count, w->type, s->rank, tag, c->comm->halo, request));
+    wire w;
+    return lay_out_inner(c, h, dim, which, s) && plan(c, &s->sent, TO_READ, &w) &&
+           posted(c, MPI_Isend(w.buffer, w.count, w.type, s->rank, tag_towards(dim, which),
+                               c->comm->halo, &s->sending));
 }
 
-static bool receive_face(call *c, side *s, int tag)
+/* A receive that must probe first is left to receive_face. */
+static bool expect_face(call *c, const halo *h, int dim, int which, side *s)
 {
-    return plan_receive(c, &s->received, s->rank, BLOCKING) &&
-           receive_now(c, &s->received, (endpoint){s->rank, tag}, c->comm->halo, NULL);
+    const wire *w = &s->received.wire;
+    s->received.rule = EXACTLY;
+    return lay_out_outer(c, h, dim, which, s) && plan_receive(c, &s->received, s->rank, BLOCKING) &&
+           (s->received.probes_first ||
+            posted(c, MPI_Irecv(w->buffer, w->count, w->type, s->rank, tag_towards(dim, !which),
+                                c->comm->halo, &s->receiving)));
+}
+
+static bool receive_face(call *c, int dim, int which, side *s)
+{
+    const receive *r = &s->received;
+    const endpoint source = {s->rank, tag_towards(dim, !which)};
+    MPI_Status status;
+    const int error = r->probes_first ? probe_then_receive(c, r, source, c->comm->halo, &status)
+                                      : MPI_Wait(&s->receiving, &status);
+    return deliver_if_exact(r, error, &status) || complete_receive(c, r, error, &status);
 }
 
 /* A face of the wrong length does not stop the rest, so no neighbour is left waiting. */
-static bool swap_faces(call *c, int dim, side sides[SIDES])
+static bool swap_faces(call *c, const halo *h, int dim)
 {
-    MPI_Request sends[SIDES] = {MPI_REQUEST_NULL, MPI_REQUEST_NULL};
+    side sides[SIDES];
+    bool is_expected[SIDES] = {false, false};
     bool ok = true;
-    for (int which = 0; which < SIDES; which++)
+    for (int which = BELOW; which <= ABOVE; which++) {
+        sides[which].rank = c->comm->neighbours[dim][which];
+        sides[which].sending = MPI_REQUEST_NULL;
         if (sides[which].rank != MPI_PROC_NULL)
-            ok &= send_face(c, &sides[which], tag_towards(dim, which), &sends[which]);
-    for (int which = 0; which < SIDES; which++)
-        if (sides[!which].rank != MPI_PROC_NULL)
-            ok &= receive_face(c, &sides[!which], tag_towards(dim, which));
-    MPI_Status statuses[SIDES];
-    const int error = MPI_Waitall(SIDES, sends, statuses);
+            ok &= send_face(c, h, dim, which, &sides[which]);
+    }
+    for (int which = ABOVE; which >= BELOW; which--)
+        if (sides[which].rank != MPI_PROC_NULL)
+            ok &= is_expected[which] = expect_face(c, h, dim, which, &sides[which]);
+    for (int which = ABOVE; which >= BELOW; which--)
+        if (is_expected[which])
+            ok &= receive_face(c, dim, which, &sides[which]);
+    for (int which = BELOW; which <= ABOVE; which++) {
+        const int error = MPI_Wait(&sides[which].sending, MPI_STATUS_IGNORE);
+        ok = ok && posted(c, error);
+    }
     return_types(&c->held);
-    return ok && posted(c, error);
+    return ok;
 }
 
 static bool exchange_dimension(call *c, const halo *h, int dim)
 {
-    side sides[SIDES];
-    if (!lay_out_side(c, h, dim, BELOW, &sides[BELOW]) ||
-        !lay_out_side(c, h, dim, ABOVE, &sides[ABOVE]))
-        return false;
-    if (sides[BELOW].rank == MPI_PROC_NULL && sides[ABOVE].rank == MPI_PROC_NULL)
+    const int *neighbours = c->comm->neighbours[dim];
+    if (neighbours[BELOW] != neighbours[ABOVE])
+        return swap_faces(c, h, dim);
+    if (neighbours[BELOW] == MPI_PROC_NULL)
         return true;
-    return sides[BELOW].rank == c->comm->rank && sides[ABOVE].rank == c->comm->rank
-               ? copy_around(c, sides)
-               : swap_faces(c, dim, sides);
+    return neighbours[BELOW] == c->comm->rank ? copy_around(c, h, dim) : swap_faces(c, h, dim);
 }
 
 /* The private communicator keeps the faces away from the program's wildcard receives. */
@@ -154,11 +179,11 @@ int mps_halo_exchange_at(mps_site site, mps_slice padded, ptrdiff_t width, MPI_C
 {
     call c;
     layout whole;
-    halo h;
-    h.width = width;
+    mps_slice restated;
+    halo h = {&padded, width};
     return end_call(&c, begin_call(&c, site, "mps_halo_exchange", cart) && check_grid(&c) &&
                             check(&c, &padded, TO_WRITE, &whole) &&
-                            make_cuttable(&c, "padded", &padded, c.comm->grid_dims, &h.padded) &&
+                            make_cuttable(&c, "padded", &h.padded, c.comm->grid_dims, &restated) &&
                             check_width(&c, &h, &padded) &&
                             (width == 0 || (open_channel(&c) && exchange_all(&c, &h))));
 }

@@ -135,7 +135,7 @@ static bool are_contiguous(const parts *p)
 }
 
 /* The layout whose datatype serves every part, if there is one and it beats packing. */
-static const layout *shared_layout(const parts *p)
+static const layout *shared_layout(const call *c, const parts *p)
 {
     const layout *first = NULL;
     for (int i = 0; i < p->n; i++) {
@@ -146,7 +146,7 @@ static const layout *shared_layout(const parts *p)
         if (l->pieces || !same_shape(&first->pattern, &l->pattern, true))
             return NULL;
     }
-    return first && !is_better_packed(first, p->use) ? first : NULL;
+    return first && !is_better_packed(c, first, p->use) ? first : NULL;
 }
 
 /* The standard says that a scatter should read no location twice. */
@@ -196,7 +196,7 @@ bool plan_parts(call *c, parts *p)
         p->counts[i] = (int)(count_of(p, i) / p->unit_elements);
 
     const bool is_plain = are_contiguous(p);
-    const layout *shared = !is_plain && p->may_share_datatype ? shared_layout(p) : NULL;
+    const layout *shared = !is_plain && p->may_share_datatype ? shared_layout(c, p) : NULL;
     bool must_stage = p->must_stage || !(is_plain || shared);
     if (!must_stage && !find_repeated_reads(c, p, &must_stage))
         return false;

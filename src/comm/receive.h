@@ -2,7 +2,8 @@
 #ifndef MPISLICE_COMM_RECEIVE_H
 #define MPISLICE_COMM_RECEIVE_H
 
-#include "comm/wire.h"
+#include "comm/guard.h"
+#include "slice/copy.h"
 
 typedef enum { EXACTLY, AT_MOST } length_rule;
 typedef enum { BLOCKING, NONBLOCKING } call_mode;
@@ -14,19 +15,71 @@ typedef struct {
     bool probes_first; /* the wire is unguarded, so the length must be read before the data */
 } receive;
 
-/* Plans a receive whose layout and rule are set. */
-bool plan_receive(call *c, receive *r, int source, call_mode mode);
+bool plan_any_receive(call *c, receive *r, int source, call_mode mode);
 
-/* Posts a blocking receive and completes it. */
-bool receive_now(call *c, const receive *r, endpoint source, MPI_Comm comm, MPI_Status *status);
+/* Plans a receive whose layout and rule are set. */
+ALWAYS_INLINE bool plan_receive(call *c, receive *r, int source, call_mode mode)
+{
+    const layout *l = &r->layout;
+    r->probes_first = false;
+    if (LIKELY(runtime.overruns_receives && source != MPI_PROC_NULL && l->bytes < SMALL_BYTES &&
+               !has_holes(&l->element)))
+        return plan_small_guard(c, l, l->count, &r->wire);
+    return plan_any_receive(c, r, source, mode);
+}
+
+ALWAYS_INLINE size_t bytes_in(const MPI_Status *status)
+{
+#if OMPI_MAJOR_VERSION == 4 || OMPI_MAJOR_VERSION == 5
+    return status->_ucount; /* part of their ABI; the call would add 4% to a small message */
+#else
+    MPI_Count bytes = 0;
+    MPI_Get_elements_x(status, MPI_BYTE, &bytes);
+    return (size_t)bytes;
+#endif
+}
+
+/* Delivers a message that fills the slice exactly. Otherwise it does nothing, and says so. */
+ALWAYS_INLINE bool deliver_if_exact(const receive *r, int error, const MPI_Status *status)
+{
+    const layout *l = &r->layout;
+    if (!LIKELY(error == MPI_SUCCESS && bytes_in(status) == l->bytes && l->bytes > 0 &&
+                !has_holes(&l->element)))
+        return false;
+    if (r->wire.is_staged && is_contiguous(l))
+        copy_stretch(l->start, r->wire.buffer, l->bytes);
+    else if (r->wire.is_staged)
+        unpack_all(r->wire.buffer, l);
+    return true;
+}
 
 /* Checks the length of a message that MPI has completed with `error`, and delivers it. */
 bool complete_receive(call *c, const receive *r, int error, const MPI_Status *status);
+
+int probe_then_receive(call *c, const receive *r, endpoint source, MPI_Comm comm,
+                       MPI_Status *status);
 
 /* Where MPI may write a status that the library needs too. */
 static inline MPI_Status *status_or(MPI_Status *given, MPI_Status *own)
 {
     return given && given != MPI_STATUS_IGNORE ? given : own;
+}
+
+/* Posts a blocking receive and completes it. */
+ALWAYS_INLINE bool receive_now(call *c, const receive *r, endpoint source, MPI_Comm comm,
+                               MPI_Status *status)
+{
+    const wire *w = &r->wire;
+    MPI_Status own;
+    status = status_or(status, &own);
+    /* Truncation is an MPI error, and the program may have made those fatal again. */
+    mps_log_mpi_errors(comm);
+    const int error = r->probes_first ? probe_then_receive(c, r, source, comm, status)
+                                      : MPI_Recv(w->buffer, w->count, w->type, source.rank,
+                                                 source.tag, comm, status);
+    if (source.rank == MPI_PROC_NULL)
+        return posted(c, error);
+    return deliver_if_exact(r, error, status) || complete_receive(c, r, error, status);
 }
 
 #endif

@@ -16,7 +16,7 @@ mps_request mps_adopt(MPI_Request raw)
     return request->handle;
 }
 
-static bool check_pointer(call *c, const void *pointer, const char *argument)
+static inline bool check_pointer(call *c, const void *pointer, const char *argument)
 {
     return pointer ||
            REFUSE(&c->problem, MPS_KIND_ARGUMENT, MPI_ERR_ARG, "%s is a null pointer", argument);
@@ -33,95 +33,140 @@ COLD static void explain_handle(call *c, int index, int count, bool is_repeat)
         is_repeat ? "is in the array twice" : "was completed already, or was never started");
 }
 
-static bool check_requests(call *c, int count, const mps_request *handles)
+static void unlist(int count, const mps_request *handles)
+{
+    for (int i = 0; i < count; i++)
+        if (handles[i])
+            find_request(handles[i])->is_listed = false;
+}
+
+/* Checks an array of handles, and leaves their requests marked as listed. */
+ALWAYS_INLINE bool list_requests(call *c, int count, const mps_request *handles)
 {
     if (count < 0)
         return REFUSE(&c->problem, MPS_KIND_ARGUMENT, MPI_ERR_COUNT,
                       "the number of requests is negative: %d", count);
     if (count > 0 && !check_pointer(c, handles, "the request's address"))
         return false;
-    int checked = 0;
-    for (; checked < count; checked++) {
-        if (!handles[checked])
+    for (int i = 0; i < count; i++) {
+        if (!handles[i])
             continue;
-        pending *request = find_request(handles[checked]);
+        pending *request = find_request(handles[i]);
         if (!request || request->is_listed) {
-            explain_handle(c, checked, count, request != NULL);
-            break;
+            explain_handle(c, i, count, request != NULL);
+            unlist(i, handles);
+            return false;
         }
         request->is_listed = true;
     }
-    for (int i = 0; i < checked; i++)
-        if (handles[i])
-            find_request(handles[i])->is_listed = false;
-    return checked == count;
+    return true;
+}
+
+/* For a call that may leave requests pending. */
+static bool check_requests(call *c, int count, const mps_request *handles)
+{
+    if (!list_requests(c, count, handles))
+        return false;
+    unlist(count, handles);
+    return true;
+}
+
+/* Truncation is an MPI error, and the program may have made those fatal again. This is seen to
+ * just before waiting, when it delays nothing. */
+ALWAYS_INLINE void expect_errors(const pending *request)
+{
+    if (request->role == RECEIVING && known_communicator(request->comm))
+        mps_log_mpi_errors(request->comm);
 }
 
 static bool test(pending *request)
 {
     if (!request->is_done) {
         int flag = 0;
+        expect_errors(request);
         request->error = MPI_Test(&request->raw, &flag, &request->status);
         request->is_done = flag || request->error != MPI_SUCCESS;
     }
     return request->is_done;
 }
 
-static bool was_cancelled(const pending *request)
+static bool was_cancelled(const pending *request, const MPI_Status *status)
 {
     int flag = 0;
     if (request->is_cancelled && request->error == MPI_SUCCESS)
-        MPI_Test_cancelled(&request->status, &flag);
+        MPI_Test_cancelled(status, &flag);
     return flag;
 }
 
 /* Resumes the call that posted the request, so that a problem is reported against that call. */
-static int conclude(const call *waiter, const pending *request)
+static int conclude(const call *waiter, const pending *request, const MPI_Status *status)
 {
     const bool is_ours = request->role != ADOPTED;
     call c;
     c.header = is_ours ? request->header : waiter->header;
-    c.completer = is_ours ? &waiter->header : NULL;
-    c.held = (holdings){.type_count = 0};
-    const bool ok = request->role == RECEIVING && !was_cancelled(request)
-                        ? complete_receive(&c, &request->receive, request->error, &request->status)
+    hold_nothing(&c);
+    const bool ok = request->role == RECEIVING && !was_cancelled(request, status)
+                        ? complete_receive(&c, &request->receive, request->error, status)
                         : posted(&c, request->error);
     release_holdings(&c.held);
-    return ok ? MPI_SUCCESS : report_problem(&c);
+    return ok ? MPI_SUCCESS : report_problem(&c, is_ours ? &waiter->header : NULL);
 }
 
-/* Waits for a checked handle if need be, and returns the request's own result. */
-static int complete(const call *waiter, mps_request *handle, MPI_Status *status)
+/* Waits for a request if need be, and returns its own result. */
+ALWAYS_INLINE int finish(const call *waiter, pending *request, MPI_Status *given)
 {
-    status = status_or(status, NULL);
-    if (!*handle) {
-        MPI_Request none = MPI_REQUEST_NULL;
-        return status ? MPI_Wait(&none, status) : MPI_SUCCESS;
-    }
-    pending *request = find_request(*handle);
-    if (!request->is_done)
-        request->error = MPI_Wait(&request->raw, &request->status);
-    const int result = conclude(waiter, request);
-    if (status) {
+    MPI_Status *status = status_or(given, &request->status);
+    if (request->is_done) {
         *status = request->status;
-        status->MPI_ERROR = result;
+    } else {
+        expect_errors(request);
+        request->error = MPI_Wait(&request->raw, status);
     }
+    const bool is_plain =
+        request->role == RECEIVING
+            ? !request->is_cancelled && deliver_if_exact(&request->receive, request->error, status)
+            : request->error == MPI_SUCCESS;
+    const int result = LIKELY(is_plain) ? MPI_SUCCESS : conclude(waiter, request, status);
+    status->MPI_ERROR = result;
     delete_request(request);
-    *handle = MPS_REQUEST_NULL;
     return result;
 }
 
-/* One at a time: each is unpacked while the rest still travel, and each has its own error. */
-static int complete_all(const call *waiter, int count, mps_request *handles, MPI_Status *statuses)
+/* The same for a checked handle, which may be null. */
+ALWAYS_INLINE int complete(const call *waiter, mps_request *handle, MPI_Status *status)
+{
+    MPI_Request none = MPI_REQUEST_NULL;
+    pending *request = *handle ? find_request(*handle) : NULL;
+    *handle = MPS_REQUEST_NULL;
+    if (request)
+        return finish(waiter, request, status);
+    return status_or(status, NULL) ? MPI_Wait(&none, status) : MPI_SUCCESS;
+}
+
+/* One at a time, so that each has its own error. Sends go first: a peer may need this rank to be in
+ * MPI for them, which it is not while it unpacks. */
+ALWAYS_INLINE int complete_all(const call *waiter, int count, mps_request *handles,
+                               MPI_Status *statuses)
 {
     const bool has_statuses = statuses && statuses != MPI_STATUSES_IGNORE;
-    int first_failure = MPI_SUCCESS;
+    int failure = MPI_SUCCESS;
+    int end = 0;
     for (int i = 0; i < count; i++) {
+        const pending *request = find_request(handles[i]);
+        if (request && request->role != SENDING) {
+            end = i + 1;
+            continue;
+        }
         const int result = complete(waiter, &handles[i], has_statuses ? &statuses[i] : NULL);
-        if (first_failure == MPI_SUCCESS)
-            first_failure = result;
+        failure = failure == MPI_SUCCESS ? result : failure;
     }
-    return first_failure != MPI_SUCCESS && has_statuses ? MPI_ERR_IN_STATUS : first_failure;
+    for (int i = 0; i < end; i++) {
+        if (!handles[i])
+            continue;
+        const int result = complete(waiter, &handles[i], has_statuses ? &statuses[i] : NULL);
+        failure = failure == MPI_SUCCESS ? result : failure;
+    }
+    return failure != MPI_SUCCESS && has_statuses ? MPI_ERR_IN_STATUS : failure;
 }
 
 static bool test_all(int count, const mps_request *handles, int *flag)
@@ -133,7 +178,7 @@ static bool test_all(int count, const mps_request *handles, int *flag)
 }
 
 /* Completion has reported its own failure, so it is only passed on. */
-static int end_with(call *c, int result)
+ALWAYS_INLINE int end_with(call *c, int result)
 {
     end_call(c, true);
     return result;
@@ -142,7 +187,7 @@ static int end_with(call *c, int result)
 int mps_wait_at(mps_site site, mps_request *request, MPI_Status *status)
 {
     call c;
-    if (!enter_call(&c, site, "mps_wait") || !check_requests(&c, 1, request))
+    if (!enter_call(&c, site, "mps_wait") || !list_requests(&c, 1, request))
         return end_call(&c, false);
     return end_with(&c, complete(&c, request, status));
 }
@@ -159,7 +204,7 @@ int mps_test_at(mps_site site, mps_request *request, int *flag, MPI_Status *stat
 int mps_waitall_at(mps_site site, int count, mps_request *requests, MPI_Status *statuses)
 {
     call c;
-    if (!enter_call(&c, site, "mps_waitall") || !check_requests(&c, count, requests))
+    if (!enter_call(&c, site, "mps_waitall") || !list_requests(&c, count, requests))
         return end_call(&c, false);
     return end_with(&c, complete_all(&c, count, requests, statuses));
 }
@@ -185,6 +230,8 @@ static bool wait_for_any(call *c, int count, const mps_request *handles, int *in
         const pending *request = find_request(handles[*index]);
         if (request && request->is_done)
             return true;
+        if (request)
+            expect_errors(request);
         raw[*index] = request ? request->raw : MPI_REQUEST_NULL;
     }
     MPI_Status status;
@@ -227,24 +274,24 @@ int mps_cancel_at(mps_site site, mps_request *request)
 
 static void give_up(pending *request)
 {
-    if (request->role == RECEIVING) {
+    if (request->role == RECEIVING && !request->is_done) {
         MPI_Cancel(&request->raw);
         MPI_Wait(&request->raw, MPI_STATUS_IGNORE);
     } else if (!test(request)) {
+        /* MPI may read what the request holds for as long as it likes. */
         MPI_Request_free(&request->raw);
-        request->held.memory.newest = NULL; /* MPI may read it for as long as it likes */
+        retire_request(request);
+        return;
     }
+    delete_request(request);
 }
 
 void mps_abandon(mps_request *request)
 {
     call c;
     pending *found = request ? find_request(*request) : NULL;
-    if (enter_call(&c, mps_site_at(NULL, 0, MPS_RETURN), "mps_abandon") && found) {
-        if (!found->is_done)
-            give_up(found);
-        delete_request(found);
-    }
+    if (enter_call(&c, mps_site_at(NULL, 0, MPS_RETURN), "mps_abandon") && found)
+        give_up(found);
     if (request)
         *request = MPS_REQUEST_NULL;
     end_call(&c, true);

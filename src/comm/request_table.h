@@ -14,6 +14,7 @@ typedef struct pending {
     mps_request handle;
     request_role role;
     MPI_Request raw;
+    MPI_Comm comm;
     bool is_cancelled;
     bool is_listed; /* marks a request while an array is searched for repeats */
     bool is_done;   /* MPI has completed it, with this error and status */
@@ -24,16 +25,71 @@ typedef struct pending {
     struct pending *next_unused;
     receive receive;
     mps_slice slice; /* what receive.layout points to */
+    char area[512];
 } pending;
 
+/* Slots are numbered from 2^FIRST_PAGE, and page k has those from 2^k to 2^(k+1). Pages never move,
+ * so finding a slot needs no lock. The first page is static, and quicker to reach. */
+enum { FIRST_PAGE = 6, FIRST_SLOTS = 1 << FIRST_PAGE, REQUEST_PAGES = 32 };
+#define ONE_GENERATION ((uintptr_t)1 << 32)
+
+INTERNAL struct request_table {
+    pending *unused;
+    _Atomic(pending *) pages[REQUEST_PAGES];
+    pending first[FIRST_SLOTS];
+} request_table;
+
+/* Adds unused slots, if there is memory. The lock is held. */
+void grow_request_table(void);
+
 /* NULL if there is no memory. */
-pending *new_request(request_role role, problem *p);
+ALWAYS_INLINE pending *new_request(request_role role, problem *p)
+{
+    lock_caches();
+    if (UNLIKELY(!request_table.unused))
+        grow_request_table();
+    pending *request = request_table.unused;
+    if (request)
+        request_table.unused = request->next_unused;
+    unlock_caches();
+    if (!request) {
+        describe_mpi_error(p, MPI_ERR_NO_MEM);
+        return NULL;
+    }
+    request->role = role;
+    request->is_cancelled = request->is_listed = request->is_done = false;
+    return request;
+}
+
+pending *slot_in_later_page(uint32_t number);
 
 /* NULL if the handle is not that of a pending request. */
-pending *find_request(mps_request handle);
+ALWAYS_INLINE pending *find_request(mps_request handle)
+{
+    const uint32_t number = (uint32_t)(uintptr_t)handle;
+    pending *request = LIKELY(number - FIRST_SLOTS < FIRST_SLOTS)
+                           ? &request_table.first[number - FIRST_SLOTS]
+                           : slot_in_later_page(number);
+    return LIKELY(request && request->handle == handle && request->role != UNUSED) ? request : NULL;
+}
+
+/* Makes the handle stale, but keeps the slot and what it holds from being used again. */
+ALWAYS_INLINE void retire_request(pending *request)
+{
+    request->role = UNUSED;
+    request->handle = (mps_request)((uintptr_t)request->handle + ONE_GENERATION);
+}
 
 /* Releases the request and what it holds. */
-void delete_request(pending *request);
+ALWAYS_INLINE void delete_request(pending *request)
+{
+    release_holdings(&request->held);
+    retire_request(request);
+    lock_caches();
+    request->next_unused = request_table.unused;
+    request_table.unused = request;
+    unlock_caches();
+}
 
 /* For MPI_Finalize: logs those that were never completed, and frees the table if none is left. */
 void warn_of_pending_requests(void);

@@ -1,11 +1,19 @@
-/* The one place that chooses how a slice that is not contiguous travels. Either way, the message
- * is the same, so the two ends choose alone. docs/performance.md has the measurements. */
+/* The one place that chooses how a slice with gaps travels: packed, or as a datatype. Either way
+ * the message is the same. docs/performance.md explains the rule. */
 #ifndef MPISLICE_COMM_ROUTE_H
 #define MPISLICE_COMM_ROUTE_H
 
-#include "slice/check.h"
+#include "comm/call.h"
 
-/* Whether to copy it through a staging buffer; otherwise MPI is given a datatype. */
-bool is_better_packed(const layout *l, purpose use);
+enum { SMALL_ORDER = 12, SMALL_BYTES = 1 << SMALL_ORDER };
+
+bool is_large_slice_better_packed(const call *c, const layout *l, purpose use);
+
+/* For a layout that is not contiguous. Only MPI knows which members a datatype omits. */
+ALWAYS_INLINE bool is_better_packed(const call *c, const layout *l, purpose use)
+{
+    return !has_holes(&l->element) &&
+           (l->bytes < SMALL_BYTES || is_large_slice_better_packed(c, l, use));
+}
 
 #endif

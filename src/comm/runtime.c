@@ -1,6 +1,7 @@
 #include "comm/runtime.h"
 
 #include "comm/communicator.h"
+#include "comm/guard.h"
 #include "comm/request_table.h"
 #include "comm/type_cache.h"
 #include "slice/lock.h"
@@ -36,6 +37,7 @@ static int release_everything(MPI_Comm comm, int key, void *value, void *state)
     atomic_store(&runtime.is_running, false);
     warn_of_pending_requests();
     forget_communicators();
+    free_small_guards();
     type_cache_clear();
     scratch_pool_clear();
     return MPI_SUCCESS;

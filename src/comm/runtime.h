@@ -20,14 +20,15 @@ typedef struct {
     bool overruns_receives;
 } runtime_facts;
 
-extern __attribute__((visibility("hidden"))) runtime_facts runtime;
+INTERNAL runtime_facts runtime;
 
 bool start_runtime(problem *p);
 
 /* Refuses a call before MPI_Init or after MPI_Finalize. */
-static inline bool check_running(problem *p)
+ALWAYS_INLINE bool check_running(problem *p)
 {
-    return atomic_load_explicit(&runtime.is_running, memory_order_acquire) || start_runtime(p);
+    return LIKELY(atomic_load_explicit(&runtime.is_running, memory_order_acquire)) ||
+           start_runtime(p);
 }
 
 #endif

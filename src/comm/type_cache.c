@@ -6,7 +6,7 @@
 #include <string.h>
 #include <sys/queue.h>
 
-enum { MOST_TYPES = 4096, MOST_BLOCKS = 65536, BUCKET_BITS = 12 };
+enum { BUCKET_BITS = 12 };
 
 struct cached_type {
     LIST_ENTRY(cached_type) in_bucket;
@@ -15,22 +15,33 @@ struct cached_type {
     uint64_t digest;
     MPI_Datatype type;
     type_recipe recipe;
-    row_block blocks[]; /* or the spare element, which no recipe has together with blocks */
+    mps_range blocks[]; /* or the spare element, which no recipe has together with blocks */
 };
 
 static LIST_HEAD(, cached_type) buckets[1 << BUCKET_BITS];
 static TAILQ_HEAD(, cached_type) idle = TAILQ_HEAD_INITIALIZER(idle);
 static size_t idle_types, idle_blocks;
 
-static uint64_t digest_of(const type_recipe *r, const row_block *blocks)
+static uint64_t digest_of(const type_recipe *r)
 {
     const uint64_t odd = UINT64_C(0x9e3779b97f4a7c15);
-    uint64_t sum = r->element + r->chunk * 1000003 + r->distance * 31;
+    uint64_t sum = r->element + r->chunk * 1000003 + r->distance * 31 + r->fingerprint;
     for (int i = 0; i < MAX_LOOPS; i++)
         sum += (r->loops[i].count << (20 + i)) + r->loops[i].stride * 8191;
-    for (size_t i = 0; i < r->block_count; i++)
-        sum += ((uint64_t)blocks[i].offset + i + 1) * (blocks[i].rows + i);
     return sum * odd;
+}
+
+/* Word by word: memcmp's wide loads would stall on a recipe that was just filled in. */
+static bool same_recipe(const type_recipe *a, const type_recipe *b)
+{
+    uint64_t difference = (a->element ^ b->element) | (a->element_size ^ b->element_size) |
+                          (a->chunk ^ b->chunk) | (a->row_stride ^ b->row_stride) |
+                          (a->scale ^ b->scale) | (a->block_count ^ b->block_count) |
+                          (a->finish ^ b->finish) | (a->distance ^ b->distance);
+    for (int i = 0; i < MAX_LOOPS; i++)
+        difference |=
+            (a->loops[i].count ^ b->loops[i].count) | (a->loops[i].stride ^ b->loops[i].stride);
+    return difference == 0;
 }
 
 static void leave_idle(cached_type *entry)
@@ -40,13 +51,13 @@ static void leave_idle(cached_type *entry)
     idle_blocks -= entry->recipe.block_count;
 }
 
-static cached_type *find(const type_recipe *recipe, const row_block *blocks, uint64_t digest)
+static cached_type *find(const type_recipe *recipe, const mps_range *blocks, uint64_t digest)
 {
     cached_type *entry;
     lock_caches();
     for (entry = LIST_FIRST(&buckets[digest >> (64 - BUCKET_BITS)]); entry;
          entry = LIST_NEXT(entry, in_bucket))
-        if (entry->digest == digest && memcmp(&entry->recipe, recipe, sizeof *recipe) == 0 &&
+        if (entry->digest == digest && same_recipe(&entry->recipe, recipe) &&
             (!recipe->block_count ||
              memcmp(entry->blocks, blocks, recipe->block_count * sizeof *blocks) == 0))
             break;
@@ -56,7 +67,7 @@ static cached_type *find(const type_recipe *recipe, const row_block *blocks, uin
     return entry;
 }
 
-COLD static cached_type *add(const type_recipe *recipe, const row_block *blocks, uint64_t digest,
+COLD static cached_type *add(const type_recipe *recipe, const mps_range *blocks, uint64_t digest,
                              scratch *memory, problem *p)
 {
     const size_t list_bytes = recipe->block_count * sizeof *blocks;
@@ -79,10 +90,10 @@ COLD static cached_type *add(const type_recipe *recipe, const row_block *blocks,
     return entry;
 }
 
-cached_type *borrow_type(const type_recipe *recipe, const row_block *blocks, MPI_Datatype *type,
+cached_type *borrow_type(const type_recipe *recipe, const mps_range *blocks, MPI_Datatype *type,
                          scratch *memory, problem *p)
 {
-    const uint64_t digest = digest_of(recipe, blocks);
+    const uint64_t digest = digest_of(recipe);
     cached_type *entry = find(recipe, blocks, digest);
     if (entry || (entry = add(recipe, blocks, digest, memory, p)))
         *type = entry->type;
@@ -114,7 +125,8 @@ void return_type(cached_type *entry)
             TAILQ_INSERT_TAIL(&idle, entry, by_age);
         idle_types++;
         idle_blocks += entry->recipe.block_count;
-        trim(MOST_TYPES);
+        if (idle_types > MOST_TYPES || idle_blocks > MOST_BLOCKS)
+            trim(MOST_TYPES);
     }
     unlock_caches();
 }

@@ -1,5 +1,4 @@
-/* Committed datatypes, kept for reuse. Those not in use are dropped, oldest first, past 4,096
- * datatypes or 65,536 listed blocks of rows.
+/* Committed datatypes, kept for reuse. Past the limits, those not in use are dropped, oldest first.
  *
  * A user's datatype is known here by its handle. That is safe while the entry lives: MPI keeps a
  * datatype for as long as one built from it exists, to answer MPI_Type_get_contents. */
@@ -8,10 +7,12 @@
 
 #include "comm/datatype.h"
 
+enum { MOST_TYPES = 4096, MOST_BLOCKS = 1 << 18 };
+
 typedef struct cached_type cached_type;
 
 /* The datatype for a recipe, which stays valid until return_type. NULL on failure. */
-cached_type *borrow_type(const type_recipe *recipe, const row_block *blocks, MPI_Datatype *type,
+cached_type *borrow_type(const type_recipe *recipe, const mps_range *blocks, MPI_Datatype *type,
                          scratch *memory, problem *p);
 
 void return_type(cached_type *entry);

@@ -17,14 +17,18 @@ typedef struct {
 } cut_array;
 
 /* MPI numbers a grid's ranks in row-major order. */
-static mps_slice share_of(mps_slice whole, division by, int rank)
+static void cut_share(const mps_slice *whole, division by, int rank, mps_slice *share)
 {
+    *share = *whole;
+    share->flags &= ~MPS_CLAIMED; /* the claim is checked once, for the whole */
     for (int d = by.dims - 1; d >= 0; d--) {
-        const mps_range share = mps_share(whole.length[d], by.parts[d], rank % by.parts[d]);
-        whole = mps_dim(whole, d, share.lo, share.hi);
+        if (by.parts[d] == 1)
+            continue;
+        const mps_range range = mps_share(whole->length[d], by.parts[d], rank % by.parts[d]);
+        share->start[d] += range.lo;
+        share->length[d] = range.hi - range.lo;
         rank /= by.parts[d];
     }
-    return whole;
 }
 
 /* The length of a checked slice's dimension, counted from the last; 1 where it has none. */
@@ -74,15 +78,15 @@ static bool cut(call *c, cut_array *a, const mps_slice *whole, purpose use, cons
                 division by)
 {
     const size_t n = (size_t)c->comm->size;
-    mps_slice cuttable;
+    mps_slice restated;
     mps_slice *shares;
     if (!check_argument(c, "whole", whole, use, &a->whole) ||
         !check_argument(c, "mine", mine, TO_READ, &a->mine) ||
-        !make_cuttable(c, "whole", whole, by.dims, &cuttable) ||
+        !make_cuttable(c, "whole", &whole, by.dims, &restated) ||
         !(shares = take(c, n, sizeof *shares)))
         return false;
     for (int rank = 0; rank < c->comm->size; rank++)
-        shares[rank] = share_of(cuttable, by, rank);
+        cut_share(whole, by, rank, &shares[rank]);
     if (!check_parts(c, &a->shares, "the shares of whole", shares, n, use))
         return false;
     a->shares.whole = &a->whole;

@@ -1,9 +1,6 @@
 #include "comm/wire.h"
 
-#include "comm/route.h"
-#include "slice/copy.h"
-
-static bool hold_type(call *c, const type_recipe *recipe, const row_block *blocks,
+static bool hold_type(call *c, const type_recipe *recipe, const mps_range *blocks,
                       MPI_Datatype *type)
 {
     cached_type *entry = borrow_type(recipe, blocks, type, &c->held.memory, &c->problem);
@@ -12,57 +9,49 @@ static bool hold_type(call *c, const type_recipe *recipe, const row_block *block
     return entry != NULL;
 }
 
-static type_recipe recipe_of(const element_type *e, size_t chunk, type_finish finish,
-                             uintptr_t distance)
+/* Member by member: zeroing the whole struct first compiles to a slow `rep stos`. */
+ALWAYS_INLINE void start_recipe(type_recipe *recipe, const element_type *e, size_t chunk,
+                                type_finish finish, uintptr_t distance)
 {
-    return (type_recipe){.element = (uintptr_t)e->datatype,
-                         .element_size = e->size,
-                         .chunk = chunk,
-                         .finish = finish,
-                         .distance = distance};
+    recipe->element = (uintptr_t)e->datatype;
+    recipe->element_size = e->size;
+    recipe->chunk = chunk;
+    recipe->loops[0] = recipe->loops[1] = recipe->loops[2] = (loop){0, 0};
+    recipe->row_stride = recipe->scale = recipe->block_count = recipe->fingerprint = 0;
+    recipe->finish = finish;
+    recipe->distance = distance;
 }
 
 bool type_of_elements(call *c, const element_type *e, size_t count, type_finish finish,
                       uintptr_t distance, MPI_Datatype *type)
 {
-    const type_recipe recipe = recipe_of(e, count * e->size, finish, distance);
+    type_recipe recipe;
+    start_recipe(&recipe, e, count * e->size, finish, distance);
     return hold_type(c, &recipe, NULL, type);
 }
 
 bool type_of_layout(call *c, const layout *l, type_finish finish, uintptr_t distance,
                     MPI_Datatype *type)
 {
-    type_recipe recipe = recipe_of(&l->element, l->pattern.chunk, finish, distance);
-    for (int i = 0; i < l->pattern.depth; i++)
-        recipe.loops[i] = l->pattern.loops[i];
-    if (!l->pieces)
-        return hold_type(c, &recipe, NULL, type);
-
-    row_block *blocks = take(c, l->piece_count, sizeof *blocks);
-    if (!blocks)
-        return false;
-    for (size_t i = 0; i < l->piece_count; i++)
-        blocks[i] = (row_block){(MPI_Aint)((uintptr_t)l->pieces[i].start - (uintptr_t)l->start),
-                                l->pieces[i].rows};
-    recipe.row_stride = l->row_stride;
-    recipe.block_count = l->piece_count;
-    return hold_type(c, &recipe, blocks, type);
+    type_recipe recipe;
+    start_recipe(&recipe, &l->element, l->pattern.chunk, finish, distance);
+    for (int i = 0; i < MAX_LOOPS; i++) {
+        if (i < l->pattern.depth) {
+            recipe.loops[i].count = l->pattern.loops[i].count;
+            recipe.loops[i].stride = l->pattern.loops[i].stride;
+        }
+    }
+    if (l->pieces) {
+        recipe.row_stride = l->row_stride;
+        recipe.scale = l->scale;
+        recipe.block_count = l->piece_count;
+        recipe.fingerprint = l->fingerprint;
+    }
+    return hold_type(c, &recipe, l->pieces, type);
 }
 
-bool plan_staged(call *c, const layout *l, purpose use, wire *w)
+bool plan_with_datatype(call *c, const layout *l, wire *w)
 {
-    w->is_staged = true;
-    if (!(w->buffer = take(c, 1, l->bytes)) || !wire_of_elements(c, &l->element, l->count, w))
-        return false;
-    if (use == TO_READ)
-        pack(l, w->buffer);
-    return true;
-}
-
-bool plan_scattered(call *c, const layout *l, purpose use, wire *w)
-{
-    if (is_better_packed(l, use))
-        return plan_staged(c, l, use, w);
     *w = (wire){.buffer = l->start, .count = 1};
     return type_of_layout(c, l, AS_IT_IS, 0, &w->type);
 }

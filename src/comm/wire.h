@@ -3,6 +3,8 @@
 #define MPISLICE_COMM_WIRE_H
 
 #include "comm/call.h"
+#include "comm/route.h"
+#include "slice/copy.h"
 
 #include <limits.h>
 
@@ -22,20 +24,29 @@ bool type_of_elements(call *c, const element_type *e, size_t count, type_finish 
                       uintptr_t distance, MPI_Datatype *type);
 
 /* Adjacent elements, as themselves unless there are more than INT_MAX. */
-static inline bool wire_of_elements(call *c, const element_type *e, size_t count, wire *w)
+ALWAYS_INLINE bool wire_of_elements(call *c, const element_type *e, size_t count, wire *w)
 {
     w->type = e->datatype;
-    w->count = count <= INT_MAX ? (int)count : 1;
-    return count <= INT_MAX || type_of_elements(c, e, count, AS_IT_IS, 0, &w->type);
+    w->count = LIKELY(count <= INT_MAX) ? (int)count : 1;
+    return LIKELY(count <= INT_MAX) || type_of_elements(c, e, count, AS_IT_IS, 0, &w->type);
 }
 
 /* Plans a staging buffer, and packs it if it is to be read. */
-bool plan_staged(call *c, const layout *l, purpose use, wire *w);
+ALWAYS_INLINE bool plan_staged(call *c, const layout *l, purpose use, wire *w)
+{
+    w->is_staged = true;
+    if (!(w->buffer = take(c, 1, l->bytes)) || !wire_of_elements(c, &l->element, l->count, w))
+        return false;
+    if (use == TO_READ)
+        pack(l, w->buffer);
+    return true;
+}
 
-bool plan_scattered(call *c, const layout *l, purpose use, wire *w);
+/* Plans a layout that is not contiguous where it lies. */
+bool plan_with_datatype(call *c, const layout *l, wire *w);
 
 /* Plans adjacent elements, for collectives in which all ranks must give one count and datatype. */
-static inline bool plan_plain(call *c, const layout *l, purpose use, wire *w)
+ALWAYS_INLINE bool plan_plain(call *c, const layout *l, purpose use, wire *w)
 {
     if (!is_contiguous(l))
         return plan_staged(c, l, use, w);
@@ -45,9 +56,10 @@ static inline bool plan_plain(call *c, const layout *l, purpose use, wire *w)
 }
 
 /* Plans whatever is fastest. */
-static inline bool plan(call *c, const layout *l, purpose use, wire *w)
+ALWAYS_INLINE bool plan(call *c, const layout *l, purpose use, wire *w)
 {
-    return is_contiguous(l) ? plan_plain(c, l, use, w) : plan_scattered(c, l, use, w);
+    return is_contiguous(l) || is_better_packed(c, l, use) ? plan_plain(c, l, use, w)
+                                                           : plan_with_datatype(c, l, w);
 }
 
 /* After MPI has written `count` elements to the wire, brings them into the layout. */

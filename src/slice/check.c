@@ -12,39 +12,50 @@ COLD static text *begin_with_array(const mps_slice *s, mps_kind kind, int error_
     return t;
 }
 
-COLD static bool has_negative_extent(const mps_slice *s, problem *p)
+COLD static void explain_shape(const mps_slice *s, problem *p)
 {
     for (int d = 0; d < s->dims; d++) {
         if (s->extent[d] < 0) {
             say(begin_with_array(s, MPS_KIND_ARGUMENT, MPI_ERR_COUNT, p),
                 ", has the negative extent %td in dimension %d", s->extent[d], d);
-            return true;
+            return;
         }
     }
-    return false;
+    explain_flaw(p, s);
 }
 
-/* Gives the size of the whole array. Dimensions that a slice lacks have extent 1. */
-static inline bool check_shape(const mps_slice *s, size_t *bytes, problem *p)
+ALWAYS_INLINE bool is_flawed(const mps_slice *s)
 {
-    const ptrdiff_t *extent = s->extent;
-    if (s->flaw != MPS_SOUND_ || (extent[0] | extent[1] | extent[2] | extent[3]) < 0) {
-        if (!has_negative_extent(s, p))
-            explain_flaw(p, s);
-        return false;
-    }
-    ptrdiff_t size;
-    bool overflows = __builtin_mul_overflow(s->element_size, extent[3], &size);
-    overflows |= __builtin_mul_overflow(size, extent[2], &size);
-    overflows |= __builtin_mul_overflow(size, extent[1], &size);
-    overflows |= __builtin_mul_overflow(size, extent[0], &size);
-    if (overflows && extent[0] && extent[1] && extent[2]) {
-        say(begin_with_array(s, MPS_KIND_EXTENT, MPI_ERR_COUNT, p),
-            ", is so large that its size in bytes overflows");
-        return false;
-    }
-    *bytes = (size_t)size;
+    return UNLIKELY(s->flaw != MPS_SOUND_) ||
+           UNLIKELY((s->extent[0] | s->extent[1] | s->extent[2] | s->extent[3]) < 0);
+}
+
+/* Here and below, `dims` is a constant that is at least the slice's own, so that loops unroll.
+ * Dimensions that a slice lacks have extent 1. False if the size overflows. */
+ALWAYS_INLINE bool size_of_array(const mps_slice *s, int dims, ptrdiff_t *size)
+{
+    *size = (ptrdiff_t)s->element_size;
+#pragma GCC unroll 4
+    for (int d = dims - 1; d >= 0; d--)
+        if (UNLIKELY(__builtin_mul_overflow(*size, s->extent[d], size)))
+            return false;
     return true;
+}
+
+static bool check_shape(const mps_slice *s, size_t *bytes, problem *p)
+{
+    ptrdiff_t size;
+    if (is_flawed(s)) {
+        explain_shape(s, p);
+        return false;
+    }
+    const bool fits = size_of_array(s, MPS_MAX_DIMS, &size) && size >= 0;
+    *bytes = fits ? (size_t)size : 0;
+    if (fits || !s->extent[0] || !s->extent[1] || !s->extent[2])
+        return true;
+    say(begin_with_array(s, MPS_KIND_EXTENT, MPI_ERR_COUNT, p),
+        ", is so large that its size in bytes overflows");
+    return false;
 }
 
 static bool tool_sees_overrun(const mps_slice *s, const void *start, size_t bytes, problem *p)
@@ -95,34 +106,40 @@ static bool check_claims_of_rows(const mps_slice *s, size_t row_bytes, problem *
     return true;
 }
 
-/* Lays out one row, and returns the offset of its first selected byte. */
-static inline size_t lay_out_row(const mps_slice *s, layout *l)
+/* Lays out `rows` rows of the slice's window, from the array's row `first_row`. */
+ALWAYS_INLINE void lay_out_window(const mps_slice *restrict s, int dims, size_t first_row,
+                                  size_t rows, layout *restrict l)
 {
-    size_t offset = 0;
-    size_t stride = s->element_size;
-    size_t count = 1;
-    l->pattern.chunk = stride;
-    l->pattern.depth = 0;
-    for (int d = s->dims - 1; d > 0; d--) {
-        const size_t length = (size_t)s->length[d];
-        offset += (size_t)s->start[d] * stride;
-        count *= length;
-        add_loop(&l->pattern, length, stride);
-        stride *= (size_t)s->extent[d];
+    size_t stride[MPS_MAX_DIMS];
+    size_t step = s->element_size;
+    size_t offset = 0, count = rows, span = step;
+#pragma GCC unroll 4
+    for (int d = dims - 1; d > 0; d--) {
+        stride[d] = step;
+        offset += (size_t)s->start[d] * step;
+        span += ((size_t)s->length[d] - 1) * step;
+        count *= (size_t)s->length[d];
+        step *= (size_t)s->extent[d];
     }
+    span += (rows - 1) * step;
+    l->slice = s;
+    l->pieces = NULL;
+    l->ascends = true;
+    l->row_stride = step;
     l->count = count;
-    l->row_stride = stride;
-    return offset;
-}
-
-static inline void lay_out_window(const mps_slice *s, size_t offset, layout *l)
-{
-    add_loop(&l->pattern, (size_t)s->length[0], l->row_stride);
-    l->count *= (size_t)s->length[0];
-    l->bytes = l->count * s->element_size;
-    l->lowest = (uintptr_t)s->base + offset + (size_t)s->start[0] * l->row_stride;
+    l->bytes = count * s->element_size;
+    l->lowest = (uintptr_t)s->base + offset + first_row * step;
     l->start = (char *)l->lowest;
-    l->end = l->lowest + span_of(&l->pattern);
+    l->end = l->lowest + span;
+    l->pattern.depth = 0;
+    l->pattern.chunk = span;
+    if (span == l->bytes)
+        return;
+    l->pattern.chunk = s->element_size;
+#pragma GCC unroll 4
+    for (int d = dims - 1; d > 0; d--)
+        add_loop(&l->pattern, (size_t)s->length[d], stride[d]);
+    add_loop(&l->pattern, rows, step);
 }
 
 static void lay_out_nothing(layout *l)
@@ -145,21 +162,19 @@ bool check_writable(const layout *l, scratch *memory, problem *p)
     return l->ascends || check_no_repeats(l, memory, p);
 }
 
-bool check_slice(const mps_slice *s, purpose use, layout *l, scratch *memory, problem *p)
+NEVER_INLINE static bool check_any_slice(const mps_slice *s, purpose use, layout *l,
+                                         scratch *memory, problem *p)
 {
     const bool is_table = s->flags & MPS_ROW_TABLE;
     size_t array_bytes;
     if (!check_shape(s, &array_bytes, p) || (is_table && !check_claim_of_table(s, p)))
         return false;
 
-    l->slice = s;
-    l->pieces = NULL;
-    l->ascends = true;
-    const size_t offset = lay_out_row(s, l);
+    const bool is_listed = has_listed_rows(s);
+    lay_out_window(s, MPS_MAX_DIMS, is_listed ? 0 : (size_t)s->start[0],
+                   is_listed ? 1 : (size_t)s->length[0], l);
     const size_t row_bytes = l->row_stride;
-    if (!has_listed_rows(s))
-        lay_out_window(s, offset, l);
-    else if (!lay_out_rows(s, offset, l, memory, p))
+    if (is_listed && !lay_out_rows(s, l->lowest - (uintptr_t)s->base, l, memory, p))
         return false;
 
     if (!resolve_element(s, l->count == 0, &l->element, p))
@@ -176,4 +191,32 @@ bool check_slice(const mps_slice *s, purpose use, layout *l, scratch *memory, pr
     }
     return (is_table ? check_claims_of_rows(s, row_bytes, p) : check_claim(s, array_bytes, p)) &&
            (use == TO_READ || check_writable(l, memory, p));
+}
+
+/* A sound window of built-in elements leaves nothing else to check. Whatever is in doubt here is
+ * decided by check_any_slice. */
+ALWAYS_INLINE bool lay_out_if_ordinary(const mps_slice *s, int dims, purpose use, layout *l)
+{
+    const unsigned unusual = MPS_ROW_TABLE | MPS_HAS_RUNS_ | (use == TO_WRITE ? MPS_READ_ONLY : 0);
+    ptrdiff_t size;
+    if (is_flawed(s) || UNLIKELY(s->flags & unusual) || !has_named_element(s) ||
+        !size_of_array(s, dims, &size) ||
+        UNLIKELY(!s->base || (size_t)size > s->room || attached_tool.overruns))
+        return false;
+    set_named_element(s, &l->element);
+    lay_out_window(s, dims, (size_t)s->start[0], (size_t)s->length[0], l);
+    return LIKELY(l->count > 0);
+}
+
+NEVER_INLINE static bool check_deep_slice(const mps_slice *s, purpose use, layout *l,
+                                          scratch *memory, problem *p)
+{
+    return lay_out_if_ordinary(s, MPS_MAX_DIMS, use, l) || check_any_slice(s, use, l, memory, p);
+}
+
+bool check_slice(const mps_slice *s, purpose use, layout *l, scratch *memory, problem *p)
+{
+    if (s->dims > 2)
+        return check_deep_slice(s, use, l, memory, p);
+    return lay_out_if_ordinary(s, 2, use, l) || check_any_slice(s, use, l, memory, p);
 }

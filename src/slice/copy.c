@@ -1,39 +1,9 @@
 #include "slice/copy.h"
 
+#include "slice/copy_runs.h"
 #include "slice/cursor.h"
 
 #include <limits.h>
-#include <string.h>
-
-#define ALWAYS_INLINE static inline __attribute__((always_inline))
-
-/* Copies `width` to 2 * `width` bytes as two moves of a constant size, which may overlap. */
-ALWAYS_INLINE void copy_ends(char *to, const char *from, size_t bytes, size_t width)
-{
-    memcpy(to, from, width);
-    memcpy(to + bytes - width, from + bytes - width, width);
-}
-
-/* A call of memcpy costs more than a short stretch does. */
-ALWAYS_INLINE void copy_stretch(char *to, const char *from, size_t bytes)
-{
-    if (bytes >= 16) {
-        if (bytes <= 32)
-            copy_ends(to, from, bytes, 16);
-        else if (bytes <= 64)
-            copy_ends(to, from, bytes, 32);
-        else
-            memcpy(to, from, bytes);
-    } else if (bytes >= 8) {
-        copy_ends(to, from, bytes, 8);
-    } else if (bytes >= 4) {
-        copy_ends(to, from, bytes, 4);
-    } else {
-        to[0] = from[0];
-        to[bytes / 2] = from[bytes / 2];
-        to[bytes - 1] = from[bytes - 1];
-    }
-}
 
 #define FOR_EACH_CHUNK(move)                                                                       \
     _Pragma("GCC unroll 4") for (size_t i = 0; i < count; i++)                                     \
@@ -83,22 +53,37 @@ static void copy_pattern(char *to, const pattern *to_pattern, const char *from,
                      level - 1);
 }
 
-typedef enum { PACKING, UNPACKING } direction;
-
-/* Returns the bytes moved. */
-ALWAYS_INLINE size_t move_pattern(char *spread, const pattern *p, char *flat, direction way)
+ALWAYS_INLINE void move_chunks(char *spread, loop step, size_t chunk, char *flat, direction way)
 {
-    pattern dense = *p;
-    size_t bytes = p->chunk;
-    for (int i = 0; i < p->depth; i++) {
-        dense.loops[i].stride = bytes;
-        bytes *= p->loops[i].count;
-    }
     if (way == PACKING)
-        copy_pattern(flat, &dense, spread, p, p->depth - 1);
+        copy_chunks(flat, chunk, spread, step.stride, step.count, chunk);
     else
-        copy_pattern(spread, p, flat, &dense, p->depth - 1);
-    return bytes;
+        copy_chunks(spread, step.stride, flat, chunk, step.count, chunk);
+}
+
+ALWAYS_INLINE void move_stretch(char *spread, size_t bytes, char *flat, direction way)
+{
+    copy_stretch(way == PACKING ? flat : spread, way == PACKING ? spread : flat, bytes);
+}
+
+/* Returns the end of what was moved in `flat`. */
+ALWAYS_INLINE char *move_pattern(char *spread, const pattern *p, char *flat, direction way)
+{
+    if (p->depth == 0) {
+        move_stretch(spread, p->chunk, flat, way);
+        return flat + p->chunk;
+    }
+    const loop once = {1, 0};
+    const loop middle = p->depth > 1 ? p->loops[1] : once;
+    const loop outer = p->depth > 2 ? p->loops[2] : once;
+    for (size_t i = 0; i < outer.count; i++) {
+        for (size_t j = 0; j < middle.count; j++) {
+            move_chunks(spread + i * outer.stride + j * middle.stride, p->loops[0], p->chunk, flat,
+                        way);
+            flat += p->loops[0].count * p->chunk;
+        }
+    }
+    return flat;
 }
 
 ALWAYS_INLINE void move_layout(const layout *l, char *flat, direction way)
@@ -106,28 +91,43 @@ ALWAYS_INLINE void move_layout(const layout *l, char *flat, direction way)
     if (!l->pieces) {
         if (l->count)
             move_pattern(l->start, &l->pattern, flat, way);
-        return;
-    }
-    const piece *const end = l->pieces + l->piece_count;
-    if (!has_solid_pieces(l)) {
-        for (const piece *rows = l->pieces; rows != end; rows++) {
+    } else if (has_solid_pieces(l)) {
+        move_solid_pieces(l, flat, way);
+    } else {
+        for (size_t i = 0; i < l->piece_count; i++) {
+            const piece rows = piece_of(l, i);
             const pattern p = pattern_of_piece(l, rows);
-            flat += move_pattern(rows->start, &p, flat, way);
+            if (rows.rows)
+                flat = move_pattern(rows.start, &p, flat, way);
         }
-        return;
     }
-    const size_t row_bytes = l->row_stride;
-    for (const piece *rows = l->pieces; rows != end; rows++) {
-        const size_t bytes = rows->rows * row_bytes;
-        copy_stretch(way == PACKING ? flat : rows->start, way == PACKING ? rows->start : flat,
-                     bytes);
-        flat += bytes;
-    }
+}
+
+/* Out of line, so that the commonest layout does not pay for their registers. */
+NEVER_INLINE static void pack_any(const layout *from, char *to)
+{
+    move_layout(from, to, PACKING);
+}
+
+NEVER_INLINE static void unpack_any(const char *from, const layout *to)
+{
+    move_layout(to, (char *)from, UNPACKING);
 }
 
 void pack(const layout *from, char *to)
 {
-    move_layout(from, to, PACKING);
+    if (!from->pieces && from->pattern.depth == 1)
+        move_chunks(from->start, from->pattern.loops[0], from->pattern.chunk, to, PACKING);
+    else
+        pack_any(from, to);
+}
+
+void unpack_all(const char *from, const layout *to)
+{
+    if (!to->pieces && to->pattern.depth == 1)
+        move_chunks(to->start, to->pattern.loops[0], to->pattern.chunk, (char *)from, UNPACKING);
+    else
+        unpack_any(from, to);
 }
 
 static void unpack_start(const char *from, const layout *to, size_t bytes)
@@ -181,7 +181,7 @@ bool unpack(const char *from, const layout *to, size_t count, scratch *memory, p
     if (count < to->count)
         unpack_start(from, to, count * to->element.size);
     else
-        move_layout(to, (char *)from, UNPACKING);
+        unpack_all(from, to);
     return true;
 }
 

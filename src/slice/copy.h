@@ -4,8 +4,41 @@
 
 #include "slice/layout.h"
 
+#include <string.h>
+
+/* Copies `width` to 2 * `width` bytes as two moves of a constant size, which may overlap. */
+ALWAYS_INLINE void copy_ends(char *to, const char *from, size_t bytes, size_t width)
+{
+    memcpy(to, from, width);
+    memcpy(to + bytes - width, from + bytes - width, width);
+}
+
+/* A call of memcpy costs more than a short stretch does. `bytes` is not 0. */
+ALWAYS_INLINE void copy_stretch(char *to, const char *from, size_t bytes)
+{
+    if (bytes >= 16) {
+        if (bytes <= 32)
+            copy_ends(to, from, bytes, 16);
+        else if (bytes <= 64)
+            copy_ends(to, from, bytes, 32);
+        else
+            memcpy(to, from, bytes);
+    } else if (bytes >= 8) {
+        copy_ends(to, from, bytes, 8);
+    } else if (bytes >= 4) {
+        copy_ends(to, from, bytes, 4);
+    } else {
+        to[0] = from[0];
+        to[bytes / 2] = from[bytes / 2];
+        to[bytes - 1] = from[bytes - 1];
+    }
+}
+
 /* Copies whole elements, omitted members included, so the datatype describes the copy too. */
 void pack(const layout *from, char *to);
+
+/* The reverse, for elements whose datatype omits nothing. */
+void unpack_all(const char *from, const layout *to);
 
 /* Fills the first `count` elements, and leaves alone the members that their datatype omits. Only
  * such a datatype needs `memory`, and can fail. */

@@ -15,9 +15,9 @@ typedef struct {
 static inline void enter_next_piece(cursor *c)
 {
     c->at = NULL;
-    if (c->next_piece < c->end_piece) {
-        const piece *rows = &c->layout->pieces[c->next_piece++];
-        c->at = rows->start;
+    while (!c->at && c->next_piece < c->end_piece) {
+        const piece rows = piece_of(c->layout, c->next_piece++);
+        c->at = rows.rows ? rows.start : NULL;
         c->pattern = pattern_of_piece(c->layout, rows);
     }
 }

@@ -30,18 +30,29 @@ typedef struct {
 } named_type;
 
 /* Indexed by mps_element. */
-extern __attribute__((visibility("hidden"))) const named_type named_types[];
+INTERNAL const named_type named_types[];
 
 bool resolve_unusual_element(const mps_slice *s, bool is_empty, element_type *e, problem *p);
+
+ALWAYS_INLINE bool has_named_element(const mps_slice *s)
+{
+    return LIKELY(s->element != MPS_STRUCT && s->element <= MPS_BYTE &&
+                  !(s->flags & MPS_HAS_DATATYPE_) &&
+                  named_types[s->element].size == s->element_size);
+}
+
+ALWAYS_INLINE void set_named_element(const mps_slice *s, element_type *e)
+{
+    *e = (element_type){named_types[s->element].datatype, s->element_size, s->element_size};
+}
 
 /* Refuses a struct without a datatype, and a datatype that does not fit the element. An empty
  * slice needs no type, and gets MPI_BYTE if it has none. */
 static inline bool resolve_element(const mps_slice *s, bool is_empty, element_type *e, problem *p)
 {
-    if (s->element == MPS_STRUCT || s->element > MPS_BYTE || (s->flags & MPS_HAS_DATATYPE_) ||
-        named_types[s->element].size != s->element_size)
+    if (!has_named_element(s))
         return resolve_unusual_element(s, is_empty, e, p);
-    *e = (element_type){named_types[s->element].datatype, s->element_size, s->element_size};
+    set_named_element(s, e);
     return true;
 }
 

@@ -1,4 +1,4 @@
-/* A checked slice, reduced to addresses. It refers to none of the lists that the slice borrowed. */
+/* A checked slice, reduced to addresses. */
 #ifndef MPISLICE_SLICE_LAYOUT_H
 #define MPISLICE_SLICE_LAYOUT_H
 
@@ -25,26 +25,38 @@ typedef struct {
 } piece;
 
 /* A regular layout is one pattern at `start`. Runs and row pointers that do not reduce to that
- * have `pieces`, and their pattern is that of one row. */
+ * have `pieces`, and their pattern is that of one row. Pieces are kept as ranges, so that a
+ * caller's own list of runs can serve; some may be empty, but not the first or the last. */
 typedef struct {
     const mps_slice *slice; /* for messages */
     element_type element;
     size_t count, bytes;
     char *start;
     pattern pattern;
-    const piece *pieces;
-    size_t piece_count, row_stride;
     uintptr_t lowest, end; /* every byte lies in [lowest, end) */
     bool ascends;          /* each element lies above the one before, so none repeats */
+    size_t row_stride;
+    const mps_range *pieces;
+    size_t piece_count;
+    uintptr_t origin; /* a piece starts at origin + lo * scale, and has hi - lo rows */
+    size_t scale;
+    uint64_t fingerprint; /* of the list that the pieces come from */
 } layout;
 
-static inline bool is_contiguous(const layout *l)
+static inline piece piece_of(const layout *l, size_t index)
+{
+    const mps_range range = l->pieces[index];
+    return (piece){(char *)(l->origin + (size_t)range.lo * l->scale),
+                   (size_t)range.hi - (size_t)range.lo};
+}
+
+ALWAYS_INLINE bool is_contiguous(const layout *l)
 {
     return !l->pieces && l->pattern.depth == 0;
 }
 
 /* Repeats the whole pattern `count` times. */
-static inline void add_loop(pattern *p, size_t count, size_t stride)
+ALWAYS_INLINE void add_loop(pattern *p, size_t count, size_t stride)
 {
     if (count == 1)
         return;
@@ -57,7 +69,7 @@ static inline void add_loop(pattern *p, size_t count, size_t stride)
 }
 
 /* The distance from a pattern's first byte to just past its last. */
-static inline size_t span_of(const pattern *p)
+ALWAYS_INLINE size_t span_of(const pattern *p)
 {
     size_t span = p->chunk;
     for (int i = 0; i < p->depth; i++)
@@ -77,10 +89,10 @@ static inline bool same_shape(const pattern *a, const pattern *b, bool and_strid
     return true;
 }
 
-static inline pattern pattern_of_piece(const layout *l, const piece *rows)
+static inline pattern pattern_of_piece(const layout *l, piece rows)
 {
     pattern p = l->pattern;
-    add_loop(&p, rows->rows, l->row_stride);
+    add_loop(&p, rows.rows, l->row_stride);
     return p;
 }
 
@@ -90,7 +102,7 @@ static inline bool has_solid_pieces(const layout *l)
     return l->pieces && l->pattern.depth == 0 && l->pattern.chunk == l->row_stride;
 }
 
-/* The number of stretches of adjacent bytes in a layout that is not empty. */
+/* The most stretches of adjacent bytes that a layout can have. It is not empty. */
 static inline size_t stretch_count(const layout *l)
 {
     return has_solid_pieces(l) ? l->piece_count : l->bytes / l->pattern.chunk;

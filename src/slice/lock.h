@@ -2,21 +2,22 @@
 #ifndef MPISLICE_SLICE_LOCK_H
 #define MPISLICE_SLICE_LOCK_H
 
-#include <pthread.h>
-#include <stdbool.h>
+#include "slice/problem.h"
 
-extern __attribute__((visibility("hidden"))) bool calls_are_concurrent;
+#include <pthread.h>
+
+INTERNAL bool calls_are_concurrent;
 extern pthread_mutex_t cache_mutex;
 
-static inline void lock_caches(void)
+ALWAYS_INLINE void lock_caches(void)
 {
-    if (calls_are_concurrent)
+    if (UNLIKELY(calls_are_concurrent))
         pthread_mutex_lock(&cache_mutex);
 }
 
-static inline void unlock_caches(void)
+ALWAYS_INLINE void unlock_caches(void)
 {
-    if (calls_are_concurrent)
+    if (UNLIKELY(calls_are_concurrent))
         pthread_mutex_unlock(&cache_mutex);
 }
 

@@ -109,12 +109,16 @@ static bool meets_marks(bitmap map, const buffer_use *use)
     const layout *l = use->layout;
     const uint64_t ink = use->is_written ? UINT64_MAX : 0;
     uint64_t met = 0;
-    if (has_solid_pieces(l))
-        for (size_t i = 0; i < l->piece_count; i++)
-            met |= mark(map, l->pieces[i].start, l->pieces[i].rows * l->row_stride, ink);
-    else
+    if (has_solid_pieces(l)) {
+        for (size_t i = 0; i < l->piece_count; i++) {
+            const piece rows = piece_of(l, i);
+            if (rows.rows)
+                met |= mark(map, rows.start, rows.rows * l->row_stride, ink);
+        }
+    } else {
         for (cursor c = cursor_over(l); c.at; advance(&c))
             met |= mark(map, c.at, c.pattern.chunk, ink);
+    }
     return met != 0;
 }
 

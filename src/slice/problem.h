@@ -6,6 +6,12 @@
 #include <mpislice/tool.h>
 
 #define COLD __attribute__((cold, noinline))
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
+#define LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#define NEVER_INLINE __attribute__((noinline))
+/* For a variable that other files read on every call. */
+#define INTERNAL extern __attribute__((visibility("hidden")))
 
 typedef struct {
     size_t length;
@@ -39,9 +45,9 @@ COLD void describe_mpi_error(problem *p, int error);
     (say(begin_problem(p, kind, error_class), __VA_ARGS__), false)
 
 /* Turns the result of an MPI call into that of a check. */
-static inline bool mpi_ok(problem *p, int error)
+ALWAYS_INLINE bool mpi_ok(problem *p, int error)
 {
-    if (error == MPI_SUCCESS)
+    if (LIKELY(error == MPI_SUCCESS))
         return true;
     describe_mpi_error(p, error);
     return false;

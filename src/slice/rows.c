@@ -1,33 +1,9 @@
 #include "slice/rows.h"
 
+#include "slice/run_list.h"
 #include "slice/wording.h"
 
-/* A list's fingerprint is the sum of these, so that no run waits for the one before it. */
-static inline uint64_t fingerprint_of(mps_range run, size_t position)
-{
-    const uint64_t key = (position + 1) * UINT64_C(0x9e3779b97f4a7c15);
-    return ((uint64_t)run.lo + key) * ((uint64_t)run.hi ^ key);
-}
-
-static uint64_t fingerprint_of_list(const mps_range *runs, size_t n)
-{
-    uint64_t sum = 0;
-    for (size_t i = 0; i < n; i++)
-        sum += fingerprint_of(runs[i], i);
-    return sum;
-}
-
-mps_slice mps_runs(mps_slice s, const mps_range *rows, size_t n)
-{
-    s = mps_rows(s, 0, s.length[0]); /* notes a missing dimension, or runs of runs */
-    if (s.flaw == MPS_SOUND_) {
-        s.flags |= MPS_HAS_RUNS_;
-        s.runs = rows;
-        s.run_count = n;
-        s.runs_fingerprint = rows && n <= MOST_RUNS ? fingerprint_of_list(rows, n) : 0;
-    }
-    return s;
-}
+#include <string.h>
 
 static inline bool is_outside(mps_range run, ptrdiff_t rows)
 {
@@ -63,7 +39,7 @@ COLD static void explain_runs(const mps_slice *s, problem *p)
         say(t, s->runs ? ", is longer than INT_MAX" : ", is a null pointer");
         return;
     }
-    if (fingerprint_of_list(s->runs, s->run_count) != s->runs_fingerprint) {
+    if (mps_fingerprint_(s->runs, s->run_count) != s->runs_fingerprint) {
         p->kind = MPS_KIND_LIFETIME;
         say(t, ", has changed since mps_runs was given it");
         return;
@@ -82,48 +58,104 @@ COLD static void explain_runs(const mps_slice *s, problem *p)
 
 /* Gathers rows into pieces, and joins those that follow each other. */
 typedef struct {
-    piece *first, *next;
-    uintptr_t follower; /* where a row would start that joins the last piece */
-    size_t stride, rows;
+    mps_range *first, *next;
+    size_t follower;        /* the `lo` of a row that would join the last piece */
+    size_t step;            /* from one row's `lo` to the next one's */
+    size_t lowest, highest; /* the `lo` of a row, each */
+    bool ascends;
 } piece_list;
 
-static inline void add_rows(piece_list *list, uintptr_t start, size_t rows)
+static bool start_list(piece_list *list, size_t room, scratch *memory, problem *p)
 {
-    if (start == list->follower && list->next != list->first)
-        list->next[-1].rows += rows;
+    *list = (piece_list){.step = 1, .lowest = SIZE_MAX, .ascends = true};
+    return (list->first = list->next = scratch_take(memory, room, sizeof *list->first, p));
+}
+
+/* Rows whose `lo` are less than `width` apart overlap. */
+static inline void add_rows(piece_list *list, size_t lo, size_t rows, size_t width)
+{
+    const size_t last = lo + (rows - 1) * list->step;
+    const bool is_first = list->next == list->first;
+    if (lo == list->follower && !is_first)
+        list->next[-1].hi += (ptrdiff_t)rows;
     else
-        *list->next++ = (piece){(char *)start, rows};
-    list->follower = start + rows * list->stride;
+        *list->next++ = (mps_range){(ptrdiff_t)lo, (ptrdiff_t)(lo + rows)};
+    list->follower = last + list->step;
+    list->ascends &= is_first || lo >= list->highest + width;
+    list->lowest = lo < list->lowest ? lo : list->lowest;
+    list->highest = last > list->highest ? last : list->highest;
 }
 
-/* The list is checked and reduced in one pass, since short runs cost little more to copy. */
-static bool list_runs(const mps_slice *s, size_t offset, piece_list *out)
+/* Completes a layout whose origin, scale and row stride are set. */
+static void adopt_pieces(layout *l, const mps_range *pieces, size_t n, size_t rows, size_t lowest,
+                         size_t highest)
 {
-    piece_list list = *out;
-    const uintptr_t origin = (uintptr_t)s->base + offset + (size_t)s->start[0] * list.stride;
-    const mps_range *runs = s->runs;
-    const size_t n = s->run_count;
-    const ptrdiff_t limit = s->length[0];
-    uint64_t fingerprint = 0;
-    for (size_t i = 0; i < n; i++) {
-        const mps_range run = runs[i];
-        const size_t rows = (size_t)run.hi - (size_t)run.lo;
-        fingerprint += fingerprint_of(run, i);
-        if (is_outside(run, limit) || __builtin_add_overflow(list.rows, rows, &list.rows))
-            return false;
-        if (rows)
-            add_rows(&list, origin + (size_t)run.lo * list.stride, rows);
-    }
-    *out = list;
-    return fingerprint == s->runs_fingerprint;
+    l->start = (char *)(l->origin + (size_t)pieces->lo * l->scale);
+    l->lowest = l->origin + lowest * l->scale;
+    l->end = l->origin + highest * l->scale + span_of(&l->pattern);
+    l->piece_count = n;
+    if (n > 1)
+        l->pieces = pieces;
+    else
+        add_loop(&l->pattern, rows, l->row_stride);
 }
 
-static bool list_table(const mps_slice *s, size_t offset, size_t row_span, piece_list *list,
+static void adopt_list(layout *l, const piece_list *list, size_t rows)
+{
+    l->ascends = list->ascends;
+    adopt_pieces(l, list->first, (size_t)(list->next - list->first), rows, list->lowest,
+                 list->highest);
+}
+
+/* Judged by a sample. A few that are missed cost time, and nothing else. */
+static bool is_worth_tidying(const mps_range *runs, size_t n)
+{
+    enum { SAMPLES = 8 };
+    int needless = 0;
+    for (size_t i = 0; i < SAMPLES && n > 4 * (size_t)SAMPLES; i++) {
+        const mps_range *run = &runs[i * (n / SAMPLES) + i % 3];
+        needless += run[0].lo == run[0].hi || run[0].hi == run[1].lo;
+    }
+    return needless > SAMPLES / 2;
+}
+
+/* A sorted list serves as it is. One without a gap is a window. */
+static void borrow_runs(const mps_slice *s, size_t rows, layout *l)
+{
+    const mps_range *first = s->runs;
+    const mps_range *last = first + s->run_count - 1;
+    while (first->lo == first->hi)
+        first++;
+    while (last->lo == last->hi)
+        last--;
+    const bool has_gap = (size_t)(last->hi - first->lo) > rows;
+    adopt_pieces(l, first, has_gap ? (size_t)(last - first) + 1 : 1, rows, (size_t)first->lo,
+                 (size_t)last->hi - 1);
+}
+
+static bool copy_runs(const mps_slice *s, size_t rows, layout *l, scratch *memory, problem *p)
+{
+    piece_list list;
+    if (!start_list(&list, s->run_count, memory, p))
+        return false;
+    for (const mps_range *run = s->runs, *end = run + s->run_count; run != end; run++)
+        if (run->lo != run->hi)
+            add_rows(&list, (size_t)run->lo, (size_t)(run->hi - run->lo), 1);
+    adopt_list(l, &list, rows);
+    return true;
+}
+
+static bool list_table(const mps_slice *s, size_t offset, size_t rows, layout *l, scratch *memory,
                        problem *p)
 {
     char *const *table = s->base;
+    const size_t row_span = span_of(&l->pattern);
     row_walk walk = walk_rows(s);
-    for (size_t i = 0; i < list->rows; i++) {
+    piece_list list;
+    if (!start_list(&list, rows, memory, p))
+        return false;
+    list.step = l->row_stride;
+    for (size_t i = 0; i < rows; i++) {
         const ptrdiff_t row = next_row(&walk);
         if (!table[row]) {
             text *t = begin_problem(p, MPS_KIND_ARGUMENT, MPI_ERR_BUFFER);
@@ -134,74 +166,60 @@ static bool list_table(const mps_slice *s, size_t offset, size_t row_span, piece
         }
         const uintptr_t start = (uintptr_t)table[row] + offset;
         /* The first two rows set the stride, so evenly spaced rows become one piece. */
-        if (i == 1 && start >= (uintptr_t)list->first->start + row_span) {
-            list->stride = start - (uintptr_t)list->first->start;
-            list->follower = start;
+        if (i == 1 && start >= list.lowest + row_span) {
+            list.step = start - list.lowest;
+            list.follower = start;
         }
-        add_rows(list, start, 1);
+        add_rows(&list, start, 1, row_span);
     }
+    l->origin = 0;
+    l->scale = 1;
+    l->row_stride = list.step;
+    l->fingerprint = mps_fingerprint_(list.first, (size_t)(list.next - list.first));
+    adopt_list(l, &list, rows);
     return true;
 }
 
-static void adopt_pieces(layout *l, const piece_list *list)
+static bool check_list_of_runs(const mps_slice *s, run_survey *survey)
 {
-    l->start = list->first->start;
-    l->row_stride = list->stride;
-    l->piece_count = (size_t)(list->next - list->first);
-    if (l->piece_count == 1) {
-        add_loop(&l->pattern, list->rows, list->stride);
-        l->lowest = (uintptr_t)l->start;
-        l->end = l->lowest + span_of(&l->pattern);
-        return;
-    }
-    const size_t stride = list->stride;
-    const size_t overhang = span_of(&l->pattern) - stride; /* modulo 2^64 */
-    uintptr_t lowest = UINTPTR_MAX;
-    uintptr_t highest = 0;
-    bool ascends = true;
-    for (const piece *rows = list->first; rows != list->next; rows++) {
-        const uintptr_t start = (uintptr_t)rows->start;
-        const uintptr_t end = start + rows->rows * stride + overhang;
-        ascends &= start >= highest;
-        lowest = start < lowest ? start : lowest;
-        highest = end > highest ? end : highest;
-    }
-    l->pieces = list->first;
-    l->lowest = lowest;
-    l->end = highest;
-    l->ascends = ascends;
-}
-
-static bool check_runs_of_table(const mps_slice *s, size_t *rows)
-{
-    return count_rows(s, rows) && fingerprint_of_list(s->runs, s->run_count) == s->runs_fingerprint;
+    if (!has_readable_list(s))
+        return false;
+    *survey = survey_runs(s->runs, s->run_count, s->length[0]);
+    return survey->fingerprint == s->runs_fingerprint &&
+           (survey->is_sorted || count_rows(s, &survey->rows));
 }
 
 bool lay_out_rows(const mps_slice *s, size_t offset, layout *l, scratch *memory, problem *p)
 {
-    const bool is_table = s->flags & MPS_ROW_TABLE;
-    piece_list list = {.stride = l->row_stride};
-    bool is_sound = has_readable_list(s);
-    if (is_sound && is_table) {
-        is_sound = check_runs_of_table(s, &list.rows);
-    } else if (is_sound) {
-        if (!(list.first = list.next = scratch_take(memory, s->run_count, sizeof(piece), p)))
-            return false;
-        is_sound = list_runs(s, offset, &list);
-    }
-    if (!is_sound || __builtin_mul_overflow(l->count, list.rows, &l->count) ||
+    run_survey list = {.rows = (size_t)s->length[0]};
+    if (((s->flags & MPS_HAS_RUNS_) && !check_list_of_runs(s, &list)) ||
+        __builtin_mul_overflow(l->count, list.rows, &l->count) ||
         __builtin_mul_overflow(l->count, s->element_size, &l->bytes) || l->bytes > PTRDIFF_MAX) {
         explain_runs(s, p);
         return false;
     }
     if (l->count == 0 || !s->base)
         return true;
-    if (is_table &&
-        (!(list.first = list.next = scratch_take(memory, list.rows, sizeof(piece), p)) ||
-         !list_table(s, offset, span_of(&l->pattern), &list, p)))
-        return false;
-    adopt_pieces(l, &list);
+    if (s->flags & MPS_ROW_TABLE)
+        return list_table(s, offset, list.rows, l, memory, p);
+    l->origin = (uintptr_t)s->base + offset + (size_t)s->start[0] * l->row_stride;
+    l->scale = l->row_stride;
+    l->fingerprint = list.fingerprint;
+    if (!list.is_sorted || is_worth_tidying(s->runs, s->run_count))
+        return copy_runs(s, list.rows, l, memory, p);
+    borrow_runs(s, list.rows, l);
     return true;
+}
+
+bool keep_pieces(layout *l, scratch *memory, problem *p)
+{
+    const uintptr_t index = ((uintptr_t)l->pieces - (uintptr_t)l->slice->runs) / sizeof(mps_range);
+    if (index >= l->slice->run_count)
+        return true;
+    mps_range *copy = scratch_take(memory, l->piece_count, sizeof *copy, p);
+    if (copy)
+        l->pieces = memcpy(copy, l->pieces, l->piece_count * sizeof *copy);
+    return copy != NULL;
 }
 
 bool make_rows_selectable(mps_slice *s, scratch *memory, problem *p)

@@ -4,11 +4,6 @@
 
 #include "slice/layout.h"
 
-#include <limits.h>
-
-/* A longer list is a negative length gone unsigned; it is refused unread. */
-#define MOST_RUNS ((size_t)INT_MAX)
-
 static inline bool has_listed_rows(const mps_slice *s)
 {
     return s->flags & (MPS_HAS_RUNS_ | MPS_ROW_TABLE);
@@ -40,6 +35,9 @@ static inline ptrdiff_t next_row(row_walk *walk)
 /* Completes a layout that holds the pattern, count and stride of one row. That pattern starts
  * `offset` bytes into each row. Refuses a bad or changed list, and a null row. */
 bool lay_out_rows(const mps_slice *s, size_t offset, layout *l, scratch *memory, problem *p);
+
+/* Gives a layout that outlives its call a copy of the list that it borrowed, if it did. */
+bool keep_pieces(layout *l, scratch *memory, problem *p);
 
 /* Restates a checked slice of runs as a table of row pointers, from which rows can be selected. */
 bool make_rows_selectable(mps_slice *s, scratch *memory, problem *p);

@@ -4,13 +4,13 @@
 
 #include <stdlib.h>
 
-enum { LINE = 64, SMALLEST_ORDER = 10, POOL_ORDER = 26 };
+enum { SMALLEST_ORDER = 10, POOL_ORDER = 26 };
 #define POOL_BYTES ((size_t)1 << POOL_ORDER)
 
 typedef struct scratch_block {
     struct scratch_block *next;
-    size_t capacity, used;
-    _Alignas(LINE) char bytes[];
+    size_t capacity;
+    _Alignas(CACHE_LINE) char bytes[];
 } scratch_block;
 
 static scratch_block *idle[POOL_ORDER + 1]; /* by the logarithm of their capacity */
@@ -48,31 +48,27 @@ static scratch_block *acquire(size_t bytes)
         block = take_idle(order);
         unlock_caches();
     }
-    if (!block && (block = aligned_alloc(LINE, sizeof *block + bytes)))
+    if (!block && (block = aligned_alloc(CACHE_LINE, sizeof *block + bytes)))
         block->capacity = bytes;
     return block;
 }
 
-void *scratch_take(scratch *s, size_t count, size_t size, problem *p)
+void *scratch_take_block(scratch *s, size_t count, size_t size, problem *p)
 {
     size_t bytes;
     scratch_block *block = NULL;
     if (!__builtin_mul_overflow(count, size, &bytes) && bytes <= PTRDIFF_MAX / 2) {
-        bytes = (bytes + LINE - 1) / LINE * LINE;
-        block = s->newest;
-        if ((!block || block->capacity - block->used < bytes) && (block = acquire(bytes))) {
-            block->used = 0;
-            block->next = s->newest;
-            s->newest = block;
-        }
+        bytes = (bytes + CACHE_LINE - 1) / CACHE_LINE * CACHE_LINE;
+        block = acquire(bytes);
     }
     if (!block) {
         say(begin_problem(p, MPS_KIND_MPI, MPI_ERR_NO_MEM),
             "there is no memory for a working buffer of %zu x %zu bytes", count, size);
         return NULL;
     }
-    block->used += bytes;
-    return block->bytes + block->used - bytes;
+    block->next = s->newest;
+    s->newest = block;
+    return block->bytes;
 }
 
 void scratch_release(scratch *s)

@@ -1,18 +1,41 @@
-/* Working memory for one call or request. Its blocks come from a bounded pool, so a repeated
- * exchange allocates nothing. */
+/* Working memory for one call or request. It starts in a small area of its owner's, and goes on in
+ * blocks from a bounded pool, so a repeated exchange allocates nothing. */
 #ifndef MPISLICE_SLICE_SCRATCH_H
 #define MPISLICE_SLICE_SCRATCH_H
 
 #include "slice/problem.h"
 
+enum { CACHE_LINE = 64 };
+
 typedef struct {
-    struct scratch_block *newest; /* NULL when nothing is held */
+    char *next;
+    size_t room;
+    struct scratch_block *newest; /* NULL when no block is held */
 } scratch;
 
-/* Uninitialised room for `count` things, on a cache line of its own; NULL if there is none. */
-void *scratch_take(scratch *s, size_t count, size_t size, problem *p);
+/* Goes on in the whole cache lines of an area. Blocks that are held already stay so. */
+static inline void scratch_use_area(scratch *s, char *area, size_t bytes)
+{
+    s->next = area + -(uintptr_t)area % CACHE_LINE;
+    s->room = (bytes / CACHE_LINE - 1) * CACHE_LINE;
+}
 
-/* Gives everything back to the pool. */
+void *scratch_take_block(scratch *s, size_t count, size_t size, problem *p);
+
+/* Uninitialised room for `count` things, on a cache line of its own; NULL if there is none. */
+ALWAYS_INLINE void *scratch_take(scratch *s, size_t count, size_t size, problem *p)
+{
+    size_t bytes;
+    if (UNLIKELY(__builtin_mul_overflow(count, size, &bytes) || bytes >= s->room))
+        return scratch_take_block(s, count, size, p);
+    bytes = (bytes + CACHE_LINE - 1) / CACHE_LINE * CACHE_LINE;
+    char *taken = s->next;
+    s->next += bytes;
+    s->room -= bytes;
+    return taken;
+}
+
+/* Gives the blocks back to the pool. */
 void scratch_release(scratch *s);
 
 /* Frees what the pool holds. */

@@ -2,8 +2,8 @@
 #ifndef MPISLICE_SLICE_TOOL_H
 #define MPISLICE_SLICE_TOOL_H
 
-#include <mpislice/tool.h>
+#include "slice/problem.h"
 
-extern mps_tool attached_tool;
+INTERNAL mps_tool attached_tool;
 
 #endif

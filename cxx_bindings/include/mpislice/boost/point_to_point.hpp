@@ -10,13 +10,23 @@
 
 namespace mpislice {
 
+namespace detail {
+
+// Valid to the end of the full expression.
+MPISLICE_INLINE const mps_slice *address_of(const mps_slice &temporary)
+{
+    return &temporary;
+}
+
+} // namespace detail
+
 template <class Source>
 MPISLICE_INLINE void send(const boost::mpi::communicator &comm, int dest, int tag, Source &&data,
                           site where = site::here())
 {
     const auto &out = detail::to_read(data);
     detail::throw_if_failed(where, "mpislice::send",
-                            mps_send_at(where, out.c_slice(), dest, tag, comm));
+                            mps_send_at(where, detail::address_of(out.c_slice()), dest, tag, comm));
 }
 
 // The message must fill the slice exactly.
@@ -26,8 +36,9 @@ MPISLICE_INLINE boost::mpi::status recv(const boost::mpi::communicator &comm, in
 {
     const auto &in = detail::to_write(std::forward<Target>(data));
     MPI_Status status;
-    detail::throw_if_failed(where, "mpislice::recv",
-                            mps_recv_at(where, in.c_slice(), source, tag, comm, &status));
+    detail::throw_if_failed(
+        where, "mpislice::recv",
+        mps_recv_at(where, detail::address_of(in.c_slice()), source, tag, comm, &status));
     return status;
 }
 
@@ -38,8 +49,9 @@ MPISLICE_INLINE boost::mpi::status recv_upto(const boost::mpi::communicator &com
 {
     const auto &in = detail::to_write(std::forward<Target>(data));
     MPI_Status status;
-    detail::throw_if_failed(where, "mpislice::recv_upto",
-                            mps_recv_upto_at(where, in.c_slice(), source, tag, comm, &status));
+    detail::throw_if_failed(
+        where, "mpislice::recv_upto",
+        mps_recv_upto_at(where, detail::address_of(in.c_slice()), source, tag, comm, &status));
     return status;
 }
 
@@ -52,8 +64,9 @@ MPISLICE_INLINE boost::mpi::status sendrecv(const boost::mpi::communicator &comm
     const auto &in = detail::to_write(std::forward<Target>(in_data));
     MPI_Status status;
     detail::throw_if_failed(where, "mpislice::sendrecv",
-                            mps_sendrecv_at(where, out.c_slice(), dest, out_tag, in.c_slice(),
-                                            source, in_tag, comm, &status));
+                            mps_sendrecv_at(where, detail::address_of(out.c_slice()), dest, out_tag,
+                                            detail::address_of(in.c_slice()), source, in_tag, comm,
+                                            &status));
     return status;
 }
 
@@ -64,8 +77,9 @@ template <class Source>
 {
     const auto &out = detail::to_hold(std::forward<Source>(data));
     mps_request handle = nullptr;
-    detail::throw_if_failed(where, "mpislice::isend",
-                            mps_isend_at(where, out.c_slice(), dest, tag, comm, &handle));
+    detail::throw_if_failed(
+        where, "mpislice::isend",
+        mps_isend_at(where, detail::address_of(out.c_slice()), dest, tag, comm, &handle));
     return request(handle, where);
 }
 
@@ -75,8 +89,9 @@ template <class Target>
 {
     const auto &in = detail::to_write(std::forward<Target>(data));
     mps_request handle = nullptr;
-    detail::throw_if_failed(where, "mpislice::irecv",
-                            mps_irecv_at(where, in.c_slice(), source, tag, comm, &handle));
+    detail::throw_if_failed(
+        where, "mpislice::irecv",
+        mps_irecv_at(where, detail::address_of(in.c_slice()), source, tag, comm, &handle));
     return request(handle, where);
 }
 
@@ -86,8 +101,9 @@ template <class Target>
 {
     const auto &in = detail::to_write(std::forward<Target>(data));
     mps_request handle = nullptr;
-    detail::throw_if_failed(where, "mpislice::irecv_upto",
-                            mps_irecv_upto_at(where, in.c_slice(), source, tag, comm, &handle));
+    detail::throw_if_failed(
+        where, "mpislice::irecv_upto",
+        mps_irecv_upto_at(where, detail::address_of(in.c_slice()), source, tag, comm, &handle));
     return request(handle, where);
 }
 

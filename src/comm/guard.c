@@ -1,0 +1,34 @@
+#include "comm/guard.h"
+
+_Atomic(MPI_Datatype) small_guards[MPS_BYTE + 1][SMALL_ORDER + 1];
+static cached_type *entries[MPS_BYTE + 1][SMALL_ORDER + 1];
+
+/* The table takes the datatype over from the call, unless another thread came first. */
+bool find_small_guard(call *c, const layout *l, int order, size_t half, MPI_Datatype *type)
+{
+    if (!type_of_elements(c, &l->element, (size_t)1 << order, WITH_EXTENT, half, type))
+        return false;
+    MPI_Datatype none = 0;
+    if (has_named_element(l->slice) &&
+        atomic_compare_exchange_strong(&small_guards[l->slice->element][order], &none, *type))
+        entries[l->slice->element][order] = c->held.types[--c->held.type_count];
+    return true;
+}
+
+bool plan_with_spare(call *c, const layout *l, wire *w)
+{
+    const size_t capacity = is_contiguous(l) ? l->count : (size_t)1 << order_for(l->count);
+    w->count = 1;
+    w->is_staged = !is_contiguous(l);
+    w->buffer = w->is_staged ? take(c, capacity, l->element.size) : l->start;
+    return w->buffer &&
+           type_of_elements(c, &l->element, capacity, WITH_SPARE, (uintptr_t)w->buffer, &w->type);
+}
+
+void free_small_guards(void)
+{
+    for (int element = 0; element <= MPS_BYTE; element++)
+        for (int order = 0; order <= SMALL_ORDER; order++)
+            if (atomic_exchange(&small_guards[element][order], (MPI_Datatype)0))
+                return_type(entries[element][order]);
+}

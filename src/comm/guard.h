@@ -1,0 +1,49 @@
+/* Where MPI overruns a contiguous buffer, it still stops at the end of a datatype with a gap. So a
+ * receive that would be contiguous gets one of three guards:
+ *
+ *   small             a staging buffer with a gap. Its datatype serves any address.
+ *   large, blocking   MPI_Mprobe first, which keeps MPI's single-copy path.
+ *   any other         the buffer itself, then a gap, then one spare element. */
+#ifndef MPISLICE_COMM_GUARD_H
+#define MPISLICE_COMM_GUARD_H
+
+#include "comm/wire.h"
+
+enum { LEAST_CAPACITY = 8 };
+
+/* The small guard's datatypes for built-in elements, by the logarithm of their capacity. */
+INTERNAL _Atomic(MPI_Datatype) small_guards[MPS_BYTE + 1][SMALL_ORDER + 1];
+
+/* Staging comes in powers of two, so that changing lengths share a few datatypes. */
+ALWAYS_INLINE int order_for(size_t count)
+{
+    return 64 - __builtin_clzll((count - (count > 0)) | (LEAST_CAPACITY - 1));
+}
+
+bool find_small_guard(call *c, const layout *l, int order, size_t half, MPI_Datatype *type);
+
+/* Two halves with a gap between them, of which the first holds `count` elements. Open MPI unpacks
+ * this faster than a struct with a spare element. */
+ALWAYS_INLINE bool plan_small_guard(call *c, const layout *l, size_t count, wire *w)
+{
+    const int order = order_for(count);
+    const size_t half = (l->element.size << order) + CACHE_LINE;
+    w->count = 2;
+    w->is_staged = true;
+    if (UNLIKELY(!(w->buffer = take(c, 2, half))))
+        return false;
+    if (LIKELY(has_named_element(l->slice))) {
+        w->type =
+            atomic_load_explicit(&small_guards[l->slice->element][order], memory_order_acquire);
+        if (LIKELY(w->type))
+            return true;
+    }
+    return find_small_guard(c, l, order, half, &w->type);
+}
+
+/* The slice, or its staging buffer, and then a spare element. */
+bool plan_with_spare(call *c, const layout *l, wire *w);
+
+void free_small_guards(void);
+
+#endif
