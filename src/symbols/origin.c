@@ -44,7 +44,8 @@ static const struct {
 };
 
 /* Our inline C functions go by their files alone, since a user's may be called mps_anything. */
-static const char own_headers[] = "*/mpislice/describe.h */mpislice/failure.h */mpislice/slice.h";
+static const char own_headers[] = "*/mpislice/describe.h */mpislice/failure.h */mpislice/slice.h "
+                                  "*/mpislice/point_to_point.h";
 
 static const char system_headers[] =
     "/usr/include/* */include/c++/* */sysroot/usr/include/* */lib/gcc/*/include/* "

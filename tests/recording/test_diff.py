@@ -2,7 +2,7 @@
 
 import pytest
 from harness import BUILD, MPISLICE, mpirun
-from scenarios import diff, lines_named, marked, record
+from scenarios import diff, lines_named, marked, record, report
 
 
 @pytest.fixture(scope="module")
@@ -31,6 +31,13 @@ def test_other_calls_that_deliver_the_same_data_are_equal(variant, recorded):
     assert result.returncode == 0, result.stdout
     assert "The runs are equal" in result.stdout
     assert "3 messages and 5 collectives agree" in result.stdout
+
+
+def test_one_random_schedule_in_random_forms_is_clean_and_equal(recorded):
+    first, second = recorded("1", "random_traffic"), recorded("2", "random_traffic")
+    assert "No errors or warnings" in report(first).stdout
+    assert "No errors or warnings" in report(second).stdout
+    assert diff(first, second).returncode == 0
 
 
 @pytest.mark.parametrize(

@@ -203,3 +203,50 @@ SCENARIO(matmul)
     if (rank == 0)
         MPI_Waitall(2 * size, requests, MPI_STATUSES_IGNORE);
 }
+
+static unsigned pick(unsigned *state, unsigned choices)
+{
+    *state = *state * 1103515245 + 12345;
+    return (*state >> 16) % choices;
+}
+
+/* Every rank follows one schedule, so it needs no buffering. The variant seeds only the forms. */
+SCENARIO(random_traffic)
+{
+    enum { STEPS = 3000, ROOM = 16, PENDING = 8, UNIQUE_TAGS = 10 };
+    unsigned schedule = 1, forms = (unsigned)(atoi(variant) * size + rank);
+    MPI_Request pending[PENDING];
+    MPI_Comm comms[] = {WORLD, WORLD};
+    int count = 0;
+    MPI_Comm_dup(WORLD, &comms[1]);
+    for (int step = 0; step < STEPS; step++) {
+        int from = pick(&schedule, size), to = (from + 1 + pick(&schedule, size - 1)) % size;
+        int length = pick(&schedule, ROOM), is_real = pick(&schedule, 2), form = pick(&forms, 4);
+        int tag = pick(&schedule, 2) ? (int)pick(&schedule, 3) : UNIQUE_TAGS + step;
+        MPI_Comm comm = comms[pick(&schedule, 2)];
+        MPI_Datatype type = is_real ? MPI_DOUBLE : MPI_INT;
+        void *data = is_real ? (void *)&doubles[step * ROOM] : (void *)&ints[step * ROOM];
+        doubles[step * ROOM] = ints[step * ROOM] = step;
+        MPI_Message message;
+        if (pick(&schedule, 20) == 0)
+            MPI_Bcast(data, length, type, from, comm);
+        else if (rank == from && form < 2)
+            (form ? MPI_Isend : MPI_Issend)(data, length, type, to, tag, comm, &pending[count++]);
+        else if (rank == from)
+            (form % 2 ? MPI_Send : MPI_Ssend)(data, length, type, to, tag, comm);
+        else if (rank == to && form == 0)
+            MPI_Irecv(data, ROOM, type, from, MPI_ANY_TAG, comm, &pending[count++]);
+        else if (rank == to && form == 1)
+            MPI_Irecv(data, length, type, tag < UNIQUE_TAGS ? from : MPI_ANY_SOURCE, tag, comm, &pending[count++]);
+        else if (rank == to && form == 2)
+            MPI_Recv(data, length, type, from, tag, comm, IGNORE);
+        else if (rank == to && MPI_Mprobe(from, tag, comm, &message, IGNORE) == MPI_SUCCESS)
+            MPI_Mrecv(data, ROOM, type, &message, IGNORE);
+        if (count == PENDING || step == STEPS - 1) {
+            for (int i = 0, index; form == 0 && i < count; i++)
+                MPI_Waitany(count, pending, &index, IGNORE);
+            MPI_Waitall(count, pending, MPI_STATUSES_IGNORE);
+            count = 0;
+        }
+    }
+}
