@@ -40,6 +40,8 @@ static struct binary locate(const struct dl_phdr_info *info)
         if (segment->p_type == PT_LOAD) {
             binary.start = start < binary.start ? start : binary.start;
             binary.end = end > binary.end ? end : binary.end;
+            if (!(segment->p_flags & PF_W) && end > binary.writable_start)
+                binary.writable_start = end;
         }
     }
     return binary;

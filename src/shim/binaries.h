@@ -8,6 +8,7 @@
 struct binary {
     const char *path;
     uintptr_t start, end;
+    uintptr_t writable_start;
     uintptr_t bias; /* what loading added to the file's addresses */
     enum origin origin;
     bool is_loaded, is_opened;

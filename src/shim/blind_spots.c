@@ -13,7 +13,7 @@
  * ones only if they bypass the C interface. */
 static const struct {
     const char *wrapped, *unwrapped;
-} calls[BLIND_SPOTS] = {
+} calls[BLIND_TO_ALLOCATIONS] = {
     [BLIND_TO_REQUESTS] = {"@(wait*|test|test_|test_f08*|testa*|testsome*|request_free*)", ""},
     [BLIND_TO_DATATYPES] = {"type_@(commit|contiguous|*vector|*indexed|struct|create_|dup)*",
                             "@(type_@(*_c|get_contents|create_f90*|hvector|hindexed|struct)|"
@@ -41,11 +41,13 @@ static bool bypasses_c_interface(const char *name)
 
 static void note_import(const char *name)
 {
+    is_blind[BLIND_TO_ALLOCATIONS] |=
+        fnmatch("@(?(__)?(s)brk|__libc_*alloc|__libc_memalign)", name, FNM_EXTMATCH) == 0;
     const char *suffix = name + (name[0] == 'P' || name[0] == 'p');
     if (strncasecmp(suffix, "MPI_", 4) != 0 || !suffix[4])
         return;
     suffix += 4;
-    for (int spot = 0; spot < BLIND_SPOTS; spot++)
+    for (int spot = 0; spot < BLIND_TO_ALLOCATIONS; spot++)
         is_blind[spot] |=
             fnmatch(calls[spot].unwrapped, suffix, FNM_EXTMATCH | FNM_CASEFOLD) == 0 ||
             (bypasses_c_interface(name) &&

@@ -12,6 +12,7 @@ enum blind_spot {
     BLIND_TO_COMMUNICATORS,
     BLIND_TO_OPERATIONS,
     BLIND_TO_MESSAGES,
+    BLIND_TO_ALLOCATIONS, /* it takes heap memory behind malloc's back */
     BLIND_SPOTS
 };
 

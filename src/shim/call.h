@@ -82,6 +82,13 @@ struct buffer {
     struct buffer_arguments given;
 };
 
+static inline int64_t displacement_of(const struct buffer_arguments *given, int index)
+{
+    if (given->form == AINT_DISPLACEMENTS)
+        return ((const MPI_Aint *)given->displacements)[index];
+    return ((const int *)given->displacements)[index];
+}
+
 struct call {
     const struct call_kind *kind;
     struct communicator *comm; /* NULL for OP_COMPLETE and for MPI_MESSAGE_NO_PROC */
@@ -105,6 +112,7 @@ struct call {
     uint64_t notes[4];
 
     bool from_library;       /* libmpislice made the call, and has checked it */
+    bool shares_memory;      /* what it sends, a receive may change */
     uintptr_t caller;        /* the return address */
     uintptr_t stack_pointer; /* the caller's */
     const struct site *site; /* read it through call_site */

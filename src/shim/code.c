@@ -1,7 +1,7 @@
 #include "shim/code.h"
 
-#include "shim/map.h"
 #include "shim/memory.h"
+#include "symbols/tail_calls.h"
 
 #define UNW_LOCAL_ONLY
 #include <libunwind.h>
@@ -130,9 +130,28 @@ const struct site *site_above(uintptr_t return_address)
     return site ? site : site_of(&nowhere, DIRECTLY);
 }
 
+/* A function that ends in an MPI call may jump to it, and then leaves no return address. */
+static struct code *jump_to(struct code *code, const char *callee)
+{
+    uintptr_t key = (uintptr_t)callee;
+    struct code *source = map_get(&code->jumps, key);
+    if (!source) {
+        Dwarf_Addr jumps[MAX_TAIL_CALLS];
+        const struct binary *binary = code->binary;
+        bool has_jumped =
+            code->frame_count > 0 &&
+            symbols_tail_calls(binary->module, code->address - 1 - binary->bias, callee, jumps) > 0;
+        source = has_jumped ? code_at(jumps[0] + 1 + binary->bias) : code;
+        map_put(&code->jumps, key, source);
+    }
+    return source;
+}
+
 const struct site *call_site(struct call *call)
 {
-    if (!call->site)
-        call->site = site_above(call->caller);
+    if (call->site)
+        return call->site;
+    struct code *code = jump_to(code_at(call->caller), call->kind->name);
+    call->site = code->user_frame ? site_of(code, code->route) : site_above(call->caller);
     return call->site;
 }

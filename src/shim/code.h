@@ -4,6 +4,7 @@
 
 #include "shim/binaries.h"
 #include "shim/call.h"
+#include "shim/map.h"
 
 enum route { DIRECTLY, THROUGH_BOOST, THROUGH_ARCHIVE, ROUTES };
 
@@ -16,6 +17,7 @@ struct code {
     enum route route;                      /* what the frames inside that one are */
     struct site *sites[ROUTES];
     struct locals *locals;
+    struct map jumps; /* for each MPI function's name, the code that really called it */
 };
 
 struct code *code_at(uintptr_t return_address);

@@ -44,7 +44,7 @@ static MPI_Status *begin(struct completion *self, struct call *call, int count,
 
     shim_lock();
     self->clock = request_clock();
-    check_newest_stack_buffer(call);
+    check_stack_buffers(call);
     if (observer && !call_has(call, POLLS))
         observer->before(call);
     shim_unlock();

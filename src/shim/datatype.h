@@ -38,7 +38,8 @@ struct type_block {
 };
 
 struct datatype {
-    uint64_t serial; /* never reused, unlike a handle or this struct's address */
+    uint64_t serial;      /* never reused, unlike a handle or this struct's address */
+    uint64_t fingerprint; /* the same for datatypes that were built alike */
     int64_t size, extent;
     int64_t true_lo, true_hi; /* the bytes that one element touches */
 
@@ -54,6 +55,7 @@ struct datatype {
     bool is_ascending;  /* one element's runs come in order of address, so none overlap */
     bool is_opaque;     /* the layout is unknown (a darray, say), so it cannot be walked */
     bool has_addresses; /* built from byte displacements, which may lead to other objects */
+    bool is_indexed;    /* built from a list of offsets */
     struct type_block *blocks;
     size_t block_count;
 

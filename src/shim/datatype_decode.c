@@ -91,6 +91,7 @@ static void add_list(struct datatype *type, const struct recipe *recipe, bool ha
         add_elements(type, offset, lengths[has_lengths ? i : 0], element);
     }
     type->has_addresses |= recipe->address_count > 0;
+    type->is_indexed = true;
 }
 
 static void add_subarray(struct datatype *type, const struct recipe *recipe)

@@ -1,5 +1,6 @@
 /* Builds a datatype's bounds and signature from its blocks, and walks them. */
 #include "shim/datatype_decode.h"
+#include "shim/map.h"
 #include "shim/memory.h"
 
 enum { LONGEST_SIGNATURE = 4096 };
@@ -37,6 +38,10 @@ void datatype_add(struct datatype *type, struct type_block block)
                           (block.count == 1 || block.stride >= element->true_hi - element->true_lo);
     type->is_opaque |= element->is_opaque;
     type->has_addresses |= element->has_addresses;
+    type->is_indexed |= element->is_indexed;
+    type->fingerprint =
+        mix(mix(mix(type->fingerprint, element->fingerprint), (uint64_t)block.offset),
+            mix((uint64_t)block.count, (uint64_t)block.stride));
     type->uniform = is_first || type->uniform == element->uniform ? element->uniform : NULL;
     type->true_lo = is_first || lo < type->true_lo ? lo : type->true_lo;
     type->true_hi = is_first || hi > type->true_hi ? hi : type->true_hi;
@@ -98,6 +103,9 @@ static bool build_signature(struct datatype *type)
 struct datatype *datatype_finish(struct datatype *type, int64_t extent)
 {
     type->extent = extent;
+    type->fingerprint =
+        mix(type->is_predefined || type->is_opaque ? type->serial : type->fingerprint,
+            (uint64_t)extent);
     type->is_solid &= !type->is_opaque;
     type->is_dense = type->is_solid && extent == type->size;
     if (!build_signature(type)) {

@@ -37,13 +37,6 @@ static bool whole(struct call *call, struct buffer *buffer)
     return true;
 }
 
-static int64_t displacement(const struct buffer_arguments *given, int index)
-{
-    if (given->form == AINT_DISPLACEMENTS)
-        return ((const MPI_Aint *)given->displacements)[index];
-    return ((const int *)given->displacements)[index];
-}
-
 static bool divided(struct call *call, struct buffer *buffer, int count)
 {
     const struct buffer_arguments *given = &buffer->given;
@@ -58,7 +51,7 @@ static bool divided(struct call *call, struct buffer *buffer, int count)
             return false;
         uintptr_t extent = (uintptr_t)part.type->extent;
         if (given->form >= ELEMENT_DISPLACEMENTS)
-            part.address = start + (uintptr_t)displacement(given, i) *
+            part.address = start + (uintptr_t)displacement_of(given, i) *
                                        (given->form == ELEMENT_DISPLACEMENTS ? extent : 1);
         next += (uintptr_t)part.count * extent;
         add_part(buffer, part);

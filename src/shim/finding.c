@@ -76,6 +76,11 @@ const char *side_prefix(const struct call *call, const struct buffer *buffer)
     return buffer == &call->send ? "send " : "receive ";
 }
 
+const char *article(const char *noun)
+{
+    return *noun && (strchr("aeioAEIO", *noun) || strncmp(noun, "uns", 3) == 0) ? "an" : "a";
+}
+
 void say_part(struct finding *finding, const struct part *part)
 {
     say(finding, "%" PRId64 " %s%s", part->count, part->type->is_predefined ? "" : "of ",
@@ -131,6 +136,12 @@ bool is_silenced(struct call *call, mps_kind kind)
 {
     return silenced.count > 0 &&
            ((uintptr_t)map_get(&silenced, (uintptr_t)call_site(call)) & bit_for(kind, false));
+}
+
+bool is_logged(const struct finding *finding)
+{
+    return (uintptr_t)map_get(&silenced, (uintptr_t)finding->site) &
+           bit_for(finding->kind, finding->is_warning);
 }
 
 bool finding_log(struct finding *finding)

@@ -32,6 +32,9 @@ void say(struct finding *finding, const char *format, ...) MPS_PRINTF(2, 3);
 /* "send ", "receive ", or nothing for a call that has only one buffer. */
 const char *side_prefix(const struct call *call, const struct buffer *buffer);
 
+/* "a" or "an" */
+const char *article(const char *noun);
+
 /* "80 MPI_DOUBLE", "3 of a vector type of MPI_INT" */
 void say_part(struct finding *finding, const struct part *part);
 
@@ -52,6 +55,9 @@ void finding_report(struct finding *finding);
 
 /* Whether another error of this kind would go unlogged, so that nobody need look for it. */
 bool is_silenced(struct call *call, mps_kind kind);
+
+/* The same for a finding that is begun, so that nobody need word it. */
+bool is_logged(const struct finding *finding);
 
 void suppressions_load(const char *rules);
 

@@ -27,7 +27,7 @@ static struct request *tracked(const MPI_Request *handle)
 
 static void before_start(struct call *call, int count, const MPI_Request *handles)
 {
-    check_newest_stack_buffer(call);
+    check_stack_buffers(call);
     for (int i = 0; handles && i < count; i++) {
         struct request *request = tracked(&handles[i]);
         if (handles[i] == MPI_REQUEST_NULL)

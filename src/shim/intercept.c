@@ -22,11 +22,10 @@ void call_begin(struct call *call)
         return;
     }
     shim_lock();
-    check_newest_stack_buffer(call);
+    check_stack_buffers(call);
     if (describe(call)) {
         check_buffers(call);
-        if (!call_has(call, PERSISTENT))
-            check_against_pending(call);
+        check_overlap(call);
         if (call->kind->operation == OP_COMM_FREE)
             call->comm->is_being_freed = true;
         if (is_observed(call) && !call_has(call, POLLS))

@@ -2,7 +2,7 @@
 
 #include "shim/memory.h"
 
-enum { FIRST_CAPACITY = 64 };
+enum { FIRST_CAPACITY = 4 };
 
 char freed_handle_mark;
 

@@ -2,6 +2,7 @@
 #ifndef MPISLICE_SHIM_MAP_H
 #define MPISLICE_SHIM_MAP_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -48,6 +49,23 @@ static inline void *map_get(const struct map *map, uintptr_t key)
 void map_put(struct map *map, uintptr_t key, void *value);
 void map_remove(struct map *map, uintptr_t key);
 void map_clear(struct map *map);
+
+/* The recent members of a set of keys from `mix`, in constant space. */
+enum { MEMO_BITS = 12 };
+
+struct memo {
+    uint64_t keys[1 << MEMO_BITS];
+};
+
+static inline bool memo_has(const struct memo *memo, uint64_t key)
+{
+    return memo->keys[key >> (64 - MEMO_BITS)] == key;
+}
+
+static inline void memo_add(struct memo *memo, uint64_t key)
+{
+    memo->keys[key >> (64 - MEMO_BITS)] = key;
+}
 
 /* A map of MPI handles that remembers the most recently freed ones. */
 enum { FREED_HANDLES_KEPT = 1024 };

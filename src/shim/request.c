@@ -146,7 +146,7 @@ void request_restarting(struct request *request, struct call *start)
     call->stack_pointer = start->stack_pointer;
     memset(call->notes, 0, sizeof call->notes);
     check_buffers(call);
-    check_against_pending(call);
+    check_overlap(call);
     claims_take(&request->claims, call);
     request->is_active = true;
     request->is_cancelled = false;

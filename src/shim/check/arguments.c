@@ -185,7 +185,8 @@ COLD static bool refuse_null(struct call *call, const struct buffer *buffer,
 
 bool check_addresses(struct call *call, const struct buffer *buffer)
 {
-    if ((uintptr_t)buffer->given.address >= NULL_PAGE_BYTES)
+    if ((uintptr_t)buffer->given.address >= NULL_PAGE_BYTES ||
+        buffer->given.address == MPI_IN_PLACE)
         return true;
     /* NULL is also MPI_BOTTOM, from which a datatype or a displacement leads to the data. */
     for (int i = 0; i < buffer->part_count; i++) {

@@ -15,7 +15,7 @@
 #include <unistd.h>
 
 enum { ORIGINS = 1 << 15, MOST_PROBES = 64, OWN_FRAMES = 6, FREED_MARKS = 1 << 16 };
-enum { GLIBC_HEADER_BYTES = 8, SMALLEST_FOREIGN_BLOCK = 32 };
+enum { GLIBC_HEADER_BYTES = 8, SMALLEST_FOREIGN_BLOCK = 32, FIRST_HEAP_BYTES = 1 << 18 };
 
 static enum { UNKNOWN, GLIBC, FOREIGN } allocator;
 static uintptr_t first_break;
@@ -72,12 +72,14 @@ const uintptr_t *allocation_stack(unsigned origin)
     return origin_stacks[origin];
 }
 
-__attribute__((cold, noinline)) static void identify_allocator(void)
+__attribute__((cold, noinline)) static void identify_allocator(uintptr_t first_block)
 {
     allocator = FOREIGN; /* for any allocation that dlsym makes */
     if (dlsym(RTLD_NEXT, "malloc") == dlsym(RTLD_NEXT, "__libc_malloc"))
         allocator = GLIBC;
     first_break = (uintptr_t)sbrk(0);
+    if (first_break - first_block <= FIRST_HEAP_BYTES)
+        first_break = first_block;
 }
 
 static inline void *added(void *memory, size_t size, uintptr_t caller)
@@ -88,7 +90,7 @@ static inline void *added(void *memory, size_t size, uintptr_t caller)
     }
     if (__builtin_expect(allocator != GLIBC, 0)) {
         if (allocator == UNKNOWN)
-            identify_allocator();
+            identify_allocator((uintptr_t)memory);
         /* Other allocators pack small blocks closer together than the table's granules. */
         if (allocator == FOREIGN && size < SMALLEST_FOREIGN_BLOCK)
             return memory;
@@ -231,7 +233,7 @@ EXPORT size_t malloc_usable_size(void *memory)
 {
     size_t usable = NEXT(malloc_usable_size)(memory);
     struct heap_block *block = memory ? heap_block_at((uintptr_t)memory) : NULL;
-    if (block && block_size(block) < usable) {
+    if (block && !block->pins && block_size(block) < usable) {
         block->is_live = 0;
         heap_add((uintptr_t)memory, usable, block->origin);
     }

@@ -185,9 +185,10 @@ struct declared_type declared_type_of(Dwarf_Die *die, const struct bound_reader 
     return type;
 }
 
-struct c_type *pointee_of(struct c_type *pointer)
+struct c_type *pointee_of(const struct c_type *pointer)
 {
-    struct c_type *element = declared_type_of(&pointer->die, NULL).element;
+    Dwarf_Die die = pointer->die;
+    struct c_type *element = declared_type_of(&die, NULL).element;
     return element ? element : &void_type;
 }
 

@@ -51,7 +51,7 @@ struct bound_reader {
 struct declared_type declared_type_of(Dwarf_Die *die, const struct bound_reader *bounds);
 
 /* What a pointer points to: a single C_ANYTHING for void. */
-struct c_type *pointee_of(struct c_type *pointer);
+struct c_type *pointee_of(const struct c_type *pointer);
 
 /* The member that holds a byte of a struct, or NULL for padding. */
 const struct member *member_at(const struct c_type *type, int64_t offset);

@@ -29,8 +29,9 @@ const struct stack_bounds *this_stack(void);
 
 struct location {
     enum { NOWHERE, IN_MEMORY, AS_VALUE } kind;
-    uintptr_t word; /* the address or the value */
-    bool moves;     /* it is elsewhere in other parts of the function */
+    uintptr_t word;   /* the address or the value */
+    bool is_indirect; /* it is reached through a pointer, perhaps inside another object */
+    bool moves;       /* it is elsewhere in other parts of the function */
 };
 
 struct location locate_variable(const struct frame *frame, const struct variable *variable);

@@ -173,6 +173,12 @@ const struct global *global_at(uintptr_t address)
     return symbol ? global_of(binary, symbol) : NULL;
 }
 
+bool is_writable_data(uintptr_t address)
+{
+    const struct binary *binary = binary_at(address);
+    return binary && address >= binary->writable_start;
+}
+
 void visit_unit_globals(const struct code *code, void (*visit)(void *, const struct global *),
                         void *context)
 {

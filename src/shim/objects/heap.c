@@ -97,18 +97,22 @@ struct heap_block *heap_block_at(uintptr_t start)
     return NULL;
 }
 
-static struct heap_block *find(uintptr_t address, bool is_live)
+static inline struct heap_block *find(uintptr_t address, block_filter *accepts_freed)
 {
     FOR_EACH_LEVEL(level, address)
     {
         uintptr_t granule = address >> granule_bits(level);
         for (uintptr_t back = 0; back <= 1 << LEVEL_BITS && back <= granule; back++) {
             struct heap_block *slot = find_slot(level, granule - back);
-            if (!slot || slot->is_live != is_live || !slot->start || block_start(slot) > address)
+            if (!slot || slot->is_live != !accepts_freed || !slot->start ||
+                block_start(slot) > address)
                 continue;
-            if (address - block_start(slot) < block_size(slot) || address == block_start(slot))
+            bool holds =
+                address - block_start(slot) < block_size(slot) || address == block_start(slot);
+            if (holds && (!accepts_freed || accepts_freed(slot)))
                 return slot;
-            break;
+            if (!accepts_freed) /* live blocks do not overlap */
+                break;
         }
     }
     return NULL;
@@ -117,10 +121,10 @@ static struct heap_block *find(uintptr_t address, bool is_live)
 struct heap_block *heap_find(uintptr_t address)
 {
     struct heap_block *block = heap_block_at(address);
-    return block ? block : find(address, true);
+    return block ? block : find(address, NULL);
 }
 
-const struct heap_block *heap_find_freed(uintptr_t address)
+struct heap_block *heap_find_freed(uintptr_t address, block_filter *accepts)
 {
-    return find(address, false);
+    return find(address, accepts);
 }

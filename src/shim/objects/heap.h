@@ -35,7 +35,8 @@ struct heap_block *heap_block_at(uintptr_t start);
 struct heap_block *heap_find(uintptr_t address);
 
 /* A block that held `address` until it was freed, or NULL. */
-const struct heap_block *heap_find_freed(uintptr_t address);
+typedef bool block_filter(const struct heap_block *block);
+struct heap_block *heap_find_freed(uintptr_t address, block_filter *accepts);
 
 /* From allocator.c: */
 

@@ -10,25 +10,21 @@ static const char *string_of(Dwarf_Die *die, unsigned name)
     return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
 }
 
+enum { LANGUAGE_CXX_17 = 0x2a, LANGUAGE_CXX_20, LANGUAGE_C_17 }; /* newer than some headers */
+
+static bool is_cxx(Dwarf_Die *unit)
+{
+    int language = dwarf_srclang(unit);
+    return language == DW_LANG_C_plus_plus || language == DW_LANG_C_plus_plus_03 ||
+           language == DW_LANG_C_plus_plus_11 || language == DW_LANG_C_plus_plus_14 ||
+           language == LANGUAGE_CXX_17 || language == LANGUAGE_CXX_20;
+}
+
 bool is_c_or_cxx(Dwarf_Die *unit)
 {
-    enum { CXX_17 = 0x2a, CXX_20 = 0x2b, C_17 = 0x2c }; /* newer than some libdw's headers */
-    static const int languages[] = {DW_LANG_C89,
-                                    DW_LANG_C,
-                                    DW_LANG_C99,
-                                    DW_LANG_C11,
-                                    C_17,
-                                    DW_LANG_C_plus_plus,
-                                    DW_LANG_C_plus_plus_03,
-                                    DW_LANG_C_plus_plus_11,
-                                    DW_LANG_C_plus_plus_14,
-                                    CXX_17,
-                                    CXX_20};
     int language = dwarf_srclang(unit);
-    for (size_t i = 0; i < LENGTH(languages); i++)
-        if (languages[i] == language)
-            return true;
-    return false;
+    return language == DW_LANG_C89 || language == DW_LANG_C || language == DW_LANG_C99 ||
+           language == DW_LANG_C11 || language == LANGUAGE_C_17 || is_cxx(unit);
 }
 
 /* dwarf_decl_file takes file 0, which DWARF 5 allows and clang uses, for "none". */
@@ -79,21 +75,26 @@ static bool is_declared_by(const struct variable *variable, const struct source_
     return variable->is_parameter || !frame || !frame->line || variable->line <= frame->line;
 }
 
-static void read_scope(struct locals *locals, Dwarf_Die *scope, const struct source_frame *frame)
+static void read_scope(struct locals *locals, Dwarf_Die *scope, Dwarf_Die lifetime,
+                       const struct source_frame *frame)
 {
     Dwarf_Die child;
     for (int end = dwarf_child(scope, &child); !end; end = dwarf_siblingof(&child, &child)) {
         int tag = dwarf_tag(&child);
-        if ((tag != DW_TAG_variable && tag != DW_TAG_formal_parameter) ||
-            !dwarf_hasattr(&child, DW_AT_location))
+        if (tag != DW_TAG_variable && tag != DW_TAG_formal_parameter)
             continue;
-        struct variable variable = {.is_optimised = locals->is_optimised};
+        struct variable variable = {.is_optimised = locals->is_optimised, .scope = lifetime};
         variable_read(&variable, &child);
-        if (dwarf_tag(scope) != DW_TAG_subprogram)
-            variable.scope = *scope;
         if (variable.name && variable.type.element && is_declared_by(&variable, frame))
             APPEND(locals->variables, locals->count, variable);
     }
+}
+
+static Dwarf_Die lifetime_of(const struct locals *locals, Dwarf_Die *scope)
+{
+    while (locals->is_optimised && dwarf_tag(scope) == DW_TAG_lexical_block)
+        scope--;
+    return dwarf_tag(scope) == DW_TAG_subprogram ? (Dwarf_Die){0} : *scope;
 }
 
 static void read_locals(struct locals *locals, const struct code *code)
@@ -105,14 +106,16 @@ static void read_locals(struct locals *locals, const struct code *code)
     size_t first = count;
     while (first > 0 && dwarf_tag(&scopes[--first]) != DW_TAG_subprogram)
         continue;
-    if (count == 0 || !dwarf_diecu(&scopes[first], &locals->unit, NULL, NULL) ||
-        !is_c_or_cxx(&locals->unit))
+    if (count == 0 || dwarf_tag(&scopes[first]) != DW_TAG_subprogram ||
+        !dwarf_diecu(&scopes[first], &locals->unit, NULL, NULL) || !is_c_or_cxx(&locals->unit))
         return;
     locals->function = scopes[first];
     locals->pc = address - bias;
+    locals->is_cxx = is_cxx(&locals->unit);
     read_producer(locals);
     for (size_t frame = 0; count-- > first;) {
-        read_scope(locals, &scopes[count], frame < code->frame_count ? &code->frames[frame] : NULL);
+        read_scope(locals, &scopes[count], lifetime_of(locals, &scopes[count]),
+                   frame < code->frame_count ? &code->frames[frame] : NULL);
         frame += dwarf_tag(&scopes[count]) == DW_TAG_inlined_subroutine;
     }
 }

@@ -102,7 +102,7 @@ static bool execute(struct machine *machine, const Dwarf_Op *op)
 
 static struct location evaluate(const struct frame *frame, Dwarf_Attribute *attribute)
 {
-    struct location location = {NOWHERE, 0, false};
+    struct location location = {.kind = NOWHERE};
     Dwarf_Op *ops;
     size_t count;
     if (!attribute ||
@@ -117,6 +117,7 @@ static struct location evaluate(const struct frame *frame, Dwarf_Attribute *attr
             location.kind = AS_VALUE;
         return location;
     }
+    location.is_indirect = count > 1;
     struct machine machine = {.frame = frame};
     bool is_value = ops[count - 1].atom == DW_OP_stack_value;
     for (size_t i = 0; i < count - is_value; i++)

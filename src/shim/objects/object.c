@@ -2,20 +2,10 @@
 
 #include <inttypes.h>
 
-/* With no limit on its size, the main stack's bounds take in other mappings. */
-enum { DEAD_STACK_REACH = 1 << 23 };
-
 struct object heap_object(struct heap_block *block)
 {
     return (struct object){
         .storage = ON_HEAP, .start = block_start(block), .size = block_size(block), .block = block};
-}
-
-bool is_in_dead_stack(const struct call *call, uintptr_t address)
-{
-    const struct stack_bounds *stack = this_stack();
-    return address >= stack->start && address < call->stack_pointer &&
-           call->stack_pointer < stack->end && call->stack_pointer - address < DEAD_STACK_REACH;
 }
 
 static bool global_find(uintptr_t address, struct object *object)
@@ -100,8 +90,10 @@ void say_object(struct finding *finding, const struct object *object)
         const struct code *code = object->code;
         const char *function =
             code->frame_count ? code->frames[code->frame_count - 1].function : NULL;
-        say(finding, "the %zu-byte stack frame of %.200s", object->size,
-            function ? function : "a function");
+        say(finding, "the %zu-byte %sstack frame of %.200s", object->size,
+            object->above ? "piece of the " : "", function ? function : "a function");
+        if (object->above)
+            say(finding, " that lies below its variable %.200s", object->above->name);
         finding->lacks_names |= !code->locals->has_debug_information;
     } else {
         say_variable(finding, object);

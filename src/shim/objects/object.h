@@ -10,7 +10,7 @@ enum storage {
     ON_HEAP,
     IN_GLOBAL,
     IN_LOCAL,
-    IN_FRAME /* on the stack, in no variable that is known: the object is the whole frame */
+    IN_FRAME /* on the stack, in no variable that is known: the object is the rest of the frame */
 };
 
 struct object {
@@ -21,7 +21,7 @@ struct object {
     const struct variable *variable;  /* IN_GLOBAL, IN_LOCAL */
     const struct declared_type *type; /* or NULL; valid until the next look-up on the stack */
     const struct code *code;          /* IN_LOCAL, IN_FRAME: where the frame's function is */
-    uintptr_t frame_end;
+    const struct variable *above;     /* IN_FRAME: the variable at which it ends, or NULL */
     struct return_mark mark;
 };
 
@@ -42,9 +42,6 @@ static inline bool object_holds(const struct object *object, uintptr_t start, ui
 {
     return start >= object->start && end <= object->start + object->size;
 }
-
-/* Whether `address` is in the part of this thread's stack that has been left. */
-bool is_in_dead_stack(const struct call *call, uintptr_t address);
 
 /* "grid, a static double[60][40] of 19200 bytes declared at grid.c:11" */
 void say_object(struct finding *finding, const struct object *object);

@@ -11,6 +11,7 @@ struct search {
     uintptr_t first, last;
     struct pointers *pointers;
     const struct variable *variable;
+    const char *function;
     int frames, steps;
 };
 
@@ -38,9 +39,10 @@ static void follow(struct search *search, uintptr_t value, struct c_type *type, 
     if (value >= search->first && value <= search->last) {
         bool is_variable = !member && hops == 0 && search->variable->type.dims == 0;
         if (pointers->count < MOST_POINTERS)
-            pointers->found[pointers->count++] =
-                (struct pointer){value, type, pointee, search->variable, member, is_variable};
-    } else if (hops < MOST_HOPS && (pointee->kind == C_STRUCT || pointee->kind == C_POINTER)) {
+            pointers->found[pointers->count++] = (struct pointer){
+                value, type, pointee, search->variable, member, search->function, is_variable};
+    }
+    if (hops < MOST_HOPS && (pointee->kind == C_STRUCT || pointee->kind == C_POINTER)) {
         /* Only a heap block is likely to be an array of what its pointer says. */
         int64_t count = (int64_t)readable_bytes(search, value) / pointee->size;
         scan(search, value, pointee, count > 1 && !heap_block_at(value) ? 1 : count, member,
@@ -81,14 +83,25 @@ static void scan_global(void *search, const struct global *global)
     scan_variable(search, &global->variable, global->start);
 }
 
+static void note_lost(struct pointers *pointers, struct c_type *pointee)
+{
+    bool is_new = !holds_anything(pointee);
+    for (size_t i = 0; i < pointers->lost_count; i++)
+        is_new &= pointers->lost[i] != pointee;
+    if (is_new && pointers->lost_count < MOST_POINTERS)
+        pointers->lost[pointers->lost_count++] = pointee;
+}
+
 static bool scan_frame(void *context, const struct frame *frame)
 {
     struct search *search = context;
     if (!frame->code->user_frame)
         return true;
     const struct locals *locals = locals_at(frame->code);
-    search->pointers->may_be_incomplete |=
-        locals->is_optimised || (search->frames == 0 && !locals->function.addr);
+    struct pointers *pointers = search->pointers;
+    pointers->is_optimised |= locals->is_optimised;
+    pointers->is_blind |= search->frames == 0 && !locals->function.addr;
+    search->function = frame->code->user_frame->function;
     for (size_t i = 0; i < locals->count; i++) {
         const struct variable *variable = &locals->variables[i];
         enum c_kind kind = variable->type.element->kind;
@@ -100,6 +113,8 @@ static bool scan_frame(void *context, const struct frame *frame)
             scan_variable(search, variable, location.word);
         else if (location.kind == AS_VALUE && kind == C_POINTER && variable->type.dims == 0)
             follow(search, location.word, variable->type.element, NULL, 0);
+        else if (kind == C_POINTER && variable->is_optimised)
+            note_lost(pointers, pointee_of(variable->type.element));
     }
     if (search->frames == 0 || search->pointers->count == 0)
         visit_unit_globals(frame->code, scan_global, search);
@@ -109,9 +124,21 @@ static bool scan_frame(void *context, const struct frame *frame)
 void pointers_find(const struct call *call, const struct object *object, uintptr_t address,
                    struct pointers *pointers)
 {
-    pointers->count = 0;
-    pointers->may_be_incomplete = false;
-    struct search search = {call, object->start, address, pointers, NULL, 0, 0};
+    *pointers = (struct pointers){.count = 0};
+    struct search search = {
+        .call = call, .first = object->start, .last = address, .pointers = pointers};
     visit_frames(call->caller, scan_frame, &search);
-    pointers->may_be_incomplete |= search.steps >= MOST_STEPS || pointers->count == MOST_POINTERS;
+    pointers->is_blind |= search.frames == 0;
+    pointers->is_cut_short = search.steps >= MOST_STEPS || pointers->count == MOST_POINTERS;
+}
+
+void say_pointer(struct finding *finding, const struct pointer *pointer)
+{
+    /* The members of the C++ library's classes mean nothing to their users. */
+    bool is_named_member = pointer->member && pointer->member[0] != '_';
+    if (pointer->is_variable || is_named_member)
+        say(finding, "%.200s, ", is_named_member ? pointer->member : pointer->variable->name);
+    say(finding, "%s %.200s", article(pointer->type->name), pointer->type->name);
+    if (!pointer->is_variable)
+        say(finding, " within %.200s", pointer->variable->name);
 }

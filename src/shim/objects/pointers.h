@@ -11,17 +11,25 @@ struct pointer {
     struct c_type *type, *pointee;
     const struct variable *variable; /* the pointer itself, or the variable it was reached from */
     const char *member;              /* its own name, if it is a member */
+    const char *function;            /* in which it was seen, or NULL */
     bool is_variable;                /* it is `variable` itself */
 };
 
 struct pointers {
     struct pointer found[MOST_POINTERS]; /* from the innermost frame outward */
     size_t count;
-    bool may_be_incomplete; /* optimisation may have hidden some */
+    struct c_type *lost[MOST_POINTERS]; /* the pointees of those that were optimised away */
+    size_t lost_count;
+    bool is_optimised; /* some of the frames are */
+    bool is_cut_short; /* there was too much to look through */
+    bool is_blind;     /* the calling function has no debug information, or is not C or C++ */
 };
 
 /* Finds those that point between the start of `object` and `address`. */
 void pointers_find(const struct call *call, const struct object *object, uintptr_t address,
                    struct pointers *pointers);
+
+/* "rows, a double *", "data, a double * within grid" */
+void say_pointer(struct finding *finding, const struct pointer *pointer);
 
 #endif

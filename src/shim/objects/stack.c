@@ -3,7 +3,7 @@
 #include "shim/memory.h"
 #include "shim/objects/object.h"
 
-enum { MOST_ANSWERS = 1 << 15, MOST_PATHS = 8 };
+enum { MOST_ANSWERS = 1 << 15, MOST_PATHS = 32, LARGE_BYTES = 1024 };
 
 /* It holds while the same calls lead from the object's frame to MPI. */
 struct answer {
@@ -18,6 +18,8 @@ struct answer {
 struct search {
     uintptr_t address;
     struct answer *answer;
+    const struct variable *above; /* the next one up in this frame, if its place is certain */
+    uintptr_t above_start;
 };
 
 static struct map answers;
@@ -55,9 +57,16 @@ static void consider(struct search *search, const struct frame *frame,
                      const struct variable *variable)
 {
     struct location location = locate_variable(frame, variable);
-    if (!is_home(frame, variable, location) || location.word > search->address ||
-        location.word < frame->start)
+    if (!is_home(frame, variable, location) || location.word < frame->start)
         return;
+    if (location.word > search->address) {
+        if (!variable->is_optimised && location.word < search->above_start &&
+            variable->type.size > 0 && !location.is_indirect) {
+            search->above = variable;
+            search->above_start = location.word;
+        }
+        return;
+    }
     struct declared_type type = type_in_frame(frame, variable);
     uintptr_t end = location.word + (uintptr_t)type.size;
     bool is_unbounded = type.size == UNKNOWN_SIZE;
@@ -84,6 +93,8 @@ static bool search_frame(void *context, const struct frame *frame)
     struct answer *answer = search->answer;
     /* Arguments that are passed by value lie in the caller's frame, so each frame is asked. */
     const struct locals *locals = locals_at(frame->code);
+    search->above = NULL;
+    search->above_start = frame->end;
     for (size_t i = 0; i < locals->count; i++)
         consider(search, frame, &locals->variables[i]);
     if (search->address >= frame->end) {
@@ -96,12 +107,14 @@ static bool search_frame(void *context, const struct frame *frame)
         uintptr_t slot = (uintptr_t)frame->mark.slot;
         uintptr_t end =
             slot > search->address && slot + sizeof slot == frame->end ? slot : frame->end;
-        answer->object =
-            (struct object){.storage = IN_FRAME, .start = frame->start, .size = end - frame->start};
+        end = search->above ? search->above_start : end;
+        answer->object = (struct object){.storage = IN_FRAME,
+                                         .start = frame->start,
+                                         .size = end - frame->start,
+                                         .above = search->above};
         answer->is_found = true;
     }
     answer->object.code = frame->code;
-    answer->object.frame_end = frame->end;
     answer->object.mark = frame->mark;
     return false;
 }
@@ -114,17 +127,35 @@ static bool still_holds(const struct answer *answer)
     return answer->is_repeatable;
 }
 
+/* A large array's answer serves every address in it. */
+static bool is_large(const struct answer *answer)
+{
+    return answer->is_found && answer->object.storage == IN_LOCAL &&
+           answer->object.size >= LARGE_BYTES;
+}
+
+static const struct answer *recall(uintptr_t key, uintptr_t address)
+{
+    const struct answer *answer = map_get(&answers, key);
+    while (answer && ((is_large(answer) && !object_holds(&answer->object, address, address + 1)) ||
+                      !still_holds(answer)))
+        answer = answer->other;
+    return answer;
+}
+
 __attribute__((noinline)) static const struct answer *search(const struct call *call,
-                                                             uintptr_t address, uintptr_t key)
+                                                             uintptr_t address, uintptr_t place)
 {
     if (answer_count >= MOST_ANSWERS)
         forget_all();
     struct answer *answer = allocate(1, sizeof *answer);
     answer_count++;
     answer->is_repeatable = true;
-    visit_frames(call->caller, search_frame, &(struct search){address, answer});
+    visit_frames(call->caller, search_frame,
+                 &(struct search){.address = address, .answer = answer});
     answer->is_found &= answer->object.code != NULL;
 
+    uintptr_t key = is_large(answer) ? place : mix(place, address);
     answer->other = map_get(&answers, key);
     map_put(&answers, key, answer);
     struct answer *last = answer;
@@ -138,12 +169,12 @@ __attribute__((noinline)) static const struct answer *search(const struct call *
 bool stack_object_find(const struct call *call, uintptr_t address, enum freshness freshness,
                        struct object *object)
 {
-    uintptr_t key = mix(mix(call->caller, call->stack_pointer), address);
-    const struct answer *answer = freshness == CACHED ? map_get(&answers, key) : NULL;
-    while (answer && !still_holds(answer))
-        answer = answer->other;
+    uintptr_t place = mix(call->caller, call->stack_pointer);
+    const struct answer *answer = NULL;
+    if (freshness == CACHED && !(answer = recall(mix(place, address), address)))
+        answer = recall(place, address);
     if (!answer)
-        answer = search(call, address, key);
+        answer = search(call, address, place);
     *object = answer->object;
     return answer->is_found;
 }

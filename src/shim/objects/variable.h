@@ -12,14 +12,15 @@ struct variable {
     bool is_parameter;
     bool is_optimised; /* its function was, or may have been */
     Dwarf_Die die;
-    Dwarf_Die scope; /* a local's block or inlined call; zero if it lives as long as its frame */
+    /* A local's block, or in optimised code its inlined call; zero for its whole function. */
+    Dwarf_Die scope;
 };
 
 /* The locals that are in scope at a return address and declared by then, innermost first. */
 struct locals {
     struct variable *variables;
     size_t count;
-    bool has_debug_information, is_optimised, is_from_clang;
+    bool has_debug_information, is_optimised, is_from_clang, is_cxx;
     Dwarf_Die unit, function;
     Dwarf_Addr pc; /* as DWARF counts */
 };
@@ -34,6 +35,9 @@ struct global {
 
 /* The global or static that holds an address, or NULL. */
 const struct global *global_at(uintptr_t address);
+
+/* Whether an address is among a binary's variables, and not its constants. */
+bool is_writable_data(uintptr_t address);
 
 /* Visits the globals that a function's unit defines. */
 void visit_unit_globals(const struct code *code, void (*visit)(void *, const struct global *),

@@ -1,7 +1,7 @@
 #include "shim/record/posts.h"
 
+#include "shim/data_hash.h"
 #include "shim/options.h"
-#include "shim/record/data_hash.h"
 #include "shim/record/definitions.h"
 #include "shim/record/stream.h"
 

@@ -1,6 +1,6 @@
 /* The hash of a buffer's data, which is the same however the data lies in memory. */
-#ifndef MPISLICE_RECORD_DATA_HASH_H
-#define MPISLICE_RECORD_DATA_HASH_H
+#ifndef MPISLICE_SHIM_DATA_HASH_H
+#define MPISLICE_SHIM_DATA_HASH_H
 
 #include "shim/call.h"
 

@@ -1,4 +1,4 @@
-#include "shim/record/data_hash.h"
+#include "shim/data_hash.h"
 
 #include "format/recording.h"
 

@@ -1,0 +1,302 @@
+/* Whether a datatype fits the C type of its buffer. A variable has a declared type, and a heap
+ * block has that of the pointers to it. Either may be a pool that holds something else, so any
+ * pointer into it that fits the datatype settles the matter. */
+#include "shim/check/check.h"
+#include "shim/check/layout.h"
+#include "shim/check/wording.h"
+#include "shim/map.h"
+#include "shim/objects/pointers.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum { REMEMBERED_VIEWS = 1 << 12, FREE_SEARCHES = 128 };
+
+struct question {
+    struct call *call;
+    const struct buffer *buffer;
+    const struct object *object;
+    struct span bounds;
+};
+
+struct answer {
+    struct view view; /* with no element if nothing is known */
+    struct verdict verdict;
+    const struct pointer *witness; /* the pointer that gave the view */
+};
+
+/* What the search for pointers settled on, for each call site, object and datatype. */
+static struct remembered {
+    uint64_t key;
+    struct view view;
+} remembered[REMEMBERED_VIEWS];
+
+static struct verdict judge(const struct question *question, const struct view *view)
+{
+    return layout_compare(view, question->buffer, question->bounds);
+}
+
+static bool fits(const struct question *question, const struct view *view)
+{
+    static struct memo fitting;
+    const struct c_type *element = view->element;
+    const struct buffer *buffer = question->buffer;
+    const struct datatype *type = buffer->parts->type;
+    if (!element || holds_anything(element))
+        return true;
+    if (element->kind != C_STRUCT && type->uniform && !buffer->given.types &&
+        type->uniform->class != BASIC_CHARACTER && !type->has_addresses)
+        return scalar_fits(element, type->uniform);
+    uint64_t key = mix(mix((uintptr_t)element, type->fingerprint),
+                       mix((uint64_t)(question->bounds.lo - view->start),
+                           (uint64_t)(question->bounds.hi - view->start)));
+    if (memo_has(&fitting, key))
+        return true;
+    bool is_fitting = judge(question, view).misfit == FITS;
+    if (is_fitting)
+        memo_add(&fitting, key);
+    return is_fitting;
+}
+
+static struct view declared_view(const struct object *object)
+{
+    int64_t start = (int64_t)object->start;
+    if (!object->type)
+        return (struct view){0};
+    return (struct view){object->type->element, start, start + (int64_t)object->size,
+                         object->type->dims > 0, false};
+}
+
+/* A pointer may be to one header that other data follows, so it vouches only for so much. */
+static struct view view_through(const struct question *question, const struct pointer *pointer)
+{
+    const struct c_type *pointee = pointer->pointee;
+    const struct datatype *type = question->buffer->parts->type;
+    int64_t start = (int64_t)pointer->value, size = pointee->size;
+    int64_t end = (int64_t)(question->object->start + question->object->size);
+    int64_t offset = (int64_t)(uintptr_t)question->buffer->given.address - start;
+    bool is_array = offset == 0;
+    if (pointee->kind == C_STRUCT)
+        is_array = has_flexible_member(pointee) ||
+                   (offset % size == 0 && (offset == 0 || type->has_addresses) &&
+                    (type->true_hi <= size || (end - start) % size == 0) &&
+                    (type->true_hi <= size || question->buffer->parts->count > 1));
+    else if (pointee->kind != C_POINTER)
+        is_array |= offset % size == 0 && (end - start) % size == 0;
+    return (struct view){pointee, start, is_array ? end : start + size, true, true};
+}
+
+/* A pointer that is left over from a freed block says nothing of the one that took its place. */
+static bool is_current(const struct question *question, const struct pointer *pointer)
+{
+    const struct heap_block *block = question->object->block;
+    if (!may_dangle(pointer->value, block) ||
+        (pointer->is_variable && pointer->variable->is_parameter))
+        return true;
+    /* Had its function given the block to another pointer, that one would be in sight. */
+    uintptr_t allocator_caller = *allocation_stack(block->origin);
+    const struct source_frame *frame =
+        allocator_caller ? code_at(allocator_caller)->user_frame : NULL;
+    return frame && frame->function && pointer->function &&
+           strcmp(frame->function, pointer->function) == 0;
+}
+
+static bool is_typed(const struct pointer *pointer)
+{
+    return !holds_anything(pointer->pointee);
+}
+
+/* Among pointers that show a misfit, one to a struct knows most, and then the nearest. */
+static bool is_better(const struct answer *candidate, const struct answer *best)
+{
+    bool is_member = candidate->verdict.misfit == PAST_MEMBER;
+    if (!best->witness || is_member != (best->verdict.misfit == PAST_MEMBER))
+        return !best->witness || is_member;
+    return candidate->view.start > best->view.start;
+}
+
+static void choose_witness(const struct question *question, const struct pointers *pointers,
+                           struct answer *best)
+{
+    for (size_t i = 0; i < pointers->count; i++) {
+        const struct pointer *pointer = &pointers->found[i];
+        if (!is_typed(pointer) || !is_current(question, pointer) ||
+            (pointers->is_optimised && !pointer->is_variable))
+            continue;
+        struct answer candidate = {view_through(question, pointer), {FITS}, pointer};
+        candidate.verdict = judge(question, &candidate.view);
+        if (candidate.verdict.misfit != FITS && is_better(&candidate, best))
+            *best = candidate;
+        else if (!best->witness && (!best->view.element || pointer->pointee->kind == C_STRUCT))
+            best->view = candidate.view;
+    }
+}
+
+/* Whether the misfit is in storage of the kind that programs carve up. */
+static bool may_be_pool(const struct answer *answer)
+{
+    const struct leaf *leaf = &answer->verdict.leaf;
+    return answer->verdict.misfit == WRONG_SCALAR && leaf->is_in_array && leaf->type &&
+           (leaf->type->kind != C_POINTER || holds_anything(pointee_of(leaf->type)));
+}
+
+static bool is_excused_by(const struct question *question, const struct answer *answer,
+                          const struct pointer *pointer)
+{
+    int64_t value = (int64_t)pointer->value;
+    /* A wrapper's `void *` parameter is no sign of a pool, unless it points further in. */
+    if (!is_typed(pointer))
+        return (may_be_pool(answer) || answer->witness) && answer->verdict.misfit != PAST_MEMBER &&
+               value >=
+                   answer->view.start + (pointer->variable->is_parameter && pointer->is_variable);
+    struct view view = view_through(question, pointer);
+    if (answer->verdict.misfit != WRONG_SCALAR && pointer->pointee->kind != C_STRUCT)
+        return false;
+    if (answer->verdict.misfit == PAST_MEMBER &&
+        (pointer->pointee == answer->verdict.structure || value >= answer->verdict.array_start))
+        return false;
+    view.end = (int64_t)(question->object->start + question->object->size);
+    return pointer->pointee->size != answer->view.element->size ||
+                   pointer->pointee->die.addr != answer->view.element->die.addr ||
+                   value != answer->view.start
+               ? judge(question, &view).misfit == FITS
+               : false;
+}
+
+static bool is_excused(const struct question *question, const struct answer *answer,
+                       const struct pointers *pointers)
+{
+    if (pointers->is_blind || (pointers->is_cut_short && (answer->witness || may_be_pool(answer))))
+        return true;
+    for (size_t i = 0; i < pointers->count; i++)
+        if (is_excused_by(question, answer, &pointers->found[i]))
+            return true;
+    /* A pointer that was optimised away may have been to this very place. */
+    for (size_t i = 0; i < pointers->lost_count && (answer->witness || may_be_pool(answer)); i++) {
+        struct view view = {pointers->lost[i], (int64_t)(uintptr_t)question->buffer->given.address,
+                            question->bounds.hi, true, true};
+        if (answer->verdict.misfit != PAST_MEMBER && judge(question, &view).misfit == FITS)
+            return true;
+    }
+    return false;
+}
+
+static void say_wrong_scalar(struct finding *finding, const struct question *question,
+                             const struct verdict *verdict)
+{
+    const struct leaf *leaf = &verdict->leaf;
+    say(finding, " has an %s of %d byte%s at byte %" PRId64 ", where there is ",
+        verdict->basic->name, verdict->basic->size, verdict->basic->size == 1 ? "" : "s",
+        verdict->address - (int64_t)question->object->start);
+    if (!leaf->type) {
+        say(finding, "only padding");
+        return;
+    }
+    say(finding, "%s%s %.200s of %" PRId64 " byte%s", leaf->offset ? "the middle of " : "",
+        article(leaf->type->name), leaf->type->name, leaf->type->size,
+        leaf->type->size == 1 ? "" : "s");
+    if (leaf->member)
+        say(finding, " (member %.200s)", leaf->member->name);
+}
+
+static void say_past_member(struct finding *finding, const struct verdict *verdict)
+{
+    const struct member *array = verdict->array;
+    const char *name = array->name ? array->name : "an array";
+    say(finding, " ends %" PRId64 " bytes past member %.200s of %.200s, %s ",
+        verdict->span.hi - verdict->array_start - array->type.size, name, verdict->structure->name,
+        article(array->type.element->name));
+    say_type(finding, &array->type);
+    say(finding, " of %" PRId64 " bytes", array->type.size);
+    draw_overrun(finding, name, &array->type, (uintptr_t)verdict->array_start,
+                 (size_t)array->type.size, verdict->span);
+}
+
+static void report(const struct question *question, const struct answer *answer)
+{
+    const struct verdict *verdict = &answer->verdict;
+    const struct c_type *scalar = verdict->misfit == WRONG_SCALAR ? verdict->leaf.type : NULL;
+    /* The data is elsewhere, at the far end of that pointer. */
+    bool is_pointer =
+        scalar && scalar->kind == C_POINTER && verdict->address == question->bounds.lo;
+    struct finding finding;
+    finding_begin(&finding, question->call,
+                  is_pointer || verdict->misfit == PAST_MEMBER ? MPS_KIND_EXTENT : MPS_KIND_TYPE);
+    finding.is_warning = verdict->is_doubtful;
+    say_buffer(&finding, question->call, question->buffer, verdict->part);
+    if (verdict->misfit == WRONG_SCALAR)
+        say_wrong_scalar(&finding, question, verdict);
+    else if (verdict->misfit == PAST_MEMBER)
+        say_past_member(&finding, verdict);
+    else
+        say(&finding, " has elements %" PRId64 " bytes apart, but each %.200s takes %" PRId64,
+            question->buffer->parts->type->extent, verdict->structure->name,
+            verdict->structure->size);
+    say(&finding, ", in ");
+    if (answer->witness) {
+        say_pointer(&finding, answer->witness);
+        say(&finding, " to ");
+    }
+    say_object(&finding, question->object);
+    if (is_pointer)
+        say(&finding, "; pass the pointer itself, not its address");
+    else if (verdict->misfit == WRONG_STRIDE)
+        say(&finding, "; MPI_Type_create_resized sets a datatype's extent");
+    finding_report(&finding);
+}
+
+/* A search unwinds the stack, so a line that keeps bringing new buffers gets ever fewer. */
+static bool may_search(struct call *call)
+{
+    static struct map searches;
+    const struct code *code = code_at(call->caller);
+    if (code->user_frame && !code->user_frame->file)
+        return false;
+    uintptr_t site = (uintptr_t)call_site(call), count = (uintptr_t)map_get(&searches, site) + 1;
+    map_put(&searches, site, (void *)count);
+    return count <= FREE_SEARCHES || (count & (count - 1)) == 0;
+}
+
+/* Reports any misfit. Returns the view to hold this object to from now on. */
+__attribute__((noinline)) static struct view investigate(struct question question)
+{
+    struct object object;
+    struct answer answer = {.witness = NULL};
+    uintptr_t address = (uintptr_t)question.buffer->given.address;
+    if (!may_search(question.call) || !object_find(question.call, address, FRESH, &object))
+        return answer.view;
+    question.object = &object;
+    struct declared_type type; /* the search may displace the stack's own copy */
+    if (object.type) {
+        type = *object.type;
+        object.type = &type;
+        answer.view = declared_view(&object);
+        answer.verdict = judge(&question, &answer.view);
+    }
+    struct pointers pointers;
+    pointers_find(question.call, &object, address, &pointers);
+    if (object.storage == ON_HEAP)
+        choose_witness(&question, &pointers, &answer);
+    if (answer.verdict.misfit == FITS)
+        return answer.view;
+    if (!is_excused(&question, &answer, &pointers))
+        report(&question, &answer);
+    return answer.verdict.is_doubtful ? answer.view : (struct view){0};
+}
+
+void check_contents(struct call *call, const struct buffer *buffer, const struct object *object,
+                    struct span bounds)
+{
+    struct question question = {call, buffer, object, bounds};
+    if (object->storage != ON_HEAP) {
+        struct view view = declared_view(object);
+        if (fits(&question, &view))
+            return;
+    }
+    uint64_t identity = object->block ? mix(object->block->origin, object->size) : object->size;
+    uint64_t key = mix(mix(mix(call->caller, call->stack_pointer), object->start),
+                       mix(identity, buffer->parts->type->fingerprint));
+    struct remembered *known = &remembered[(key >> 32) % REMEMBERED_VIEWS];
+    if (known->key != key || !fits(&question, &known->view))
+        *known = (struct remembered){key, investigate(question)};
+}

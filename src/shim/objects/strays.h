@@ -1,0 +1,17 @@
+/* What can be said of an address that lies in no object. */
+#ifndef MPISLICE_SHIM_OBJECTS_STRAYS_H
+#define MPISLICE_SHIM_OBJECTS_STRAYS_H
+
+#include "shim/objects/object.h"
+
+enum stray {
+    NOT_KNOWN_TO_STRAY, /* a mapping, a device's memory, another thread's stack */
+    PAST_OBJECT,        /* sets the object */
+    IN_FREED_BLOCK,     /* sets the object */
+    IN_NO_BLOCK,
+    IN_DEAD_STACK
+};
+
+enum stray stray_at(const struct call *call, uintptr_t address, struct object *object);
+
+#endif
