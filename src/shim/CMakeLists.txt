@@ -7,7 +7,7 @@ add_library(mpislice_shim MODULE
   check/lifetime.c check/operation.c check/overlap.c check/region.c check/wording.c
   objects/allocator.c objects/c_type.c objects/frame.c objects/globals.c objects/heap.c
   objects/locals.c objects/location.c objects/object.c objects/pointers.c objects/stack.c
-  objects/strays.c)
+  objects/merged_calls.c objects/pushed_arguments.c objects/strays.c)
 target_link_libraries(mpislice_shim PRIVATE mpislice mpislice_symbols Threads::Threads
   ${CMAKE_DL_LIBS} PkgConfig::MPS_XXHASH
   # In this order for the same reason as in the library.

@@ -140,6 +140,12 @@ static bool may_be_pool(const struct answer *answer)
            (leaf->type->kind != C_POINTER || holds_anything(pointee_of(leaf->type)));
 }
 
+static bool is_of_other_numbers(const struct c_type *pointee, const struct c_type *element)
+{
+    return (pointee->kind == C_INTEGER || pointee->kind == C_REAL) && element->kind != C_STRUCT &&
+           (pointee->kind != element->kind || pointee->size != element->size);
+}
+
 static bool is_excused_by(const struct question *question, const struct answer *answer,
                           const struct pointer *pointer)
 {
@@ -149,6 +155,10 @@ static bool is_excused_by(const struct question *question, const struct answer *
         return (may_be_pool(answer) || answer->witness) && answer->verdict.misfit != PAST_MEMBER &&
                value >=
                    answer->view.start + (pointer->variable->is_parameter && pointer->is_variable);
+    /* An array that is already used as two types is a pool. */
+    if (may_be_pool(answer) && !answer->witness &&
+        is_of_other_numbers(pointer->pointee, answer->view.element))
+        return true;
     struct view view = view_through(question, pointer);
     if (answer->verdict.misfit != WRONG_SCALAR && pointer->pointee->kind != C_STRUCT)
         return false;
@@ -156,11 +166,7 @@ static bool is_excused_by(const struct question *question, const struct answer *
         (pointer->pointee == answer->verdict.structure || value >= answer->verdict.array_start))
         return false;
     view.end = (int64_t)(question->object->start + question->object->size);
-    return pointer->pointee->size != answer->view.element->size ||
-                   pointer->pointee->die.addr != answer->view.element->die.addr ||
-                   value != answer->view.start
-               ? judge(question, &view).misfit == FITS
-               : false;
+    return judge(question, &view).misfit == FITS;
 }
 
 static bool is_excused(const struct question *question, const struct answer *answer,

@@ -94,11 +94,12 @@ static bool is_in_sibling(void *context, uintptr_t address, size_t bytes,
     (void)basic;
     struct side *side = context;
     const struct heap_block *block = heap_find(address);
-    return ++side->pieces <= MOST_PIECES && block && block->origin == side->home->block->origin &&
+    return ++side->pieces <= MOST_PIECES && block &&
+           (block->origin == side->home->block->origin || block_size(block) == side->home->size) &&
            address + bytes <= block_start(block) + block_size(block);
 }
 
-/* An indexed type whose offsets were taken between rows that one line allocated. */
+/* An indexed type whose offsets were taken between rows of one size, or from one line. */
 static bool gathers_rows(struct side *side, const struct part *part)
 {
     side->pieces = 0;

@@ -45,7 +45,10 @@ bool frame_register(const struct frame *frame, unsigned number, uintptr_t *value
     if (number >= 64 || !(PRESERVED_REGISTERS >> number & 1) ||
         unw_get_reg(frame->registers, (int)number, &word) != 0)
         return false;
-    *value = word;
+    int64_t pushed = number == X86_STACK_POINTER ? frame->code->locals->pushed_bytes : 0;
+    if (pushed == UNKNOWN_SIZE)
+        return false;
+    *value = word + (uintptr_t)pushed;
     return true;
 }
 

@@ -4,6 +4,8 @@
 
 #include "shim/objects/variable.h"
 
+enum { X86_STACK_POINTER = 7 }; /* as DWARF numbers it */
+
 /* A saved return address. While it is unchanged, the frame that saved it is taken to be alive. */
 struct return_mark {
     const uintptr_t *slot; /* or NULL */

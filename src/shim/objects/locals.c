@@ -1,5 +1,5 @@
 #include "shim/memory.h"
-#include "shim/objects/variable.h"
+#include "shim/objects/pushed_arguments.h"
 
 #include <dwarf.h>
 #include <string.h>
@@ -83,7 +83,8 @@ static void read_scope(struct locals *locals, Dwarf_Die *scope, Dwarf_Die lifeti
         int tag = dwarf_tag(&child);
         if (tag != DW_TAG_variable && tag != DW_TAG_formal_parameter)
             continue;
-        struct variable variable = {.is_optimised = locals->is_optimised, .scope = lifetime};
+        struct variable variable = {
+            .is_optimised = locals->is_optimised, .scope = lifetime, .block = *scope};
         variable_read(&variable, &child);
         if (variable.name && variable.type.element && is_declared_by(&variable, frame))
             APPEND(locals->variables, locals->count, variable);
@@ -113,6 +114,10 @@ static void read_locals(struct locals *locals, const struct code *code)
     locals->pc = address - bias;
     locals->is_cxx = is_cxx(&locals->unit);
     read_producer(locals);
+#ifdef __x86_64__
+    if (locals->is_from_clang && locals->is_optimised)
+        locals->pushed_bytes = pushed_argument_bytes(code, &locals->function, locals->pc);
+#endif
     for (size_t frame = 0; count-- > first;) {
         read_scope(locals, &scopes[count], lifetime_of(locals, &scopes[count]),
                    frame < code->frame_count ? &code->frames[frame] : NULL);
@@ -128,4 +133,28 @@ const struct locals *locals_at(struct code *code)
             read_locals(code->locals, code);
     }
     return code->locals;
+}
+
+static void read_others(struct locals *locals, Dwarf_Die *scope)
+{
+    Dwarf_Die child;
+    for (int end = dwarf_child(scope, &child); !end; end = dwarf_siblingof(&child, &child)) {
+        int tag = dwarf_tag(&child);
+        struct variable variable = {.is_optimised = true, .block = *scope};
+        if (tag == DW_TAG_lexical_block || tag == DW_TAG_inlined_subroutine)
+            read_others(locals, &child);
+        else if (tag == DW_TAG_variable && dwarf_hasattr(&child, DW_AT_location))
+            variable_read(&variable, &child);
+        /* Nobody sends MPI's own handles and statuses. */
+        if (variable.name && variable.type.size > 0 &&
+            strncmp(variable.type.element->name, "MPI_", 4) != 0)
+            APPEND(locals->others, locals->other_count, variable);
+    }
+}
+
+void read_other_locals(struct code *code)
+{
+    if (!code->locals->has_others)
+        read_others(code->locals, &code->locals->function);
+    code->locals->has_others = true;
 }

@@ -25,7 +25,8 @@ struct object {
     struct return_mark mark;
 };
 
-/* A cached answer can be out of date for a variable-length array. It is good enough to pass a
+/* A cached answer can be out of date for a variable-length array, or miss that a slot is shared.
+ * It is good enough to pass a
  * buffer, but a finding needs a FRESH one. */
 enum freshness { CACHED, FRESH };
 

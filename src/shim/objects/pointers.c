@@ -83,9 +83,11 @@ static void scan_global(void *search, const struct global *global)
     scan_variable(search, &global->variable, global->start);
 }
 
-static void note_lost(struct pointers *pointers, struct c_type *pointee)
+static void note_lost(struct pointers *pointers, const struct variable *variable)
 {
-    bool is_new = !holds_anything(pointee);
+    struct c_type *pointee = pointee_of(variable->type.element);
+    bool is_new =
+        !holds_anything(pointee) || (pointee->kind == C_ANYTHING && !variable->is_parameter);
     for (size_t i = 0; i < pointers->lost_count; i++)
         is_new &= pointers->lost[i] != pointee;
     if (is_new && pointers->lost_count < MOST_POINTERS)
@@ -114,7 +116,7 @@ static bool scan_frame(void *context, const struct frame *frame)
         else if (location.kind == AS_VALUE && kind == C_POINTER && variable->type.dims == 0)
             follow(search, location.word, variable->type.element, NULL, 0);
         else if (kind == C_POINTER && variable->is_optimised)
-            note_lost(pointers, pointee_of(variable->type.element));
+            note_lost(pointers, variable);
     }
     if (search->frames == 0 || search->pointers->count == 0)
         visit_unit_globals(frame->code, scan_global, search);

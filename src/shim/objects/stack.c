@@ -1,6 +1,7 @@
 /* Finds the stack variable behind an address, and remembers it for the next call from there. */
 #include "shim/map.h"
 #include "shim/memory.h"
+#include "shim/objects/merged_calls.h"
 #include "shim/objects/object.h"
 
 enum { MOST_ANSWERS = 1 << 15, MOST_PATHS = 32, LARGE_BYTES = 1024 };
@@ -17,6 +18,7 @@ struct answer {
 
 struct search {
     uintptr_t address;
+    enum freshness freshness;
     struct answer *answer;
     const struct variable *above; /* the next one up in this frame, if its place is certain */
     uintptr_t above_start;
@@ -87,6 +89,21 @@ static void consider(struct search *search, const struct frame *frame,
     answer->is_found = true;
 }
 
+static void consider_merged(struct search *search, const struct frame *frame)
+{
+    const struct locals *locals = frame->code->locals;
+    const struct variable *found = search->answer->object.variable;
+    read_other_locals(frame->code);
+    for (size_t i = 0; i < locals->other_count; i++) {
+        const struct variable *other = &locals->others[i];
+        struct location location = locate_variable(frame, other);
+        if (other->die.addr != found->die.addr && location.kind == IN_MEMORY && !location.moves &&
+            search->address - location.word < (uintptr_t)other->type.size &&
+            may_lead_into(frame->code, other->block, found->block))
+            consider(search, frame, other);
+    }
+}
+
 static bool search_frame(void *context, const struct frame *frame)
 {
     struct search *search = context;
@@ -103,6 +120,9 @@ static bool search_frame(void *context, const struct frame *frame)
         return true;
     }
 
+    if (answer->is_found && search->freshness == FRESH && locals->is_optimised &&
+        !locals->is_from_clang)
+        consider_merged(search, frame);
     if (!answer->is_found) {
         uintptr_t slot = (uintptr_t)frame->mark.slot;
         uintptr_t end =
@@ -143,8 +163,8 @@ static const struct answer *recall(uintptr_t key, uintptr_t address)
     return answer;
 }
 
-__attribute__((noinline)) static const struct answer *search(const struct call *call,
-                                                             uintptr_t address, uintptr_t place)
+__attribute__((noinline)) static const struct answer *
+search(const struct call *call, uintptr_t address, uintptr_t place, enum freshness freshness)
 {
     if (answer_count >= MOST_ANSWERS)
         forget_all();
@@ -152,7 +172,7 @@ __attribute__((noinline)) static const struct answer *search(const struct call *
     answer_count++;
     answer->is_repeatable = true;
     visit_frames(call->caller, search_frame,
-                 &(struct search){.address = address, .answer = answer});
+                 &(struct search){.address = address, .freshness = freshness, .answer = answer});
     answer->is_found &= answer->object.code != NULL;
 
     uintptr_t key = is_large(answer) ? place : mix(place, address);
@@ -174,7 +194,7 @@ bool stack_object_find(const struct call *call, uintptr_t address, enum freshnes
     if (freshness == CACHED && !(answer = recall(mix(place, address), address)))
         answer = recall(place, address);
     if (!answer)
-        answer = search(call, address, place);
+        answer = search(call, address, place, freshness);
     *object = answer->object;
     return answer->is_found;
 }

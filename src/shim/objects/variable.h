@@ -14,6 +14,7 @@ struct variable {
     Dwarf_Die die;
     /* A local's block, or in optimised code its inlined call; zero for its whole function. */
     Dwarf_Die scope;
+    Dwarf_Die block; /* in which a local is declared */
 };
 
 /* The locals that are in scope at a return address and declared by then, innermost first. */
@@ -22,10 +23,17 @@ struct locals {
     size_t count;
     bool has_debug_information, is_optimised, is_from_clang, is_cxx;
     Dwarf_Die unit, function;
+    int64_t pushed_bytes; /* see pushed_arguments.h */
+    bool has_others;
+    struct variable *others; /* see read_other_locals */
+    size_t other_count;
     Dwarf_Addr pc; /* as DWARF counts */
 };
 
 const struct locals *locals_at(struct code *code);
+
+/* Fills in `others`: the variables of the whole function, in scope or not. */
+void read_other_locals(struct code *code);
 
 struct global {
     uintptr_t start;
