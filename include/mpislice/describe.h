@@ -40,6 +40,7 @@ MPS_INLINE ptrdiff_t mps_extent_(const mps_type_facts_ *type, int leading_count,
     return inner ? (ptrdiff_t)(type->sizes[dim - leading_count] / inner) : 0;
 }
 
+MPS_DOES_NOT_READ_(1)
 MPS_INLINE mps_slice mps_from_type_(const volatile void *base, const char *name, unsigned flags,
                                     size_t room, int leading_count, const ptrdiff_t *leading,
                                     mps_type_facts_ type)

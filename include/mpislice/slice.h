@@ -83,6 +83,7 @@ typedef struct {
 /* The constructor behind the macros of describe.h, for bindings. It describes a row-major array
  * of 0 to 4 dimensions; 0 is one element. `room` is the number of bytes known to follow `base`,
  * or MPS_UNKNOWN_ROOM. `name` must outlive any request that uses the slice. */
+MPS_DOES_NOT_READ_(1)
 MPS_INLINE mps_slice mps_describe(const void *base, const char *name, mps_element element,
                                   size_t element_size, unsigned flags, int dims,
                                   const ptrdiff_t *extents, size_t room)

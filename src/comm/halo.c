@@ -132,7 +132,7 @@ static bool swap_faces(call *c, const halo *h, int dim)
     }
     for (int which = ABOVE; which >= BELOW; which--)
         if (sides[which].rank != MPI_PROC_NULL)
-            ok &= is_expected[which] = expect_face(c, h, dim, which, &sides[which]);
+            ok &= (is_expected[which] = expect_face(c, h, dim, which, &sides[which]));
     for (int which = ABOVE; which >= BELOW; which--)
         if (is_expected[which])
             ok &= receive_face(c, dim, which, &sides[which]);

@@ -105,6 +105,7 @@ static void trim(size_t most_types)
 {
     while (idle_types > most_types || idle_blocks > MOST_BLOCKS) {
         cached_type *oldest = TAILQ_FIRST(&idle);
+        // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it misses that TAILQ_REMOVE moves the head
         leave_idle(oldest);
         LIST_REMOVE(oldest, in_bucket);
         unlock_caches();

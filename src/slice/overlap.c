@@ -1,156 +1,9 @@
-/* The exact test is a sweep over all stretches in address order. Three cheaper tests come first,
- * each of which can only prove that there is no conflict. */
+/* The exact test is a sweep over all stretches in address order. Cheaper ones come first. */
 #include "slice/overlap.h"
 
+#include "slice/apart.h"
 #include "slice/cursor.h"
 #include "slice/wording.h"
-
-#include <string.h>
-
-typedef struct {
-    const buffer_use *uses;
-    size_t n;
-    uintptr_t lowest, end; /* the hull of the writes; a read outside it does not matter */
-} search;
-
-static bool matters(const search *s, const buffer_use *use)
-{
-    return use->layout->lowest < s->end && s->lowest < use->layout->end;
-}
-
-/* Sets the hull of the writes, and says whether they follow each other with no read among them. */
-static bool writes_stand_alone(search *s)
-{
-    bool in_order = true;
-    s->lowest = UINTPTR_MAX;
-    s->end = 0;
-    for (size_t i = 0; i < s->n; i++) {
-        const layout *l = s->uses[i].layout;
-        if (!s->uses[i].is_written || l->count == 0)
-            continue;
-        in_order &= l->ascends && l->lowest >= s->end;
-        s->lowest = l->lowest < s->lowest ? l->lowest : s->lowest;
-        s->end = l->end > s->end ? l->end : s->end;
-    }
-    for (size_t i = 0; i < s->n && in_order; i++)
-        in_order = s->uses[i].is_written || !matters(s, &s->uses[i]);
-    return in_order;
-}
-
-/* How far a pattern reaches when addresses are taken modulo `period`. */
-static size_t folded_span(const pattern *p, size_t period)
-{
-    size_t span = p->chunk;
-    for (int i = 0; i < p->depth; i++)
-        if (p->loops[i].stride % period != 0)
-            span += (p->loops[i].count - 1) * p->loops[i].stride;
-    return span;
-}
-
-/* Two blocks of one array are apart if they are apart within a row, or within a plane. */
-static bool interleave(const layout *a, const layout *b)
-{
-    if (a->pieces || b->pieces)
-        return false;
-    if (a->lowest > b->lowest)
-        return interleave(b, a);
-    for (int i = 0; i < a->pattern.depth; i++) {
-        const size_t period = a->pattern.loops[i].stride;
-        const size_t distance = (b->lowest - a->lowest) % period;
-        if (folded_span(&a->pattern, period) <= distance &&
-            folded_span(&b->pattern, period) <= period - distance)
-            return true;
-    }
-    return false;
-}
-
-static bool few_and_pairwise_apart(const search *s)
-{
-    enum { FEW = 8 };
-    if (s->n > FEW)
-        return false;
-    for (const buffer_use *a = s->uses; a < s->uses + s->n; a++) {
-        if (a->is_written && !a->layout->ascends)
-            return false;
-        for (const buffer_use *b = s->uses; b < a; b++)
-            if ((a->is_written || b->is_written) && hulls_meet(a->layout, b->layout) &&
-                !interleave(a->layout, b->layout))
-                return false;
-    }
-    return true;
-}
-
-/* One bit for each 2^grain bytes from `origin`. */
-typedef struct {
-    uint64_t *words;
-    uintptr_t origin;
-    int grain;
-} bitmap;
-
-/* Returns the marks that a stretch meets, and adds its own if `ink` is all ones. */
-static inline uint64_t mark(bitmap map, const char *at, size_t bytes, uint64_t ink)
-{
-    const size_t first = ((uintptr_t)at - map.origin) >> map.grain;
-    const size_t last = ((uintptr_t)at + bytes - 1 - map.origin) >> map.grain;
-    uint64_t mask = UINT64_MAX << first % 64;
-    uint64_t met = 0;
-    for (size_t word = first / 64; word < last / 64; word++, mask = UINT64_MAX) {
-        met |= map.words[word] & mask;
-        map.words[word] |= mask & ink;
-    }
-    mask &= UINT64_MAX >> (63 - last % 64);
-    met |= map.words[last / 64] & mask;
-    map.words[last / 64] |= mask & ink;
-    return met;
-}
-
-static bool meets_marks(bitmap map, const buffer_use *use)
-{
-    const layout *l = use->layout;
-    const uint64_t ink = use->is_written ? UINT64_MAX : 0;
-    uint64_t met = 0;
-    if (has_solid_pieces(l)) {
-        for (size_t i = 0; i < l->piece_count; i++) {
-            const piece rows = piece_of(l, i);
-            if (rows.rows)
-                met |= mark(map, rows.start, rows.rows * l->row_stride, ink);
-        }
-    } else {
-        for (cursor c = cursor_over(l); c.at; advance(&c))
-            met |= mark(map, c.at, c.pattern.chunk, ink);
-    }
-    return met != 0;
-}
-
-/* Many short stretches close together are marked in a bitmap faster than they are sorted. */
-static bool apart_in_bitmap(const search *s, scratch *memory, problem *p)
-{
-    enum { WORDS_PER_STRETCH = 8 };
-    uintptr_t origin = s->lowest;
-    uintptr_t end = s->end;
-    size_t stretches = 0, bytes = 0, sizes = 0;
-    for (size_t i = 0; i < s->n; i++) {
-        const layout *l = s->uses[i].layout;
-        if (!matters(s, &s->uses[i]))
-            continue;
-        origin = l->lowest < origin ? l->lowest : origin;
-        end = l->end > end ? l->end : end;
-        stretches += stretch_count(l);
-        bytes += l->bytes;
-        sizes |= l->pattern.chunk | l->row_stride | (l->lowest - s->lowest);
-    }
-    bitmap map = {.origin = origin, .grain = sizes ? __builtin_ctzll(sizes) : 0};
-    const size_t words = ((end - origin) >> map.grain) / 64 + 1;
-    if ((words + (bytes >> map.grain) / 64) / WORDS_PER_STRETCH > stretches ||
-        !(map.words = scratch_take(memory, words, sizeof *map.words, p)))
-        return false;
-    memset(map.words, 0, words * sizeof *map.words);
-    for (int writes = 1; writes >= 0; writes--)
-        for (const buffer_use *use = s->uses; use < s->uses + s->n; use++)
-            if (use->is_written == writes && matters(s, use) && meets_marks(map, use))
-                return false;
-    return true;
-}
 
 /* A sequence of stretches whose addresses ascend. */
 typedef struct {
@@ -241,8 +94,7 @@ bool find_conflict(const buffer_use *uses, size_t n, conflict *found, scratch *m
 {
     search s = {.uses = uses, .n = n};
     *found = (conflict){NULL, NULL, NULL};
-    return writes_stand_alone(&s) || few_and_pairwise_apart(&s) || apart_in_bitmap(&s, memory, p) ||
-           sweep(&s, found, memory, p);
+    return are_proved_apart(&s, memory, p) || sweep(&s, found, memory, p);
 }
 
 void say_use(text *t, const buffer_use *use)

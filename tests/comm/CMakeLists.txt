@@ -1,5 +1,7 @@
 mpislice_suite(test_transfers RANKS 2)
 mpislice_suite(test_requests RANKS 2)
+mpislice_suite(test_runs RANKS 2)
+mpislice_suite(test_routes RANKS 2)
 
 foreach(suite test_collectives test_whole_arrays)
   mpislice_suite(${suite} RANKS 1 2 3)

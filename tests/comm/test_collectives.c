@@ -144,7 +144,7 @@ static mps_slice only(const side *s)
 }
 
 #define EACH_TRIAL(t)                                                                              \
-    for (trial t = begin_trial(0); t.seed < (uint64_t)trials; t = begin_trial(t.seed + 1))
+    for (trial t = begin_trial(0); (t).seed < (uint64_t)trials; (t) = begin_trial((t).seed + 1))
 
 TEST(bcast_gives_every_rank_the_roots_elements)
 {
@@ -259,7 +259,8 @@ static void xor_bytes(void *in, void *inout, int *count, MPI_Datatype *type)
     MPI_Type_size(*type, &size);
     for (MPI_Aint i = 0; i < *count; i++)
         for (int byte = 0; byte < size; byte++)
-            ((char *)inout)[i * extent + byte] ^= ((const char *)in)[i * extent + byte];
+            ((unsigned char *)inout)[i * extent + byte] ^=
+                ((const unsigned char *)in)[i * extent + byte];
 }
 
 static MPI_Op operation_for(const trial *t)

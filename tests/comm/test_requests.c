@@ -125,6 +125,41 @@ TEST(more_requests_may_be_pending_than_the_caches_hold)
         assert_int_equal(rows[i][ROW - 1], i);
 }
 
+TEST(a_long_message_is_explained_after_errors_were_made_fatal_again)
+{
+    static int many[1000];
+    int one, index, flag = 0;
+    mps_request request;
+    for (int way = 0; way < 4; way++) {
+        MPI_Request sending;
+        MPI_Isend(many, LENGTH(many), MPI_INT, rank, 0, WORLD, &sending);
+        if (way > 0)
+            assert_ok(mps_irecv(MPS_VALUE(one), rank, 0, WORLD, &request));
+        MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_ARE_FATAL);
+        int result = way == 0   ? mps_recv(MPS_VALUE(one), rank, 0, WORLD, MPI_STATUS_IGNORE)
+                     : way == 1 ? mps_wait(&request, MPI_STATUS_IGNORE)
+                     : way == 2 ? mps_waitany(1, &request, &index, MPI_STATUS_IGNORE)
+                                : MPI_SUCCESS;
+        while (way == 3 && !flag)
+            result = mps_test(&request, &flag, MPI_STATUS_IGNORE);
+        assert_refused(result, MPI_ERR_TRUNCATE, "too long");
+        MPI_Wait(&sending, MPI_STATUS_IGNORE);
+    }
+}
+
+TEST(a_request_may_outlive_its_communicator)
+{
+    int sent = 7, received = 0;
+    mps_request requests[2];
+    MPI_Comm comm;
+    MPI_Comm_dup(WORLD, &comm);
+    assert_ok(mps_irecv(MPS_VALUE(received), 1 - rank, 0, comm, &requests[0]));
+    assert_ok(mps_isend(MPS_VALUE(sent), 1 - rank, 0, comm, &requests[1]));
+    MPI_Comm_free(&comm);
+    assert_ok(mps_waitall(2, requests, MPI_STATUSES_IGNORE));
+    assert_int_equal(received, 7);
+}
+
 static int handled;
 
 static void count_error(MPI_Comm *comm, int *error, ...)
@@ -201,6 +236,8 @@ int main(void)
         cmocka_unit_test(a_cancelled_receive_leaves_its_slice_alone),
         cmocka_unit_test(a_stale_or_repeated_request_is_refused),
         cmocka_unit_test(more_requests_may_be_pending_than_the_caches_hold),
+        cmocka_unit_test(a_long_message_is_explained_after_errors_were_made_fatal_again),
+        cmocka_unit_test(a_request_may_outlive_its_communicator),
         cmocka_unit_test(the_programs_own_error_handler_stays),
     };
     return run_suite(tests, LENGTH(tests), MPI_THREAD_MULTIPLE);

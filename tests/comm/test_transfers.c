@@ -28,7 +28,7 @@ static void receive_plainly(element_kind kind, uint64_t message, size_t count)
 /* A request keeps its own copy of what the slice borrowed. */
 static void spoil_lists(specimen *s)
 {
-    s->runs[0] = (mps_range){-5, 1000000};
+    memset(s->runs, 0x7f, s->slice.run_count * sizeof *s->runs);
     s->table[0] = NULL;
 }
 

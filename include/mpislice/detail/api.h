@@ -14,6 +14,14 @@
 #endif
 
 #define MPS_INLINE static inline __attribute__((always_inline, unused))
+
+/* gcc would take a pointer to const for a read, and warn of a receive into a fresh array. */
+#if __GNUC__ >= 11 && !defined(__clang__)
+#define MPS_DOES_NOT_READ_(argument) __attribute__((access(none, argument)))
+#else
+#define MPS_DOES_NOT_READ_(argument)
+#endif
+
 #define MPS_PRINTF(text, first) __attribute__((format(printf, text, first)))
 
 #endif

@@ -1,0 +1,69 @@
+/* A large slice may travel one way at first and another once it repeats. 2 ranks. */
+#include "mpi_suite.h"
+#include "specimen.h"
+#include "spy.h"
+
+enum { REPEATS = 3 };
+
+static void swap(specimen *out, specimen *in, uint64_t message, bool is_two_way)
+{
+    mps_request requests[2];
+    fill_specimen(out, 2 * message + (uint64_t)rank);
+    expect_message(in, 2 * message + (uint64_t)(1 - rank), in->count);
+    if (is_two_way) {
+        assert_ok(mps_irecv(in->slice, 1 - rank, 0, WORLD, &requests[0]));
+        assert_ok(mps_isend(out->slice, 1 - rank, 0, WORLD, &requests[1]));
+        assert_ok(mps_waitall(2, requests, MPI_STATUSES_IGNORE));
+    }
+    for (int sender = 0; sender < 2 && !is_two_way; sender++)
+        assert_ok(sender == rank ? mps_send(out->slice, 1 - rank, 0, WORLD)
+                                 : mps_recv(in->slice, 1 - rank, 0, WORLD, MPI_STATUS_IGNORE));
+    assert_memory_equal(in->memory, in->expected, in->bytes);
+}
+
+TEST(a_repeated_large_slice_arrives_whole_each_time)
+{
+    const int commits = spy.commits;
+    for (uint64_t trial = 0; trial < 60; trial++) {
+        dice shared = {trial};
+        dice own = {trial * 2 + (uint64_t)rank};
+        const element_kind kind = random_element(&shared);
+        const ptrdiff_t width = (ptrdiff_t)1 << roll(&shared, 7);
+        const ptrdiff_t count = (ptrdiff_t)1024 << roll(&shared, 7);
+        const shape selected = {2, {count / width, width, 1, 1}};
+        specimen out = make_specimen(&own, kind, selected);
+        specimen in = make_specimen(&own, kind, selected);
+        for (uint64_t repeat = 0; repeat < REPEATS; repeat++)
+            swap(&out, &in, trial * REPEATS + repeat, trial % 2);
+        verify_specimen(&out);
+        verify_specimen(&in);
+    }
+    assert_true(spy.commits > commits);
+}
+
+TEST(runs_that_change_at_each_step_make_no_datatype)
+{
+    enum { RUNS = 1000, SLOT = 32, WARM_UP = 2 };
+    static double cells[RUNS * SLOT];
+    static mps_range runs[RUNS];
+    int commits = 0;
+    for (uint64_t step = 0; step < 20; step++) {
+        dice d = {step};
+        for (ptrdiff_t i = 0; i < RUNS; i++)
+            runs[i] = (mps_range){i * SLOT, i * SLOT + 12 + (ptrdiff_t)roll(&d, 16)};
+        const mps_slice s = mps_runs(MPS_ARRAY(cells), runs, RUNS);
+        assert_ok(rank == 0 ? mps_send(s, 1, 0, WORLD)
+                            : mps_recv(s, 0, 0, WORLD, MPI_STATUS_IGNORE));
+        commits = step < WARM_UP ? spy.commits : commits;
+    }
+    assert_int_equal(spy.commits, commits);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_repeated_large_slice_arrives_whole_each_time),
+        cmocka_unit_test(runs_that_change_at_each_step_make_no_datatype),
+    };
+    return run_suite(tests, LENGTH(tests), MPI_THREAD_SINGLE);
+}

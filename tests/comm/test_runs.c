@@ -1,0 +1,152 @@
+/* Lists of runs, which the library reads in one pass and uses where they lie. 2 ranks. */
+#include "mpi_suite.h"
+#include "specimen.h"
+
+enum { CELLS = 4096, MEGABYTE = 1 << 17 };
+
+static double cells[CELLS];
+
+static int send_nowhere(mps_slice s)
+{
+    return mps_send(s, MPI_PROC_NULL, 0, WORLD);
+}
+
+static bool is_sound(const mps_range *runs, size_t n)
+{
+    for (size_t i = 0; i < n; i++)
+        if (runs[i].lo < 0 || runs[i].hi < runs[i].lo || runs[i].hi > CELLS)
+            return false;
+    return true;
+}
+
+/* Among them are lists that ascend only by wrapping around. */
+TEST(a_list_is_refused_exactly_when_a_run_is_out_of_bounds)
+{
+    const ptrdiff_t bounds[] = {0,           1,  2,  CELLS - 1,       CELLS,       CELLS + 1,
+                                PTRDIFF_MAX, -1, -2, PTRDIFF_MAX / 2, PTRDIFF_MIN, PTRDIFF_MIN / 2};
+    int accepted = 0;
+    for (uint64_t trial = 0; trial < 200000; trial++) {
+        dice d = {trial};
+        mps_range runs[4];
+        const size_t n = 1 + roll(&d, LENGTH(runs));
+        const size_t choices = trial % 2 ? LENGTH(bounds) : 6;
+        for (size_t i = 0; i < n; i++)
+            runs[i] = (mps_range){bounds[roll(&d, choices)], bounds[roll(&d, choices)]};
+        const bool is_accepted = send_nowhere(mps_runs(MPS_ARRAY(cells), runs, n)) == MPI_SUCCESS;
+        assert_int_equal(is_accepted, is_sound(runs, n));
+        accepted += is_accepted;
+    }
+    assert_true(accepted > 1000);
+    const mps_range wrapping[] = {{0, PTRDIFF_MAX}, {-2, 5}};
+    assert_refused(send_nowhere(mps_runs(MPS_ARRAY(cells), wrapping, 2)), MPI_ERR_COUNT,
+                   "runs[0] of 2");
+}
+
+TEST(any_change_to_three_runs_is_noticed)
+{
+    mps_range runs[40], before[40];
+    for (uint64_t trial = 0; trial < 20000; trial++) {
+        dice d = {trial};
+        for (ptrdiff_t i = 0; i < 40; i++)
+            before[i] = runs[i] = (mps_range){20 * i + 4, 20 * i + 12};
+        const mps_slice s = mps_runs(MPS_ARRAY(cells), runs, LENGTH(runs));
+        for (size_t first = roll(&d, 37), i = first; i < first + 3; i++) {
+            const ptrdiff_t shift = (ptrdiff_t)roll(&d, 5) - 2;
+            runs[i].lo += trial % 3 != 0 ? shift : 0;
+            runs[i].hi += trial % 3 != 1 ? shift : 0;
+        }
+        if (memcmp(runs, before, sizeof runs) == 0)
+            assert_ok(send_nowhere(s));
+        else
+            assert_refused(send_nowhere(s), MPI_ERR_ARG, "has changed");
+    }
+}
+
+/* MPI would merge such runs into one buffer, which Open MPI overruns. */
+TEST(runs_without_a_gap_are_guarded_as_one_buffer)
+{
+    static double many[MEGABYTE];
+    const mps_range lists[][4] = {{{0, 1024}, {1024, 2048}, {2048, 2048}, {2048, 3072}},
+                                  {{0, 0}, {1, 1024}, {1024, 3072}, {4000, 4000}},
+                                  {{0, 1024}, {4000, 4000}, {1024, 3072}, {7, 7}}};
+    for (size_t i = 0; i < 2 * LENGTH(lists); i++) {
+        if (rank == 1) {
+            memset(many, 1, sizeof many);
+            MPI_Send(many, MEGABYTE, MPI_DOUBLE, 0, 0, WORLD);
+            continue;
+        }
+        const mps_slice s = mps_runs(MPS_ARRAY(cells), lists[i / 2], 4);
+        mps_request request;
+        if (i % 2)
+            assert_ok(mps_irecv(s, 1, 0, WORLD, &request));
+        assert_refused(i % 2 ? mps_wait(&request, MPI_STATUS_IGNORE)
+                             : mps_recv(s, 1, 0, WORLD, MPI_STATUS_IGNORE),
+                       MPI_ERR_TRUNCATE, "too long");
+        for (size_t cell = 3072; cell < CELLS; cell++)
+            assert_true(cells[cell] == 0);
+    }
+}
+
+TEST(short_runs_of_every_length_touch_only_their_own_bytes)
+{
+    enum { RUNS = 140, SLOT = 150 };
+    static unsigned char from[RUNS * SLOT], to[RUNS * SLOT];
+    mps_range runs[RUNS];
+    for (ptrdiff_t i = 0; i < RUNS; i++)
+        runs[i] = (mps_range){i * SLOT + 3, i * SLOT + 3 + (i * 37 + 1) % RUNS};
+    for (size_t i = 0; i < sizeof from; i++)
+        from[i] = (unsigned char)(1 + i % 251);
+    /* A short list, and a long one, which some processors copy in another way. */
+    for (size_t n = 15; n <= RUNS; n += RUNS - 15) {
+        for (size_t first = 0; first + n <= RUNS; first += n) {
+            memset(to, 0, sizeof to);
+            assert_ok(mps_bcast(rank == 0 ? mps_runs(MPS_ARRAY(from), runs + first, n)
+                                          : mps_runs(MPS_ARRAY(to), runs + first, n),
+                                0, WORLD));
+            for (ptrdiff_t i = 0; i < (ptrdiff_t)sizeof to && rank == 1; i++) {
+                const size_t run = (size_t)i / SLOT;
+                const bool is_selected =
+                    run >= first && run < first + n && i >= runs[run].lo && i < runs[run].hi;
+                assert_int_equal(to[i], is_selected ? from[i] : 0);
+            }
+        }
+    }
+}
+
+/* Two of them are moved next to each other, or onto each other. */
+TEST(hundreds_of_scattered_runs_are_refused_exactly_when_a_write_overlaps)
+{
+    enum { RUNS = 400, SLOT = 1 << 13, HALF = RUNS / 2 };
+    static char array[RUNS * SLOT];
+    int refusals = 0;
+    for (uint64_t trial = 0; trial < 300; trial++) {
+        dice d = {trial};
+        mps_range runs[RUNS];
+        for (ptrdiff_t i = 0; i < RUNS; i++) {
+            runs[i].lo = i * 77 % RUNS * SLOT + 10 + (ptrdiff_t)roll(&d, SLOT - 30);
+            runs[i].hi = runs[i].lo + 3;
+        }
+        const size_t moved = roll(&d, RUNS), met = (moved + 1 + roll(&d, RUNS - 1)) % RUNS;
+        const ptrdiff_t shift = (ptrdiff_t)roll(&d, 9) - 4;
+        runs[moved] = (mps_range){runs[met].lo + shift, runs[met].hi + shift};
+        const bool conflicts = shift > -3 && shift < 3 && (moved >= HALF || met >= HALF);
+        const int result = mps_sendrecv(mps_runs(MPS_ARRAY(array), runs, HALF), rank, 0,
+                                        mps_runs(MPS_ARRAY(array), runs + HALF, HALF), rank, 0,
+                                        WORLD, MPI_STATUS_IGNORE);
+        assert_int_equal(result, conflicts ? MPI_ERR_BUFFER : MPI_SUCCESS);
+        refusals += conflicts;
+    }
+    assert_in_range(refusals, 50, 250);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_list_is_refused_exactly_when_a_run_is_out_of_bounds),
+        cmocka_unit_test(any_change_to_three_runs_is_noticed),
+        cmocka_unit_test(runs_without_a_gap_are_guarded_as_one_buffer),
+        cmocka_unit_test(short_runs_of_every_length_touch_only_their_own_bytes),
+        cmocka_unit_test(hundreds_of_scattered_runs_are_refused_exactly_when_a_write_overlaps),
+    };
+    return run_suite(tests, LENGTH(tests), MPI_THREAD_SINGLE);
+}
