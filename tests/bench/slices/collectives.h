@@ -1,0 +1,16 @@
+/* Collective work, on doubles. `side` is that of a square matrix. */
+#ifndef BENCH_COLLECTIVES_H
+#define BENCH_COLLECTIVES_H
+
+#include "region.h"
+
+/* The ranks divide dimension `dim`: 0 for rows, 1 for blocks of a 1x2 grid. */
+void race_scatter(int side, int dim);
+
+/* The ranks divide dimension `dim` of an array of 2 or 3 dimensions, periodically. */
+void race_halo(int side, int dims, int dim, int width);
+
+/* Each rank sends each rank one of the lists of runs, and the next ones at the next step. */
+void race_all_to_all(const char *shape, const region *lists, unsigned count);
+
+#endif

@@ -1,0 +1,106 @@
+/* Usage: mpirun -n 2 bench_slices PATTERN ROUNDS. This file lists the work. */
+#include "collectives.h"
+#include "transfer.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#define LENGTH_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+enum { MOST_ARRAY_BYTES = 80 << 20, MOST_STRETCHES = 1 << 18, CHANGING_LISTS = 64 };
+
+static const size_t element_sizes[] = {8, 1, 4, 16};
+
+/* Doubles go through every size, and other elements through every other one. */
+static const size_t message_sizes[] = {8,        64,        512,       2048,    4096,   16 << 10,
+                                       64 << 10, 256 << 10, 512 << 10, 1 << 20, 8 << 20};
+
+static void race_each_form(const char *shape, region r)
+{
+    const int stretches = r.runs ? r.run_count : r.length[0] * r.length[1];
+    if (array_bytes(&r) <= MOST_ARRAY_BYTES && stretches <= MOST_STRETCHES) {
+        for (transfer_form form = ROUND_TRIP; form <= EXCHANGE; form++)
+            race_transfer(shape, form, &r, 1);
+    }
+    free_region(&r);
+}
+
+/* A block of a matrix that has `margin` more columns. */
+static region block(size_t size, int rows, int columns, int margin)
+{
+    return make_window(size, (int[]){1, rows, columns + margin}, (int[]){0, 0, margin / 2},
+                       (int[]){1, rows, columns});
+}
+
+/* A face of a padded box, which is at most 16 deep so that large faces fit in memory. */
+static region face(size_t size, int rows, int columns, int dim)
+{
+    const int length[] = {rows, dim == 1 ? 1 : columns, dim == 1 ? columns : 1};
+    const int extent[] = {rows + 2, dim == 1 ? 6 : columns + 2, dim == 1 ? columns + 2 : 18};
+    return make_window(size, extent, (int[]){1, 1, 1}, length);
+}
+
+static void race_shapes(size_t size, size_t bytes)
+{
+    const int n = (int)(bytes / size);
+    const int columns = 1 << (int)ceil(log2(n) / 2);
+    const int rows = n / columns;
+    const region whole = block(size, rows, columns, 0);
+    race_each_form("rows", whole);
+    if (size == sizeof(double) && bytes >= 4096)
+        race_transfer("rows", EXCHANGE_OF_OLD_DATA, &whole, 1);
+    if (n < 8)
+        return;
+    race_each_form("column", block(size, n, 1, 200 / (int)size));
+    race_each_form("thin block", block(size, (n + 2) / 3, 3, 200 / (int)size));
+    race_each_form("square block", block(size, rows, columns, columns));
+    race_each_form("face of rows", face(size, rows, columns, 1));
+    race_each_form("face of columns", face(size, rows, columns, 2));
+    if (n / 4 <= MOST_STRETCHES)
+        race_each_form("short runs", make_runs(size, n / 4, 4, 1));
+    if (n >= 128)
+        race_each_form("long runs", make_runs(size, n / 64, 64, 1));
+}
+
+static void race_changing_runs(size_t size)
+{
+    region lists[CHANGING_LISTS];
+    for (unsigned i = 0; i < CHANGING_LISTS; i++)
+        lists[i] = make_runs(size, 1000, 3, i + 1);
+    for (transfer_form form = ROUND_TRIP; form <= EXCHANGE; form++)
+        race_transfer("changing runs", form, lists, CHANGING_LISTS);
+    race_all_to_all("changing runs", lists, CHANGING_LISTS);
+    for (unsigned i = 0; i < CHANGING_LISTS; i++)
+        free_region(&lists[i]);
+}
+
+static void race_grids(void)
+{
+    static const int scattered_sides[] = {32, 64, 128, 360, 1000, 1440};
+    for (size_t i = 0; i < LENGTH_OF(scattered_sides); i++)
+        for (int dim = 0; dim < 2; dim++)
+            race_scatter(scattered_sides[i], dim);
+    for (int dim = 0; dim < 2; dim++) {
+        race_halo(512, 2, dim, 1);
+        race_halo(2000, 2, dim, 1);
+        race_halo(1000, 2, dim, 3);
+    }
+    for (int dim = 0; dim < 3; dim++) {
+        race_halo(32, 3, dim, 1);
+        race_halo(128, 3, dim, 2);
+    }
+}
+
+int main(int argc, char **argv)
+{
+    start_races(argc > 1 ? argv[1] : "", argc > 2 ? (int)strtol(argv[2], NULL, 10) : 1);
+    for (size_t e = 0; e < LENGTH_OF(element_sizes); e++) {
+        for (size_t m = 0; m < LENGTH_OF(message_sizes); m += e == 0 ? 1 : 2)
+            if (message_sizes[m] >= element_sizes[e])
+                race_shapes(element_sizes[e], message_sizes[m]);
+        race_changing_runs(element_sizes[e]);
+    }
+    race_grids();
+    MPI_Finalize();
+    return 0;
+}

@@ -1,0 +1,41 @@
+/* Times several ways to do one piece of work, interleaved in one job of two ranks. */
+#ifndef BENCH_RACE_H
+#define BENCH_RACE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct {
+    const char *name;
+    void (*step)(void *state, unsigned turn); /* turns count from 0 */
+} contender;
+
+typedef struct {
+    const char *kind, *shape;
+    size_t bytes, element_size; /* of one message */
+    size_t memory_bytes;        /* of all the arrays that a step reads or writes */
+} workload;
+
+extern int rank, peer;
+
+/* Starts MPI. Only work whose label matches the regular expression is wanted. */
+void start_races(const char *pattern, int rounds);
+
+bool is_wanted(const workload *work);
+
+/* Page-aligned and touched. It ends the job if there is none. */
+void *allocate(size_t bytes);
+
+/* Checks that the contenders, listed up to one without a name, all leave `memory` alike. Then
+ * prints a line for each, with the seconds that a step took in every round. */
+void race(const workload *work, char *memory, const contender *contenders, void *state);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

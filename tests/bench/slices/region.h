@@ -1,0 +1,45 @@
+/* A part of an array, and the ways in which plain MPI code would send it. */
+#ifndef BENCH_REGION_H
+#define BENCH_REGION_H
+
+#include <mpislice/slice.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* A window of a 3D array; or, if it has runs, those ranges of a 1D array of extent[0] elements.
+ * Elements of 1, 4, 8 and 16 bytes are unsigned char, float, double and long double. */
+typedef struct {
+    size_t element_size;
+    int extent[3], start[3], length[3];
+    int run_count;
+    mps_range *runs;
+    int *run_starts, *run_lengths; /* the same runs, as MPI_Type_indexed takes them */
+    MPI_Datatype element;
+    int count;
+} region;
+
+region make_window(size_t element_size, const int extent[3], const int start[3],
+                   const int length[3]);
+
+/* Random runs of 1 to 2 * mean_length - 1 elements, each in a slot of 4 * mean_length. */
+region make_runs(size_t element_size, int run_count, int mean_length, unsigned seed);
+
+void free_region(region *r);
+
+size_t array_bytes(const region *r);
+size_t message_bytes(const region *r);
+size_t offset_of_window(const region *r);
+
+/* Committed, and relative to the start of the array. */
+MPI_Datatype build_type(const region *r);
+
+void pack_by_hand(const region *r, const char *array, char *flat);
+void unpack_by_hand(const region *r, char *array, const char *flat);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

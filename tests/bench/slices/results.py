@@ -1,0 +1,109 @@
+"""Turns the times that bench_slices prints into ratios."""
+
+import statistics
+from dataclasses import dataclass, field
+from typing import Callable, Dict, Iterable, List, Optional, Sequence, Tuple
+
+# What an expert would write. A datatype built at each call, and Boost.MPI, are shown but never win.
+BY_HAND = ("raw", "cached type", "packing", "Sendrecv")
+LARGE = 4096
+
+
+@dataclass
+class Ratio:
+    median: float
+    low: float  # the quartiles
+    high: float
+
+    def __str__(self) -> str:
+        return f"{self.median:.2f} ({self.low:.2f}-{self.high:.2f})"
+
+
+@dataclass
+class Race:
+    kind: str
+    shape: str
+    element_size: int
+    size: int
+    seconds: Dict[str, List[float]] = field(default_factory=dict)
+
+    @property
+    def label(self) -> str:
+        return f"{self.kind}/{self.shape}/{self.element_size}/{self.size}"
+
+    def best_of(self, rivals: Sequence[str]) -> str:
+        present = [name for name in rivals if name in self.seconds]
+        return min(present, key=lambda name: statistics.median(self.seconds[name]))
+
+    def ratio(self, name: str, rivals: Sequence[str] = BY_HAND) -> Ratio:
+        """Each round gives one ratio, to the rival that was fastest over all rounds."""
+        pairs = zip(self.seconds[name], self.seconds[self.best_of(rivals)])
+        low, median, high = statistics.quantiles([ours / theirs for ours, theirs in pairs])
+        return Ratio(median, low, high)
+
+
+def parse(lines: Iterable[str]) -> List[Race]:
+    """Rounds of the same work from several jobs are pooled."""
+    races: Dict[Tuple[str, ...], Race] = {}
+    for line in lines:
+        kind, shape, element_size, size, name, *times = line.split("\t")
+        race = races.setdefault(
+            (kind, shape, element_size, size), Race(kind, shape, int(element_size), int(size))
+        )
+        race.seconds.setdefault(name, []).extend(map(float, times))
+    return list(races.values())
+
+
+@dataclass
+class Goal:
+    work: str
+    against: str
+    limit: float
+    selects: Callable[[Race], bool]
+    rivals: Sequence[str] = BY_HAND
+    is_on_the_mean: bool = False
+
+
+TRIPS = ("blocking", "nonblocking")
+
+
+def transfers(
+    kinds: Sequence[str], is_large: bool, is_contiguous: Optional[bool] = None
+) -> Callable[[Race], bool]:
+    return lambda race: (
+        race.kind in kinds
+        and race.shape != "changing runs"
+        and (race.size >= LARGE) == is_large
+        and is_contiguous in (None, race.shape == "rows")
+    )
+
+
+def of_kind(kind: str) -> Callable[[Race], bool]:
+    return lambda race: race.kind == kind
+
+
+BEST = "best by hand"
+RAW = "raw MPI"
+GOALS = [
+    Goal("Under 4 KB, blocking", BEST, 1.25, transfers(["blocking"], False)),
+    Goal("Under 4 KB, nonblocking", BEST, 1.25, transfers(["nonblocking"], False)),
+    Goal("Under 4 KB, exchange", BEST, 1.25, transfers(["exchange"], False)),
+    Goal("Contiguous, blocking", RAW, 1.02, transfers(["blocking"], True, True), ["raw"]),
+    Goal("Contiguous, nonblocking", RAW, 1.02, transfers(["nonblocking"], True, True), ["raw"]),
+    Goal("Contiguous, exchange", RAW, 1.02, transfers(["exchange"], True, True), ["raw"]),
+    Goal("Contiguous, exchange of old data", RAW, 1.02, of_kind("exchange of old data"), ["raw"]),
+    Goal("With gaps, blocking", BEST, 1.10, transfers(["blocking"], True, False)),
+    Goal("With gaps, nonblocking", BEST, 1.10, transfers(["nonblocking"], True, False)),
+    Goal("With gaps, exchange", BEST, 1.10, transfers(["exchange"], True, False)),
+    Goal("All from 4 KB", BEST, 1.00, transfers([*TRIPS, "exchange"], True), is_on_the_mean=True),
+    Goal("Scatters", "best `MPI_Scatterv`", 1.05, of_kind("scatter")),
+    Goal("Scatters", "sends by hand", 1.05, of_kind("scatter"), ["point to point"]),
+    Goal("Halo exchange", BEST, 1.05, of_kind("halo")),
+    Goal(
+        "1,000 changing runs",
+        "a new indexed type",
+        0.33,
+        lambda race: race.shape == "changing runs",
+        ["new type"],
+    ),
+]

@@ -1,0 +1,86 @@
+#!/usr/bin/env python3
+"""Times slices against hand-written MPI, and prints the tables of docs/performance.md.
+
+Needs the default preset to be configured, or another build that MPISLICE_TEST_BUILD names.
+"""
+
+import argparse
+import statistics
+import sys
+from pathlib import Path
+from typing import List
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "support"))
+from harness import BUILD, CONFIG, PROGRAMS, Argument, checked, run  # noqa: E402
+from plot import draw  # noqa: E402
+from results import BY_HAND, GOALS, Race, parse  # noqa: E402
+
+
+def launch(ranks: int, program: str, *arguments: Argument) -> List[str]:
+    command = [CONFIG["mpiexec"], "-n", ranks, "--bind-to", "core", PROGRAMS / program, *arguments]
+    result = run(command, timeout=3600)
+    if result.returncode != 0:
+        sys.exit(result.stderr)
+    return result.stdout.splitlines()
+
+
+def print_each(races: List[Race]) -> None:
+    for race in races:
+        best = race.best_of(BY_HAND)
+        ratios = (f"{name} {race.ratio(name)}" for name in race.seconds if name != best)
+        micros = statistics.median(race.seconds[best]) * 1e6
+        print(f"{race.label}: {best} {micros:.2f} us; {', '.join(ratios)}")
+
+
+def print_goals(races: List[Race]) -> None:
+    print("\n| Work | Against | Goal | Mean | From C++ | Cases within goal | Worst (quartiles) |")
+    print("|---|---|---|---|---|---|---|")
+    for goal in GOALS:
+        chosen = [race for race in races if goal.selects(race)]
+        if not chosen:
+            continue
+        ratios = [race.ratio("slices", goal.rivals) for race in chosen]
+        mean = statistics.geometric_mean(ratio.median for ratio in ratios)
+        in_cxx = [r.ratio("C++ slices", goal.rivals) for r in chosen if "C++ slices" in r.seconds]
+        cxx = f"{statistics.geometric_mean(r.median for r in in_cxx):.2f}" if in_cxx else ""
+        within = f"{sum(round(r.median, 2) <= goal.limit for r in ratios)} of {len(ratios)}"
+        worst = str(max(ratios, key=lambda ratio: ratio.median))
+        if goal.is_on_the_mean:
+            within = worst = ""
+        print(
+            f"| {goal.work} | {goal.against} | {goal.limit:.2f} | {mean:.2f} | {cxx} "
+            f"| {within} | {worst} |"
+        )
+
+
+def print_growth() -> None:
+    print("\n| Runs | 1,024 peers | 10,240 peers | Ratio (quartiles) |\n|---|---|---|---|")
+    for race in parse(launch(1, "bench_planning")):
+        few, many = (statistics.median(race.seconds[n]) * 1e3 for n in ("1024", "10240"))
+        print(f"| {race.shape} | {few:.2f} ms | {many:.1f} ms | {race.ratio('10240', ['1024'])} |")
+    added = max(map(int, launch(2, "bench_memory")))
+    print(f"\nA strided slice of 1 GB adds {added / 1024:.1f} MB to a rank's peak memory.")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", default="", metavar="REGEX", help="of kind/shape/element/bytes")
+    parser.add_argument("--jobs", type=int, default=3, help="each places its arrays anew")
+    parser.add_argument("--rounds", type=int, default=7, help="in each job")
+    parser.add_argument("--plot", type=Path, help="an SVG file to draw; needs gnuplot")
+    options = parser.parse_args()
+    if options.jobs < 1 or options.jobs * options.rounds < 2:
+        parser.error("a spread needs two rounds or more")
+    checked(["cmake", "--build", BUILD, "-t", "bench_slices", "bench_planning", "bench_memory"])
+    jobs = (launch(2, "bench_slices", options.only, options.rounds) for _ in range(options.jobs))
+    races = parse(line for job in jobs for line in job)
+    print_each(races)
+    print_goals(races)
+    if options.plot:
+        draw(races, options.plot)
+    if not options.only:
+        print_growth()
+
+
+if __name__ == "__main__":
+    main()

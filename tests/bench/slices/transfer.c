@@ -1,0 +1,186 @@
+#include "transfer.h"
+
+#include "slice_of.h"
+
+#include <stdlib.h>
+
+#define WORLD MPI_COMM_WORLD
+
+static void round_trip_of_slices(void *state, unsigned turn)
+{
+    const transfer *t = state;
+    for (int sender = 0; sender < 2; sender++) {
+        const region *r = region_of(t, turn, sender);
+        mps_request request;
+        if (t->is_blocking && sender == rank)
+            mps_send(slice_of(r, t->arrays[0]), peer, 0, WORLD);
+        else if (t->is_blocking)
+            mps_recv(slice_of(r, t->arrays[0]), peer, 0, WORLD, MPI_STATUS_IGNORE);
+        else if (sender == rank)
+            mps_isend(slice_of(r, t->arrays[0]), peer, 0, WORLD, &request);
+        else
+            mps_irecv(slice_of(r, t->arrays[0]), peer, 0, WORLD, &request);
+        if (!t->is_blocking)
+            mps_wait(&request, MPI_STATUS_IGNORE);
+    }
+}
+
+static void exchange_of_slices(void *state, unsigned turn)
+{
+    const transfer *t = state;
+    mps_request requests[2];
+    mps_irecv(slice_of(region_of(t, turn, peer), array_to_fill(t, turn)), peer, 0, WORLD,
+              &requests[0]);
+    mps_isend(slice_of(region_of(t, turn, rank), array_to_send(t, turn)), peer, 0, WORLD,
+              &requests[1]);
+    mps_waitall(2, requests, MPI_STATUSES_IGNORE);
+}
+
+static inline void send_or_receive(const transfer *t, int sender, void *buffer, int count,
+                                   MPI_Datatype type)
+{
+    MPI_Request request;
+    if (t->is_blocking && sender == rank)
+        MPI_Send(buffer, count, type, peer, 0, WORLD);
+    else if (t->is_blocking)
+        MPI_Recv(buffer, count, type, peer, 0, WORLD, MPI_STATUS_IGNORE);
+    else if (sender == rank)
+        MPI_Isend(buffer, count, type, peer, 0, WORLD, &request);
+    else
+        MPI_Irecv(buffer, count, type, peer, 0, WORLD, &request);
+    if (!t->is_blocking)
+        MPI_Wait(&request, MPI_STATUS_IGNORE);
+}
+
+static void exchange(const void *out, void *in, int count, MPI_Datatype type)
+{
+    MPI_Request requests[2];
+    MPI_Irecv(in, count, type, peer, 0, WORLD, &requests[0]);
+    MPI_Isend(out, count, type, peer, 0, WORLD, &requests[1]);
+    MPI_Waitall(2, requests, MPI_STATUSES_IGNORE);
+}
+
+/* Contiguous work starts at the start of its array. */
+static void round_trip_of_raw(void *state, unsigned turn)
+{
+    const transfer *t = state;
+    (void)turn;
+    for (int sender = 0; sender < 2; sender++)
+        send_or_receive(t, sender, t->arrays[0], t->regions->count, t->regions->element);
+}
+
+static void exchange_of_raw(void *state, unsigned turn)
+{
+    const transfer *t = state;
+    exchange(array_to_send(t, turn), array_to_fill(t, turn), t->regions->count,
+             t->regions->element);
+}
+
+static void round_trip_of_cached_type(void *state, unsigned turn)
+{
+    const transfer *t = state;
+    (void)turn;
+    for (int sender = 0; sender < 2; sender++)
+        send_or_receive(t, sender, t->arrays[0], 1, t->cached);
+}
+
+static void exchange_of_cached_type(void *state, unsigned turn)
+{
+    const transfer *t = state;
+    exchange(array_to_send(t, turn), array_to_fill(t, turn), 1, t->cached);
+}
+
+static void round_trip_of_new_type(void *state, unsigned turn)
+{
+    const transfer *t = state;
+    for (int sender = 0; sender < 2; sender++) {
+        MPI_Datatype type = build_type(region_of(t, turn, sender));
+        send_or_receive(t, sender, t->arrays[0], 1, type);
+        MPI_Type_free(&type);
+    }
+}
+
+static void exchange_of_new_type(void *state, unsigned turn)
+{
+    const transfer *t = state;
+    MPI_Request requests[2];
+    MPI_Datatype in = build_type(region_of(t, turn, peer));
+    MPI_Irecv(array_to_fill(t, turn), 1, in, peer, 0, WORLD, &requests[0]);
+    MPI_Datatype out = build_type(region_of(t, turn, rank));
+    MPI_Isend(array_to_send(t, turn), 1, out, peer, 0, WORLD, &requests[1]);
+    MPI_Type_free(&in);
+    MPI_Type_free(&out);
+    MPI_Waitall(2, requests, MPI_STATUSES_IGNORE);
+}
+
+static void round_trip_of_packing(void *state, unsigned turn)
+{
+    const transfer *t = state;
+    for (int sender = 0; sender < 2; sender++) {
+        const region *r = region_of(t, turn, sender);
+        if (sender == rank)
+            pack_by_hand(r, t->arrays[0], t->flat[0]);
+        send_or_receive(t, sender, t->flat[0], r->count, r->element);
+        if (sender != rank)
+            unpack_by_hand(r, t->arrays[0], t->flat[0]);
+    }
+}
+
+static void exchange_of_packing(void *state, unsigned turn)
+{
+    const transfer *t = state;
+    const region *out = region_of(t, turn, rank);
+    const region *in = region_of(t, turn, peer);
+    MPI_Request receiving, sending;
+    MPI_Irecv(t->flat[1], in->count, in->element, peer, 0, WORLD, &receiving);
+    pack_by_hand(out, array_to_send(t, turn), t->flat[0]);
+    MPI_Isend(t->flat[0], out->count, out->element, peer, 0, WORLD, &sending);
+    MPI_Wait(&receiving, MPI_STATUS_IGNORE);
+    unpack_by_hand(in, array_to_fill(t, turn), t->flat[1]);
+    MPI_Wait(&sending, MPI_STATUS_IGNORE);
+}
+
+#define FORM_OF(name) (form < EXCHANGE ? round_trip_of_##name : exchange_of_##name)
+
+static void list_contenders(const transfer *t, transfer_form form, contender *next)
+{
+    *next++ = (contender){"slices", FORM_OF(slices)};
+#ifdef WITH_BOOST
+    *next++ = (contender){"C++ slices", FORM_OF(cxx_slices)};
+    *next++ = (contender){"Boost.MPI", FORM_OF(boost)};
+#endif
+    *next++ = t->is_contiguous ? (contender){"raw", FORM_OF(raw)}
+                               : (contender){"packing", FORM_OF(packing)};
+    if (t->region_count == 1)
+        *next++ = (contender){"cached type", FORM_OF(cached_type)};
+    *next++ = (contender){"new type", FORM_OF(new_type)};
+    next->name = NULL;
+}
+
+void race_transfer(const char *shape, transfer_form form, const region *regions, unsigned count)
+{
+    static const char *const kinds[] = {"blocking", "nonblocking", "exchange",
+                                        "exchange of old data"};
+    const size_t bytes = message_bytes(regions);
+    const size_t spacing = (array_bytes(regions) + 63) / 64 * 64;
+    const workload work = {kinds[form], shape, bytes, regions->element_size,
+                           (form < EXCHANGE ? 1 : 2) * spacing};
+    if (!is_wanted(&work))
+        return;
+    char *memory = allocate(work.memory_bytes);
+    transfer t = {.regions = regions,
+                  .region_count = count,
+                  .is_contiguous = bytes == array_bytes(regions),
+                  .is_blocking = form == ROUND_TRIP,
+                  .resends = form == EXCHANGE_OF_OLD_DATA,
+                  .arrays = {memory, memory + spacing},
+                  .flat = {allocate(bytes), allocate(bytes)},
+                  .cached = build_type(regions)};
+    contender contenders[7];
+    list_contenders(&t, form, contenders);
+    race(&work, memory, contenders, &t);
+    MPI_Type_free(&t.cached);
+    free(t.flat[0]);
+    free(t.flat[1]);
+    free(memory);
+}
