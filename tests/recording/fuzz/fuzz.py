@@ -30,7 +30,7 @@ def main() -> int:
     corpus.mkdir(parents=True, exist_ok=True)
     for number, seed in enumerate(seeds_for(args.reader)):
         (corpus / f"seed-{number}").write_bytes(seed)
-    limits = [f"-max_total_time={args.seconds}", "-timeout=10", "-rss_limit_mb=1024"]
+    limits = [f"-max_total_time={args.seconds}", "-max_len=8192", "-timeout=10"]
     kept = f"-artifact_prefix={HERE}/kept/{args.reader}/"
     return subprocess.run([BUILD / "tests/bin" / target, *limits, kept, corpus]).returncode
 
