@@ -39,7 +39,9 @@ def pair(before: Path, after: Path) -> bytes:
 
 def seeds_for(reader: str) -> List[bytes]:
     if reader == "logs":
-        return [log.read_bytes() for log in sorted(LOG_SAMPLES.rglob("*.jsonl"))]
+        # Opening this system's libraries for each input would take nearly all the time.
+        logs = sorted(LOG_SAMPLES.rglob("*.jsonl"))
+        return [log.read_bytes().replace(b"/lib/", b"/absent/") for log in logs]
     runs = sorted(SAMPLES.iterdir())
     whole_file = b"\x10" + min(runs[0].glob("*.rec")).read_bytes()
     return [whole_file, *(pair(run, run) for run in runs), *map(pair, runs, runs[1:])]
