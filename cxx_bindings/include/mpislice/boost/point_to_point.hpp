@@ -12,6 +12,17 @@ namespace mpislice {
 
 namespace detail {
 
+// A slice is passed where it lies, and a status filled where it lies, because a copy of what has
+// just been stored stalls the processor.
+template <class Slice>
+MPISLICE_INLINE decltype(auto) c_form(const Slice &given)
+{
+    if constexpr (is_struct<typename Slice::element_type>)
+        return given.c_slice();
+    else
+        return (given.selection_);
+}
+
 // Valid to the end of the full expression.
 MPISLICE_INLINE const mps_slice *address_of(const mps_slice &temporary)
 {
@@ -25,8 +36,9 @@ MPISLICE_INLINE void send(const boost::mpi::communicator &comm, int dest, int ta
                           site where = site::here())
 {
     const auto &out = detail::to_read(data);
-    detail::throw_if_failed(where, "mpislice::send",
-                            mps_send_at(where, detail::address_of(out.c_slice()), dest, tag, comm));
+    detail::throw_if_failed(
+        where, "mpislice::send",
+        mps_send_at(where, detail::address_of(detail::c_form(out)), dest, tag, comm));
 }
 
 // The message must fill the slice exactly.
@@ -35,10 +47,10 @@ MPISLICE_INLINE boost::mpi::status recv(const boost::mpi::communicator &comm, in
                                         Target &&data, site where = site::here())
 {
     const auto &in = detail::to_write(std::forward<Target>(data));
-    MPI_Status status;
-    detail::throw_if_failed(
-        where, "mpislice::recv",
-        mps_recv_at(where, detail::address_of(in.c_slice()), source, tag, comm, &status));
+    boost::mpi::status status;
+    detail::throw_if_failed(where, "mpislice::recv",
+                            mps_recv_at(where, detail::address_of(detail::c_form(in)), source, tag,
+                                        comm, detail::raw(status)));
     return status;
 }
 
@@ -48,10 +60,10 @@ MPISLICE_INLINE boost::mpi::status recv_upto(const boost::mpi::communicator &com
                                              int tag, Target &&data, site where = site::here())
 {
     const auto &in = detail::to_write(std::forward<Target>(data));
-    MPI_Status status;
-    detail::throw_if_failed(
-        where, "mpislice::recv_upto",
-        mps_recv_upto_at(where, detail::address_of(in.c_slice()), source, tag, comm, &status));
+    boost::mpi::status status;
+    detail::throw_if_failed(where, "mpislice::recv_upto",
+                            mps_recv_upto_at(where, detail::address_of(detail::c_form(in)), source,
+                                             tag, comm, detail::raw(status)));
     return status;
 }
 
@@ -62,11 +74,11 @@ MPISLICE_INLINE boost::mpi::status sendrecv(const boost::mpi::communicator &comm
 {
     const auto &out = detail::to_read(out_data);
     const auto &in = detail::to_write(std::forward<Target>(in_data));
-    MPI_Status status;
+    boost::mpi::status status;
     detail::throw_if_failed(where, "mpislice::sendrecv",
-                            mps_sendrecv_at(where, detail::address_of(out.c_slice()), dest, out_tag,
-                                            detail::address_of(in.c_slice()), source, in_tag, comm,
-                                            &status));
+                            mps_sendrecv_at(where, detail::address_of(detail::c_form(out)), dest,
+                                            out_tag, detail::address_of(detail::c_form(in)), source,
+                                            in_tag, comm, detail::raw(status)));
     return status;
 }
 
@@ -79,7 +91,7 @@ template <class Source>
     mps_request handle = nullptr;
     detail::throw_if_failed(
         where, "mpislice::isend",
-        mps_isend_at(where, detail::address_of(out.c_slice()), dest, tag, comm, &handle));
+        mps_isend_at(where, detail::address_of(detail::c_form(out)), dest, tag, comm, &handle));
     return request(handle, where);
 }
 
@@ -91,7 +103,7 @@ template <class Target>
     mps_request handle = nullptr;
     detail::throw_if_failed(
         where, "mpislice::irecv",
-        mps_irecv_at(where, detail::address_of(in.c_slice()), source, tag, comm, &handle));
+        mps_irecv_at(where, detail::address_of(detail::c_form(in)), source, tag, comm, &handle));
     return request(handle, where);
 }
 
@@ -101,9 +113,9 @@ template <class Target>
 {
     const auto &in = detail::to_write(std::forward<Target>(data));
     mps_request handle = nullptr;
-    detail::throw_if_failed(
-        where, "mpislice::irecv_upto",
-        mps_irecv_upto_at(where, detail::address_of(in.c_slice()), source, tag, comm, &handle));
+    detail::throw_if_failed(where, "mpislice::irecv_upto",
+                            mps_irecv_upto_at(where, detail::address_of(detail::c_form(in)), source,
+                                              tag, comm, &handle));
     return request(handle, where);
 }
 

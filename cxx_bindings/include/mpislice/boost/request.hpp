@@ -11,9 +11,16 @@
 namespace mpislice {
 
 namespace detail {
+
 template <class Iterator>
 class request_list;
+
+MPISLICE_INLINE MPI_Status *raw(boost::mpi::status &status)
+{
+    return &static_cast<MPI_Status &>(status);
 }
+
+} // namespace detail
 
 // Move-only. It has no trivial(), on purpose: with one, Boost's wait_all would compile, and would
 // complete the MPI request without checking or unpacking the message.
@@ -63,13 +70,12 @@ public:
     // Returns at once, with an empty status, if the request is not active.
     MPISLICE_INLINE boost::mpi::status wait(site where = site::here())
     {
-        boost::mpi::status status; // filled where it lies: a copy of fresh stores stalls
-        MPI_Status &raw = status;
+        boost::mpi::status status;
         if (boost_)
             status = std::exchange(boost_, nullptr)->wait();
         else
             detail::throw_if_failed(posted_, "mpislice::request::wait",
-                                    mps_wait_at(where, &handle_, &raw));
+                                    mps_wait_at(where, &handle_, detail::raw(status)));
         return status;
     }
 

@@ -25,7 +25,7 @@ public:
         : first_(first), last_(last),
           handles_(static_cast<std::size_t>(std::distance(first, last))), statuses_(handles_.size())
     {
-        std::transform(first, last, handles_.begin(), [](request &each) { return each.handle_; });
+        std::transform(first, last, handles_.data(), [](request &each) { return each.handle_; });
     }
 
     // Tests every one, since some post nothing until they are tested.
@@ -102,8 +102,8 @@ private:
     }
 
     Iterator first_, last_;
-    recycled_vector<mps_request> handles_;
-    recycled_vector<MPI_Status> statuses_;
+    scratch_array<mps_request> handles_;
+    scratch_array<MPI_Status> statuses_;
     // By position. Unlike MPI's statuses, these count the values in an archive.
     recycled_vector<std::pair<std::size_t, boost::mpi::status>> boost_statuses_;
 };

@@ -6,6 +6,7 @@
 
 #include <mpislice/boost/slice.hpp>
 
+#include <algorithm>
 #include <initializer_list>
 
 namespace mpislice {
@@ -16,9 +17,9 @@ using range = mps_range;
 template <class Source>
 MPISLICE_INLINE auto dim(Source &&source, int dimension, std::ptrdiff_t lo, std::ptrdiff_t hi)
 {
-    auto selected = mpislice::whole(std::forward<Source>(source));
-    selected.selection_ = mps_dim(selected.selection_, dimension, lo, hi);
-    return selected;
+    auto all = mpislice::whole(std::forward<Source>(source));
+    return decltype(all)(mps_dim(all.selection_, dimension, lo, hi), std::move(all.kept_),
+                         all.is_typed_);
 }
 
 // Dimension 0, of a 1D array too.
@@ -46,24 +47,27 @@ MPISLICE_INLINE auto block(Source &&source, std::ptrdiff_t row_lo, std::ptrdiff_
 
 namespace detail {
 
-struct owned_runs {
-    recycled_vector<range> ranges;
-    keepsake of_source;
-};
-
-template <class Slice, class Iterator>
-Slice select_runs(Slice selected, Iterator first, Iterator last)
+template <class Iterator>
+void copy_ranges(Iterator first, std::size_t n, range *to)
 {
-    auto owned = make_recycled<owned_runs>();
-    owned->ranges.reserve(static_cast<std::size_t>(std::distance(first, last)));
-    for (; first != last; ++first) {
-        const auto &[lo, hi] = *first;
-        owned->ranges.push_back({static_cast<std::ptrdiff_t>(lo), static_cast<std::ptrdiff_t>(hi)});
+    if constexpr (std::is_same_v<plain<decltype(*first)>, range>) {
+        std::copy_n(first, n, to);
+    } else {
+        for (; n > 0; --n, ++first) {
+            const auto &[lo, hi] = *first;
+            *to++ = {static_cast<std::ptrdiff_t>(lo), static_cast<std::ptrdiff_t>(hi)};
+        }
     }
-    owned->of_source = std::move(selected.kept_);
-    selected.selection_ = mps_runs(selected.selection_, owned->ranges.data(), owned->ranges.size());
-    selected.kept_ = std::move(owned);
-    return selected;
+}
+
+template <class Source, class Iterator>
+MPISLICE_INLINE auto select_runs(Source &&source, Iterator first, std::size_t n)
+{
+    auto all = mpislice::whole(std::forward<Source>(source));
+    keepsake kept = keepsake::with_room_for<range>(n, std::move(all.kept_));
+    range *const ranges = kept.items<range>();
+    detail::copy_ranges(first, n, ranges);
+    return decltype(all)(mps_runs(all.selection_, ranges, n), std::move(kept), all.is_typed_);
 }
 
 } // namespace detail
@@ -71,16 +75,16 @@ Slice select_runs(Slice selected, Iterator first, Iterator last)
 // Several row ranges, in this order: a braced list, or a container of ms::range or of pairs. The
 // slice keeps a copy of them.
 template <class Source, class Ranges = std::initializer_list<range>>
-auto runs(Source &&source, const Ranges &ranges)
+MPISLICE_INLINE auto runs(Source &&source, const Ranges &ranges)
 {
-    return detail::select_runs(mpislice::whole(std::forward<Source>(source)), std::begin(ranges),
-                               std::end(ranges));
+    const auto n = static_cast<std::size_t>(std::distance(std::begin(ranges), std::end(ranges)));
+    return detail::select_runs(std::forward<Source>(source), std::begin(ranges), n);
 }
 
 template <class Source>
-auto runs(Source &&source, const range *ranges, std::size_t n)
+MPISLICE_INLINE auto runs(Source &&source, const range *ranges, std::size_t n)
 {
-    return detail::select_runs(mpislice::whole(std::forward<Source>(source)), ranges, ranges + n);
+    return detail::select_runs(std::forward<Source>(source), ranges, n);
 }
 
 // Share `index` of `n` things cut into `parts`; the first n % parts shares get one more.

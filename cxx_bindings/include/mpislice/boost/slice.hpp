@@ -3,7 +3,7 @@
 #define MPISLICE_BOOST_SLICE_HPP
 
 #include <mpislice/boost/detail/containers.hpp>
-#include <mpislice/boost/detail/recycling.hpp>
+#include <mpislice/boost/detail/keepsake.hpp>
 
 #include <memory>
 #include <utility>
@@ -14,9 +14,6 @@ namespace detail {
 
 // What a slice's type remembers, so that a misuse does not compile.
 enum : unsigned { of_temporary = 1, lacks_datatype = 2 };
-
-// Keeps a list of runs or a table of rows alive. Empty, it costs nothing.
-using keepsake = std::shared_ptr<const void>;
 
 } // namespace detail
 
@@ -29,7 +26,13 @@ public:
     using element_type = T;
     static constexpr unsigned traits = Traits;
 
-    slice() = default;
+    // Spelt out only to be inlined always, so that a slice is built once, where it is used.
+    MPISLICE_INLINE slice() = default;
+    MPISLICE_INLINE slice(const slice &) = default;
+    MPISLICE_INLINE slice(slice &&) noexcept = default;
+    MPISLICE_INLINE slice &operator=(const slice &) = default;
+    MPISLICE_INLINE slice &operator=(slice &&) noexcept = default;
+    MPISLICE_INLINE ~slice() = default;
 
     // Converts from anything that whole() takes, if its elements are T.
     template <class Source, class = std::enable_if_t<!std::is_same_v<detail::plain<Source>, slice>>>
@@ -110,24 +113,25 @@ MPISLICE_INLINE auto make_slice(const void *base, const char *name, unsigned fla
     return slice<element, traits>(describe_items<Item>(base, name, flags, room,
                                                        typename fixed_shape<Item>::extents(),
                                                        outer...),
-                                  nullptr, false);
+                                  {}, false);
 }
 
 template <class Source, class Rows>
 auto slice_of_rows(Rows &rows)
 {
-    auto table = make_recycled<recycled_vector<const void *>>();
-    table->reserve(std::size(rows));
-    for (auto &row : rows)
-        table->push_back(std::data(row));
+    auto kept = keepsake::with_room_for<const void *>(std::size(rows), {});
+    const void **const table = kept.template items<const void *>();
     auto made = make_slice<Source, item_in<item_in<Rows>>>(
-        table->data(), sequence<plain<Rows>>::name, MPS_ROW_TABLE, MPS_UNKNOWN_ROOM,
-        std::size(rows), std::empty(rows) ? 0 : std::size(*std::begin(rows)));
+        table, sequence<plain<Rows>>::name, MPS_ROW_TABLE, MPS_UNKNOWN_ROOM, std::size(rows),
+        std::empty(rows) ? 0 : std::size(*std::begin(rows)));
     std::ptrdiff_t index = 0;
-    for (auto &row : rows)
-        made.selection_ =
-            mps_row_length(made.selection_, index++, static_cast<std::ptrdiff_t>(std::size(row)));
-    made.kept_ = std::move(table);
+    for (auto &row : rows) {
+        const auto length = static_cast<std::ptrdiff_t>(std::size(row));
+        if (length != made.selection_.extent[1]) // spares each even row a copy of the slice
+            made.selection_ = mps_row_length(made.selection_, index, length);
+        table[index++] = std::data(row);
+    }
+    made.kept_ = std::move(kept);
     return made;
 }
 
@@ -160,7 +164,7 @@ MPISLICE_INLINE auto whole(Source &&source)
     if constexpr (is_slice<plain<Source>>) {
         return plain<Source>(std::forward<Source>(source));
     } else if constexpr (std::is_same_v<plain<Source>, mps_slice>) {
-        return slice<>(source, nullptr, false);
+        return slice<>(source, {}, false);
     } else if constexpr (std::is_same_v<plain<Source>, none_t>) {
         return slice<>();
     } else if constexpr (std::is_pointer_v<object>) {

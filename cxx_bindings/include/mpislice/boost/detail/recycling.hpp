@@ -4,7 +4,6 @@
 #define MPISLICE_BOOST_DETAIL_RECYCLING_HPP
 
 #include <cstddef>
-#include <memory>
 #include <new>
 #include <utility>
 #include <vector>
@@ -100,11 +99,35 @@ struct recycling_allocator {
 template <class T>
 using recycled_vector = std::vector<T, recycling_allocator<T>>;
 
+// Uninitialised items for the length of one call. A few of them lie on the stack.
 template <class T>
-std::shared_ptr<T> make_recycled()
-{
-    return std::allocate_shared<T>(recycling_allocator<T>());
-}
+class scratch_array {
+public:
+    explicit scratch_array(std::size_t size)
+        : size_(size), data_(size <= few ? few_ : recycling_allocator<T>().allocate(size))
+    {
+    }
+
+    scratch_array(const scratch_array &) = delete;
+    scratch_array &operator=(const scratch_array &) = delete;
+
+    ~scratch_array()
+    {
+        if (size_ > few)
+            recycling_allocator<T>().deallocate(data_, size_);
+    }
+
+    T *data() const { return data_; }
+    T &operator[](std::size_t index) const { return data_[index]; }
+    std::size_t size() const { return size_; }
+
+private:
+    static constexpr std::size_t few = 16;
+
+    std::size_t size_;
+    T *data_;
+    T few_[few];
+};
 
 } // namespace mpislice::detail
 
