@@ -1,3 +1,6 @@
 mpislice_test_program(row_width_differs row_width_differs.c)
 mpislice_test_program(scatter_drops_rows scatter_drops_rows.c)
 mpislice_script_test(test_legal_faults.py LABELS once)
+if(MPISLICE_INSTALL)
+  mpislice_script_test(test_guide.py LABELS once)
+endif()
