@@ -2,7 +2,9 @@
 function(mpislice_scenarios source)
   get_filename_component(name ${source} NAME_WE)
   mpislice_test_program(recorded_${name} cases/${source})
-  target_compile_options(recorded_${name} PRIVATE -g -O0)
+  # gcc takes MPICH's MPI_STATUSES_IGNORE for an empty array.
+  target_compile_options(recorded_${name} PRIVATE -g -O0
+    $<$<C_COMPILER_ID:GNU>:-Wno-stringop-overflow>)
   target_link_libraries(recorded_${name} PRIVATE ${CMAKE_DL_LIBS} ${ARGN})
   set_target_properties(recorded_${name} PROPERTIES ENABLE_EXPORTS ON)
 endfunction()
