@@ -64,7 +64,9 @@ static bool plan_reduction(call *c, reduction *r, const mps_slice *in, const mps
     r->is_in_place = same_elements(&r->in, &r->out);
     if (!check_sides_apart(c, r))
         return false;
-    if (r->is_in_place && !c->comm->is_inter) {
+    /* MPICH 4.0 crashes on a long MPI_Reduce in place, unless the root is rank 0. */
+    const bool would_crash = !IS_OPEN_MPI && (c->header.has & HAS_ROOT) && c->header.root != 0;
+    if (r->is_in_place && !c->comm->is_inter && !would_crash) {
         if (!plan_plain(c, &r->in, TO_READ, &r->received))
             return false;
         r->sent = r->received;

@@ -2,6 +2,7 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
 MPS_PRINTF(2, 0) static void append(text *t, const char *format, va_list arguments)
 {
@@ -52,5 +53,7 @@ void describe_mpi_error(problem *p, int error)
     int error_class = MPI_ERR_UNKNOWN;
     MPI_Error_class(error, &error_class);
     MPI_Error_string(error, words, &length);
+    for (char *newline = words; (newline = strchr(newline, '\n'));) /* MPICH lists a stack */
+        *newline = ' ';
     say(begin_problem(p, MPS_KIND_MPI, error_class), "MPI failed: %s", words);
 }

@@ -102,8 +102,14 @@ TEST(a_neighbour_with_another_width_is_found)
     double padded[3][6] = {{0}};
     MPI_Comm line;
     MPI_Cart_create(WORLD, 1, (int[]){4}, (int[]){1}, false, &line);
+#ifdef OPEN_MPI
+    const char *too_long = "1 element too many";
+#else /* MPICH does not tell the true length */
+    const char *too_long = "more than the slice's 5 elements";
+#endif
     assert_refused(mps_halo_exchange(mps_cols(MPS_ARRAY(padded), 0, 5 + rank % 2), 1, line),
-                   rank % 2 ? MPI_ERR_COUNT : MPI_ERR_TRUNCATE, "1 element too");
+                   rank % 2 ? MPI_ERR_COUNT : MPI_ERR_TRUNCATE,
+                   rank % 2 ? "1 element too few" : too_long);
     MPI_Comm_free(&line);
 }
 
