@@ -4,7 +4,8 @@ add_library(mpislice_shim MODULE
   finding.c handles.c intercept.c lifecycle.c map.c memory.c message.c request.c suppressions.c
   wrappers.c
   check/arguments.c check/claim.c check/contents.c check/extent.c check/intervals.c check/layout.c
-  check/lifetime.c check/operation.c check/overlap.c check/region.c check/wording.c
+  check/lifetime.c check/operation.c check/overlap.c check/region.c check/repeats.c
+  check/wording.c
   objects/allocator.c objects/c_type.c objects/frame.c objects/globals.c objects/heap.c
   objects/locals.c objects/location.c objects/object.c objects/pointers.c objects/stack.c
   objects/merged_calls.c objects/pushed_arguments.c objects/strays.c)

@@ -6,11 +6,11 @@
 #include <link.h>
 #include <string.h>
 
-unsigned unload_count;
+uintptr_t unload_count;
 
 struct binary *first_binary;
 static unsigned long long known_loads;
-static unsigned known_unloads;
+static uintptr_t known_unloads;
 
 EXPORT int dlclose(void *library)
 {

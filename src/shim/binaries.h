@@ -29,6 +29,6 @@ struct binary *binary_at(uintptr_t address);
 Dwfl_Module *binary_module(struct binary *binary);
 
 /* Changes whenever a library may have been unloaded. */
-extern unsigned unload_count;
+extern uintptr_t unload_count;
 
 #endif

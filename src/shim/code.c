@@ -60,7 +60,7 @@ static void forget_unloaded(void)
 
 struct code *code_at(uintptr_t return_address)
 {
-    static unsigned known_unloads;
+    static uintptr_t known_unloads;
     if (known_unloads != unload_count) {
         known_unloads = unload_count;
         forget_unloaded();

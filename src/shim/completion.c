@@ -1,4 +1,5 @@
-/* The waits and the tests. */
+/* The waits and the tests. Programs call a test millions of times a second, so one that finds
+ * nothing does as little as it can. */
 #include "shim/check/check.h"
 #include "shim/intercept.h"
 #include "shim/memory.h"
@@ -10,29 +11,62 @@
 enum { FEW = 16 };
 
 struct completion {
-    struct call *call;
-    const MPI_Request *handles; /* the program's, which MPI resets */
+    const MPI_Request *handles; /* the program's, which MPI resets; NULL if nothing is followed */
     MPI_Status *statuses;
     uint64_t clock;
     MPI_Request *many_handles;
     MPI_Status *many_statuses;
     MPI_Request few_handles[FEW];
+    struct call call; /* until `fill_in`, only what the observer's `polled` may read */
     MPI_Status few_statuses[FEW];
 };
 
-/* Returns the statuses to give MPI: the program's, unless it ignores those the observer needs. */
-static MPI_Status *begin(struct completion *self, struct call *call, int count,
-                         const MPI_Request *handles, MPI_Status *statuses, int status_count)
+#define DECLARE_COMPLETION(function, traits)                                                       \
+    static const struct call_kind kind = {#function, OP_COMPLETE, traits};                         \
+    struct completion self;                                                                        \
+    call_enter(&self.call, &kind, RETURN_ADDRESS, (uintptr_t)__builtin_dwarf_cfa())
+
+#define ALWAYS_INLINE __attribute__((always_inline)) inline
+
+static void fill_in(struct call *call)
 {
-    self->call = count > 0 && handles && is_running() ? call : NULL;
-    if (!self->call)
+    const struct call_kind *kind = call->kind;
+    uintptr_t caller = call->caller, stack_pointer = call->stack_pointer;
+    const MPI_Request *requests = call->requests;
+    int request_count = call->request_count;
+    call_clear(call);
+    call_enter(call, kind, caller, stack_pointer);
+    call->requests = requests;
+    call->request_count = request_count;
+}
+
+static void before_wait(struct call *call)
+{
+    fill_in(call);
+    check_stack_buffers(call);
+    if (observer)
+        observer->before(call);
+}
+
+/* Returns the statuses to give MPI: the program's, unless it ignores those the observer needs. */
+static ALWAYS_INLINE MPI_Status *begin(struct completion *self, int count,
+                                       const MPI_Request *handles, MPI_Status *statuses,
+                                       int status_count)
+{
+    struct call *call = &self->call;
+    bool polls = call_has(call, POLLS);
+    self->handles = count > 0 && is_running() ? handles : NULL;
+    if (!self->handles)
         return statuses;
-    self->handles = handles;
     self->many_handles = count > FEW ? allocate((size_t)count, sizeof *handles) : NULL;
     self->many_statuses = NULL;
     MPI_Request *saved = count > FEW ? self->many_handles : self->few_handles;
-    call->requests = memcpy(saved, handles, (size_t)count * sizeof *handles);
+    saved[0] = handles[0];
+    if (count > 1)
+        memcpy(saved, handles, (size_t)count * sizeof *handles);
+    call->requests = saved;
     call->request_count = count;
+    call->site = NULL;
 
     /* MPI_STATUS_IGNORE has the same value in Open MPI and in MPICH. */
     if (statuses == MPI_STATUSES_IGNORE && observer) {
@@ -43,54 +77,64 @@ static MPI_Status *begin(struct completion *self, struct call *call, int count,
     self->statuses = statuses;
 
     shim_lock();
-    self->clock = request_clock();
-    check_stack_buffers(call);
-    if (observer && !call_has(call, POLLS))
-        observer->before(call);
+    self->clock = requests_tracked;
+    if (!polls)
+        before_wait(call);
     shim_unlock();
     return statuses;
 }
 
-static void retire(const struct completion *self, int index, int status_index, int error)
+static void retire(struct completion *self, int index, int status_index, int error)
 {
     const MPI_Status *status =
         self->statuses == MPI_STATUSES_IGNORE ? NULL : &self->statuses[status_index];
     if (error == MPI_ERR_IN_STATUS && status)
         error = status->MPI_ERROR;
-    struct request *request = request_as_of(self->call->requests[index], self->clock);
+    struct request *request = request_as_of(self->call.requests[index], self->clock);
     if (!request || error == MPI_ERR_PENDING)
         return;
     bool is_gone = self->handles[index] == MPI_REQUEST_NULL;
     if (error != MPI_SUCCESS && !is_gone && !request->is_persistent)
         return;
-    request_complete(request, self->call, status, error);
+    request_complete(request, &self->call, status, error);
     if (is_gone)
         request_forget(request);
 }
 
-/* `found` requests are complete: those that `indices` lists, or else the first ones. */
-static int end(struct completion *self, int error, int found, const int *indices)
+static void retire_found(struct completion *self, int error, int found, const int *indices)
 {
-    struct call *call = self->call;
-    if (!call)
-        return error;
+    struct call *call = &self->call;
     int error_class = error;
     if (error != MPI_SUCCESS)
         PMPI_Error_class(error, &error_class);
-    bool found_nothing = call_has(call, POLLS) && found == 0 && error == MPI_SUCCESS;
-
     shim_lock();
-    if (observer && call_has(call, POLLS))
-        (found_nothing ? observer->polled : observer->before)(call);
+    if (call_has(call, POLLS)) {
+        fill_in(call);
+        if (observer)
+            observer->before(call);
+    }
     for (int i = 0; i < found && i < call->request_count; i++) {
         int index = indices ? indices[i] : i;
         if (index >= 0 && index < call->request_count)
             retire(self, index, i, error_class == MPI_ERR_IN_STATUS ? error_class : error);
     }
-    if (observer && !found_nothing)
+    if (observer)
         observer->after(call, error);
     shim_unlock();
+}
 
+/* `found` requests are complete: those that `indices` lists, or else the first ones. */
+static ALWAYS_INLINE int end(struct completion *self, int error, int found, const int *indices)
+{
+    if (!self->handles)
+        return error;
+    if (found != 0 || error != MPI_SUCCESS || !call_has(&self->call, POLLS)) {
+        retire_found(self, error, found, indices);
+    } else if (observer) {
+        shim_lock();
+        observer->polled(&self->call);
+        shim_unlock();
+    }
     if (self->many_handles) {
         free(self->many_handles);
         free(self->many_statuses);
@@ -106,51 +150,45 @@ static int value_of(const int *output)
 
 EXPORT int MPI_Wait(MPI_Request *request, MPI_Status *status)
 {
-    DECLARE_CALL(MPI_Wait, OP_COMPLETE, 0);
-    struct completion self;
-    status = begin(&self, &call, 1, request, status, 1);
+    DECLARE_COMPLETION(MPI_Wait, 0);
+    status = begin(&self, 1, request, status, 1);
     return end(&self, NEXT(MPI_Wait)(request, status), 1, NULL);
 }
 
 EXPORT int MPI_Test(MPI_Request *request, int *flag, MPI_Status *status)
 {
-    DECLARE_CALL(MPI_Test, OP_COMPLETE, POLLS);
-    struct completion self;
-    status = begin(&self, &call, 1, request, status, 1);
+    DECLARE_COMPLETION(MPI_Test, POLLS);
+    status = begin(&self, 1, request, status, 1);
     int error = NEXT(MPI_Test)(request, flag, status);
     return end(&self, error, value_of(flag) != 0, NULL);
 }
 
 EXPORT int MPI_Waitall(int count, MPI_Request requests[], MPI_Status statuses[])
 {
-    DECLARE_CALL(MPI_Waitall, OP_COMPLETE, 0);
-    struct completion self;
-    statuses = begin(&self, &call, count, requests, statuses, count);
+    DECLARE_COMPLETION(MPI_Waitall, 0);
+    statuses = begin(&self, count, requests, statuses, count);
     return end(&self, NEXT(MPI_Waitall)(count, requests, statuses), count, NULL);
 }
 
 EXPORT int MPI_Testall(int count, MPI_Request requests[], int *flag, MPI_Status statuses[])
 {
-    DECLARE_CALL(MPI_Testall, OP_COMPLETE, POLLS);
-    struct completion self;
-    statuses = begin(&self, &call, count, requests, statuses, count);
+    DECLARE_COMPLETION(MPI_Testall, POLLS);
+    statuses = begin(&self, count, requests, statuses, count);
     int error = NEXT(MPI_Testall)(count, requests, flag, statuses);
     return end(&self, error, error != MPI_SUCCESS || value_of(flag) ? count : 0, NULL);
 }
 
 EXPORT int MPI_Waitany(int count, MPI_Request requests[], int *index, MPI_Status *status)
 {
-    DECLARE_CALL(MPI_Waitany, OP_COMPLETE, WAITS_ANY);
-    struct completion self;
-    status = begin(&self, &call, count, requests, status, 1);
+    DECLARE_COMPLETION(MPI_Waitany, WAITS_ANY);
+    status = begin(&self, count, requests, status, 1);
     return end(&self, NEXT(MPI_Waitany)(count, requests, index, status), index != NULL, index);
 }
 
 EXPORT int MPI_Testany(int count, MPI_Request requests[], int *index, int *flag, MPI_Status *status)
 {
-    DECLARE_CALL(MPI_Testany, OP_COMPLETE, WAITS_ANY | POLLS);
-    struct completion self;
-    status = begin(&self, &call, count, requests, status, 1);
+    DECLARE_COMPLETION(MPI_Testany, WAITS_ANY | POLLS);
+    status = begin(&self, count, requests, status, 1);
     int error = NEXT(MPI_Testany)(count, requests, index, flag, status);
     return end(&self, error, index && value_of(flag), index);
 }
@@ -158,9 +196,8 @@ EXPORT int MPI_Testany(int count, MPI_Request requests[], int *index, int *flag,
 EXPORT int MPI_Waitsome(int count, MPI_Request requests[], int *found, int indices[],
                         MPI_Status statuses[])
 {
-    DECLARE_CALL(MPI_Waitsome, OP_COMPLETE, WAITS_ANY);
-    struct completion self;
-    statuses = begin(&self, &call, count, requests, statuses, count);
+    DECLARE_COMPLETION(MPI_Waitsome, WAITS_ANY);
+    statuses = begin(&self, count, requests, statuses, count);
     int error = NEXT(MPI_Waitsome)(count, requests, found, indices, statuses);
     return end(&self, error, value_of(found), indices);
 }
@@ -168,18 +205,16 @@ EXPORT int MPI_Waitsome(int count, MPI_Request requests[], int *found, int indic
 EXPORT int MPI_Testsome(int count, MPI_Request requests[], int *found, int indices[],
                         MPI_Status statuses[])
 {
-    DECLARE_CALL(MPI_Testsome, OP_COMPLETE, WAITS_ANY | POLLS);
-    struct completion self;
-    statuses = begin(&self, &call, count, requests, statuses, count);
+    DECLARE_COMPLETION(MPI_Testsome, WAITS_ANY | POLLS);
+    statuses = begin(&self, count, requests, statuses, count);
     int error = NEXT(MPI_Testsome)(count, requests, found, indices, statuses);
     return end(&self, error, value_of(found), indices);
 }
 
 EXPORT int MPI_Request_get_status(MPI_Request request, int *flag, MPI_Status *status)
 {
-    DECLARE_CALL(MPI_Request_get_status, OP_COMPLETE, POLLS);
-    struct completion self;
-    status = begin(&self, &call, 1, &request, status, 1);
+    DECLARE_COMPLETION(MPI_Request_get_status, POLLS);
+    status = begin(&self, 1, &request, status, 1);
     int error = NEXT(MPI_Request_get_status)(request, flag, status);
     return end(&self, error, value_of(flag) != 0, NULL);
 }

@@ -17,15 +17,8 @@ static bool is_description(const void *value)
     return value && value != FREED_HANDLE && value != UNCOMMITTED;
 }
 
-void datatype_retain(struct datatype *type)
+void datatype_destroy(struct datatype *type)
 {
-    type->references++;
-}
-
-void datatype_release(struct datatype *type)
-{
-    if (--type->references > 0)
-        return;
     for (size_t i = 0; i < type->block_count; i++)
         datatype_release(type->blocks[i].type);
     free(type->blocks);

@@ -82,7 +82,17 @@ enum handle_state datatype_state(MPI_Datatype handle);
 void datatype_made(MPI_Datatype handle, bool is_committed);
 void datatype_committed(MPI_Datatype handle);
 void datatype_freed(MPI_Datatype handle);
-void datatype_retain(struct datatype *type);
-void datatype_release(struct datatype *type);
+void datatype_destroy(struct datatype *type);
+
+static inline void datatype_retain(struct datatype *type)
+{
+    type->references++;
+}
+
+static inline void datatype_release(struct datatype *type)
+{
+    if (--type->references == 0)
+        datatype_destroy(type);
+}
 
 #endif

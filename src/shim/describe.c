@@ -16,7 +16,7 @@ static void add_part(struct buffer *buffer, struct part part)
     buffer->parts[buffer->part_count++] = part;
 }
 
-static void release_parts(struct buffer *buffer)
+static inline void release_parts(struct buffer *buffer)
 {
     for (int i = 0; i < buffer->part_count; i++)
         datatype_release(buffer->parts[i].type);
@@ -26,14 +26,15 @@ static void release_parts(struct buffer *buffer)
     buffer->part_count = 0;
 }
 
-static bool whole(struct call *call, struct buffer *buffer)
+static inline bool whole(struct call *call, struct buffer *buffer)
 {
     const struct buffer_arguments *given = &buffer->given;
-    struct part part = {(uintptr_t)given->address, given->count, NULL};
-    if (!check_not_in_place(call, buffer) || !check_count_and_type(call, buffer, -1, &part))
+    buffer->only = (struct part){(uintptr_t)given->address, given->count, NULL};
+    if (!check_not_in_place(call, buffer) || !check_count_and_type(call, buffer, -1, &buffer->only))
         return false;
-    set_part_count(buffer, 1);
-    add_part(buffer, part);
+    datatype_retain(buffer->only.type);
+    buffer->parts = &buffer->only;
+    buffer->part_count = 1;
     return true;
 }
 

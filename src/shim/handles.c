@@ -22,7 +22,7 @@
 
 static struct request *tracked(const MPI_Request *handle)
 {
-    return handle ? request_as_of(*handle, request_clock()) : NULL;
+    return handle ? request_as_of(*handle, requests_tracked) : NULL;
 }
 
 static void before_start(struct call *call, int count, const MPI_Request *handles)

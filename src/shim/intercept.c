@@ -7,7 +7,6 @@
 #include "shim/observer.h"
 #include "shim/request.h"
 
-const struct call blank_call = {0};
 const struct observer *observer;
 
 static bool is_observed(const struct call *call)

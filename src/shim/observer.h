@@ -19,7 +19,8 @@ struct observer {
     void (*after)(struct call *call, int error);
 
     /* In place of `before` and `after`, for a call that POLLS and found nothing. One that finds
-     * something gets `before` and `after` together, once MPI has returned. */
+     * something gets `before` and `after` together, once MPI has returned. Of an empty test, only
+     * the kind, the requests and call_site may be read. */
     void (*polled)(struct call *call);
 
     /* The request that `posted` started is complete, with `error`. Its buffers can still be read.

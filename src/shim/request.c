@@ -14,14 +14,9 @@ enum { MOST_SPARES = 64 };
 
 static struct map requests;
 static struct request *oldest, *newest;
-static uint64_t tracked;
+uint64_t requests_tracked;
 static struct request *spares[MOST_SPARES];
 static size_t spare_count;
-
-uint64_t request_clock(void)
-{
-    return tracked;
-}
 
 struct request *request_oldest(void)
 {
@@ -38,7 +33,7 @@ struct request *request_as_of(MPI_Request handle, uint64_t clock)
 
 struct call *request_find(MPI_Request handle)
 {
-    struct request *request = request_as_of(handle, tracked);
+    struct request *request = request_as_of(handle, requests_tracked);
     return request && request->is_active ? &request->call : NULL;
 }
 
@@ -104,7 +99,7 @@ void request_track(struct call *call)
     struct request *shadowed = settle_clash(call);
     struct request *request = spare_count ? spares[--spare_count] : allocate(1, sizeof *request);
     request->handle = *call->request;
-    request->sequence = tracked++;
+    request->sequence = requests_tracked++;
     request->is_persistent = call_has(call, PERSISTENT);
     request->is_active = !request->is_persistent;
     request->is_cancelled = false;

@@ -20,7 +20,7 @@ struct request {
 void request_track(struct call *call);
 
 /* Counts the requests tracked so far. */
-uint64_t request_clock(void);
+extern uint64_t requests_tracked;
 
 /* The request that `handle` meant at that time, or NULL. */
 struct request *request_as_of(MPI_Request handle, uint64_t clock);

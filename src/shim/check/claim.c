@@ -3,17 +3,12 @@
 #include "shim/data_hash.h"
 #include "shim/map.h"
 
-static struct interval *claimed[ACCESSES];
+struct interval *claimed[ACCESSES];
 static struct claim *newest_on_stack;
 
 struct claim *claim_newest_on_stack(void)
 {
     return newest_on_stack;
-}
-
-size_t claims_find(enum access access, struct span span, struct interval **found, size_t room)
-{
-    return claimed[access] ? intervals_find(claimed[access], span, found, room) : 0;
 }
 
 uint64_t claim_hash(const struct claim *claim)

@@ -33,8 +33,8 @@ struct claims {
 void claims_take(struct claims *claims, struct call *call);
 void claims_drop(struct claims *claims);
 
-/* Puts up to `room` of the claims whose bounds meet `span` into `found`. */
-size_t claims_find(enum access access, struct span span, struct interval **found, size_t room);
+/* The intervals of all claims. */
+extern struct interval *claimed[ACCESSES];
 
 /* Stops watching a claim's object. */
 void claim_forget_object(struct claim *claim);

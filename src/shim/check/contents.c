@@ -36,18 +36,11 @@ static struct verdict judge(const struct question *question, const struct view *
     return layout_compare(view, question->buffer, question->bounds);
 }
 
-static bool fits(const struct question *question, const struct view *view)
+__attribute__((noinline)) static bool layout_fits(const struct question *question,
+                                                  const struct view *view)
 {
     static struct memo fitting;
-    const struct c_type *element = view->element;
-    const struct buffer *buffer = question->buffer;
-    const struct datatype *type = buffer->parts->type;
-    if (!element || holds_anything(element))
-        return true;
-    if (element->kind != C_STRUCT && type->uniform && !buffer->given.types &&
-        type->uniform->class != BASIC_CHARACTER && !type->has_addresses)
-        return scalar_fits(element, type->uniform);
-    uint64_t key = mix(mix((uintptr_t)element, type->fingerprint),
+    uint64_t key = mix(mix((uintptr_t)view->element, question->buffer->parts->type->fingerprint),
                        mix((uint64_t)(question->bounds.lo - view->start),
                            (uint64_t)(question->bounds.hi - view->start)));
     if (memo_has(&fitting, key))
@@ -56,6 +49,18 @@ static bool fits(const struct question *question, const struct view *view)
     if (is_fitting)
         memo_add(&fitting, key);
     return is_fitting;
+}
+
+static inline bool fits(const struct question *question, const struct view *view)
+{
+    const struct c_type *element = view->element;
+    const struct datatype *type = question->buffer->parts->type;
+    if (!element || holds_anything(element))
+        return true;
+    if (element->kind != C_STRUCT && type->uniform && !question->buffer->given.types &&
+        type->uniform->class != BASIC_CHARACTER && !type->has_addresses)
+        return scalar_fits(element, type->uniform);
+    return layout_fits(question, view);
 }
 
 static struct view declared_view(const struct object *object)
@@ -264,8 +269,9 @@ static bool may_search(struct call *call)
 }
 
 /* Reports any misfit. Returns the view to hold this object to from now on. */
-__attribute__((noinline)) static struct view investigate(struct question question)
+__attribute__((noinline)) static struct view investigate(const struct question *asked)
 {
+    struct question question = *asked;
     struct object object;
     struct answer answer = {.witness = NULL};
     uintptr_t address = (uintptr_t)question.buffer->given.address;
@@ -304,5 +310,5 @@ void check_contents(struct call *call, const struct buffer *buffer, const struct
                        mix(identity, buffer->parts->type->fingerprint));
     struct remembered *known = &remembered[(key >> 32) % REMEMBERED_VIEWS];
     if (known->key != key || !fits(&question, &known->view))
-        *known = (struct remembered){key, investigate(question)};
+        *known = (struct remembered){key, investigate(&question)};
 }

@@ -1,5 +1,6 @@
 /* Whether the bytes that a call touches lie in the object that its buffer points to. */
 #include "shim/check/check.h"
+#include "shim/check/repeats.h"
 #include "shim/check/wording.h"
 #include "shim/intercept.h"
 #include "shim/objects/strays.h"
@@ -160,17 +161,19 @@ __attribute__((noinline)) static void check_parts(struct side *side, struct span
             return;
 }
 
-static void check_side(struct call *call, const struct buffer *buffer)
+__attribute__((noinline)) static void check_side(struct call *call, const struct buffer *buffer)
 {
     struct region region = region_of(buffer->parts, buffer->part_count, -1);
     if (!has_bytes(&region))
         return;
     struct object home;
     bool has_home = object_find(call, (uintptr_t)buffer->given.address, CACHED, &home);
-    if (has_home && holds(&home, region.bounds))
+    if (has_home && holds(&home, region.bounds)) {
+        repeat_note(call, buffer, &home);
         check_contents(call, buffer, &home, region.bounds);
-    else
+    } else {
         check_parts(&(struct side){call, buffer, has_home ? &home : NULL, -1, 0}, region.bounds);
+    }
 }
 
 void check_buffers(struct call *call)
@@ -180,9 +183,10 @@ void check_buffers(struct call *call)
     /* A side that is in place lies within the other, except in these. */
     enum operation operation = call->kind->operation;
     if (call->send.part_count > 0 &&
-        (!call->send.in_place || operation == OP_REDUCE_SCATTER || operation == OP_EXSCAN))
+        (!call->send.in_place || operation == OP_REDUCE_SCATTER || operation == OP_EXSCAN) &&
+        !is_repeat(call, &call->send))
         check_side(call, &call->send);
-    if (call->receive.part_count > 0 && !call->receive.in_place)
+    if (call->receive.part_count > 0 && !call->receive.in_place && !is_repeat(call, &call->receive))
         check_side(call, &call->receive);
 }
 

@@ -111,15 +111,20 @@ static void report_ended(struct claim *claim, struct call *call)
            "noticed");
 }
 
-void check_stack_buffers(struct call *call)
+__attribute__((noinline)) static void check_from(struct claim *claim, struct call *call)
 {
-    struct claim *claim = claim_newest_on_stack();
     for (int seen = 0; claim && seen < CLAIMS_PER_CALL; seen++) {
         struct claim *older = claim->older;
         if (is_on_own_stack(claim, call) && has_frame_ended(claim, call))
             report_ended(claim, call);
         claim = older;
     }
+}
+
+void check_stack_buffers(struct call *call)
+{
+    if (claim_newest_on_stack())
+        check_from(claim_newest_on_stack(), call);
 }
 
 static void verify(struct claim *claim, struct call *by)

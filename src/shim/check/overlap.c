@@ -69,7 +69,7 @@ static bool meets_pending(struct call *call, enum access access, const struct re
 {
     struct interval *found[MOST_RIVALS];
     struct clash clash;
-    size_t count = claims_find(rivals_access, region->bounds, found, MOST_RIVALS);
+    size_t count = intervals_find(claimed[rivals_access], region->bounds, found, MOST_RIVALS);
     for (size_t i = 0; i < count; i++) {
         struct claim *rival = (struct claim *)found[i];
         if (regions_meet(region, &rival->region, &clash)) {
@@ -98,10 +98,9 @@ static void check_within(struct call *call, const struct region *read, const str
         report_self(call, &call->send, &clash);
 }
 
-void check_overlap(struct call *call)
+__attribute__((noinline)) static void check_regions(struct call *call)
 {
     struct region read = region_read(call), written = region_written(call);
-    call->shares_memory = false;
     if (!call->from_library)
         check_within(call, &read, &written);
     if (call_has(call, PERSISTENT) && !call_has(call, NONBLOCKING))
@@ -110,4 +109,14 @@ void check_overlap(struct call *call)
         meets_pending(call, WRITES, &written, READS);
     if (has_bytes(&read))
         meets_pending(call, READS, &read, WRITES);
+}
+
+void check_overlap(struct call *call)
+{
+    const struct buffer *send = &call->send, *receive = &call->receive;
+    bool is_one_run = send->part_count + receive->part_count == 1 &&
+                      (send->part_count ? send : receive)->parts->type->is_dense;
+    call->shares_memory = false;
+    if (!is_one_run || claimed[WRITES] || (receive->part_count && claimed[READS]))
+        check_regions(call);
 }

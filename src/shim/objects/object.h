@@ -23,6 +23,10 @@ struct object {
     const struct code *code;          /* IN_LOCAL, IN_FRAME: where the frame's function is */
     const struct variable *above;     /* IN_FRAME: the variable at which it ends, or NULL */
     struct return_mark mark;
+    /* The calls from that frame to MPI, until the next look-up. The length is SIZE_MAX if they are
+     * unknown. */
+    const struct return_mark *path;
+    size_t path_length;
 };
 
 /* A cached answer can be out of date for a variable-length array, or miss that a slot is shared.

@@ -174,6 +174,8 @@ search(const struct call *call, uintptr_t address, uintptr_t place, enum freshne
     visit_frames(call->caller, search_frame,
                  &(struct search){.address = address, .freshness = freshness, .answer = answer});
     answer->is_found &= answer->object.code != NULL;
+    answer->object.path = answer->path;
+    answer->object.path_length = answer->is_repeatable ? answer->path_length : SIZE_MAX;
 
     uintptr_t key = is_large(answer) ? place : mix(place, address);
     answer->other = map_get(&answers, key);
