@@ -310,7 +310,7 @@ TEST(reduce_combines_at_the_root)
         side in = {0}, out = {0};
         char ignored = 0; /* MPICH refuses a null buffer, even where it reads none */
         prepare_reduction(&t, talks_to_root(&t), rank == t.root, &in, &out);
-        assert_ok(t.is_plain ? MPI_Reduce(in.n ? in.flat : &ignored, out.flat,
+        assert_ok(t.is_plain ? MPI_Reduce(in.n ? (char *)in.flat : &ignored, out.flat,
                                           in.n ? in.counts[0] : out.counts[0], t.kind.datatype,
                                           operation_for(&t), t.root_argument, t.comm)
                              : mps_reduce(only(out.n && t.is_in_place ? &out : &in), only(&out),
