@@ -45,8 +45,8 @@ def record(
     options: Sequence[Argument] = ("--record",),
     env: Optional[Mapping[str, str]] = NO_GRACE,
 ) -> Job:
-    command = [MPISLICE, "run", *options, PROGRAMS / f"recorded_{program}", *scenarios]
-    return mpirun(ranks, command, logs, env=env)
+    binary = PROGRAMS / f"recorded_{program}"
+    return mpirun(ranks, [MPISLICE, "run", *options, binary, *scenarios], logs, env=env)
 
 
 def report(folder: Path) -> "subprocess.CompletedProcess[str]":

@@ -18,6 +18,7 @@ HANGS = {
     "barriers_on_different_communicators": (2, DEADLOCK_OF_TWO),
     "both_poll": (2, DEADLOCK_OF_TWO),
     "one_of_many_requests_is_unmatched": (2, "tag 299"),
+    "tests_all_and_one_is_unmatched": (2, DEADLOCK_OF_TWO),
     "wildcard_waits_for_a_slow_rank": (3, "waits for rank 2, which was still computing"),
     "tester_computes_between_polls": (2, "waits for rank 1, which was still computing"),
 }

@@ -58,7 +58,10 @@ static struct comm *identify(struct comm_builder *builder, enum comm_origin orig
     struct comm *comm = table_find(&recording->known_comms, key);
     if (comm)
         return comm;
-    const struct call_site *last = recording->ranks[builder->rank].last_site;
+    /* MPI_Comm_create_group is no post, so the last one may have made another communicator. */
+    const struct rank_recording *self = &recording->ranks[builder->rank];
+    const struct call_site *last =
+        self->post_count > builder->posts_before ? self->last_site : NULL;
     comm = pool_zeroed(&recording->pool, 1, sizeof *comm);
     *comm = (struct comm){.index = (uint32_t)recording->comm_count,
                           .origin = origin,
@@ -100,6 +103,7 @@ bool comm_builder_finish(struct comm_builder *builder, const struct record *reco
     *view = (struct comm_view){0};
     bool is_valid =
         record->numbers[0] == ORIGIN_UNSEEN || make_view(builder, record->numbers, view);
+    builder->posts_before = builder->recording->ranks[builder->rank].post_count;
     for (int i = 0; i < 2; i++) {
         free(builder->groups[i].progressions);
         builder->groups[i] = (struct group){0};

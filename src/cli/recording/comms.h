@@ -17,6 +17,7 @@ struct comm_builder {
         int size;
     } groups[2];
     struct table made_before;
+    size_t posts_before; /* the last communicator */
 };
 
 /* These take a RECORD_MEMBERS and a RECORD_COMM, and return false if it makes no sense. */

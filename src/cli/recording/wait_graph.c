@@ -213,20 +213,33 @@ static void trace_wait(const struct graph *graph, int rank, struct wait *wait)
     wait->awaited = node ? node->rank : -1;
 }
 
+/* A long message that has been matched moves only while both ranks are inside MPI. */
+static void blame_slow_transfer(struct wait *waits, int rank)
+{
+    const struct post *post = waits[rank].post;
+    if (waits[rank].awaited < 0 && post && post->kind != POST_COLLECTIVE && post->peer != ANY &&
+        waits[post->peer].condition == RANK_OUTSIDE)
+        waits[rank].awaited = post->peer;
+}
+
 const struct wait *find_waits(struct pool *pool, const struct replay *replay)
 {
     const struct recording *recording = replay->recording;
+    const int size = recording->size;
     struct graph graph = {.pool = pool, .replay = replay};
-    struct wait *waits = pool_zeroed(pool, (size_t)recording->size, sizeof *waits);
-    for (int rank = 0; rank < recording->size; rank++)
+    struct wait *waits = pool_zeroed(pool, (size_t)size, sizeof *waits);
+    for (int rank = 0; rank < size; rank++)
         add_node(&graph)->rank = rank;
     int unfinished = -1;
-    for (int rank = recording->size - 1; rank >= 0; rank--)
-        if ((waits[rank].condition = add_rank(&graph, rank)) != RANK_FINALIZING)
+    for (int rank = 0; rank < size; rank++) {
+        waits[rank].condition = add_rank(&graph, rank);
+        if (unfinished < 0 && waits[rank].condition != RANK_FINALIZING)
             unfinished = rank;
+    }
     free_all_that_can_be(&graph);
-    for (int rank = 0; rank < recording->size; rank++) {
+    for (int rank = 0; rank < size; rank++) {
         trace_wait(&graph, rank, &waits[rank]);
+        blame_slow_transfer(waits, rank);
         if (waits[rank].condition == RANK_FINALIZING) {
             waits[rank].site = recording->ranks[rank].finalize_site;
             waits[rank].awaited = unfinished;

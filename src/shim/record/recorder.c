@@ -140,11 +140,14 @@ static void describe_poll(struct watched_thread *thread, struct call *call)
     if (position == 0) {
         shown->site = site;
         shown->want_count = 0;
-        shown->flags = WANTS_ANY; /* whichever it gets first may send the program elsewhere */
+        shown->flags = 0;
     }
+    /* Whatever it gets first may send the program elsewhere, unless it only calls MPI_Testall. */
+    if (site != shown->site || call->request_count < 2 || call_has(call, WAITS_ANY))
+        shown->flags |= WANTS_ANY;
     if (call->kind->operation == OP_COMPLETE)
         want_requests(shown, call);
-    else
+    else if (call->source != MPI_PROC_NULL)
         want_probe(shown, call, site);
 }
 
@@ -186,7 +189,7 @@ static void before(struct call *call)
         self.has_probed_freely = false;
     }
     if (only_looks(call)) {
-        thread->polls++;
+        polled(call);
         return;
     }
     progress++;

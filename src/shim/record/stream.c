@@ -66,8 +66,7 @@ bool stream_flush(void)
 void stream_put_with_texts(enum record_kind kind, const uint64_t *numbers, const char *const *texts)
 {
     size_t lengths[MOST_TEXTS], size = LONGEST_FIELDS;
-    int count = record_layouts[kind].texts;
-    for (int i = 0; i < count; i++) {
+    for (int i = 0; i < MOST_TEXTS; i++) {
         lengths[i] = texts[i] ? strnlen(texts[i], LONGEST_TEXT) : 0;
         size += LONGEST_NUMBER + lengths[i];
     }
@@ -75,7 +74,7 @@ void stream_put_with_texts(enum record_kind kind, const uint64_t *numbers, const
     if (!out)
         return;
     out = encode_record(out, kind, numbers);
-    for (int i = 0; i < count; i++)
+    for (int i = 0; i < MOST_TEXTS && i < record_layouts[kind].texts; i++)
         out = mempcpy(encode_number(out, lengths[i]), texts[i] ? texts[i] : "", lengths[i]);
     stream_commit(out);
 }
@@ -136,8 +135,9 @@ void stream_open(uint64_t size_limit)
 {
     const mps_job *job = mps_this_job();
     if (set_limit(size_limit) && make_files(job)) {
-        stream_put_with_texts(RECORD_START, (uint64_t[]){(uint64_t)job->rank, (uint64_t)job->size},
-                              (const char *[]){job->run, job->node, job->launch});
+        stream_put_with_texts(
+            RECORD_START, (uint64_t[MOST_NUMBERS + 1]){(uint64_t)job->rank, (uint64_t)job->size},
+            (const char *[]){job->run, job->node, job->launch});
         if (write_block())
             return;
         live->stop_reason = STOP_DISK_FULL;
@@ -152,7 +152,7 @@ static bool write_end(void)
 {
     if (!write_block())
         return false;
-    const uint64_t fields[] = {live->stop_reason, live->posts};
+    const uint64_t fields[MOST_NUMBERS + 1] = {live->stop_reason, live->posts};
     stream_commit(encode_record(live->records, RECORD_END, fields));
     return write_block();
 }

@@ -25,6 +25,7 @@ void stream_close(bool keep);
 /* Empties the live block. Returns false if the stream has stopped. */
 bool stream_flush(void);
 
+/* There are MOST_TEXTS texts, of which any may be NULL. */
 void stream_put_with_texts(enum record_kind kind, const uint64_t *numbers,
                            const char *const *texts);
 

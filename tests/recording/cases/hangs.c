@@ -54,6 +54,16 @@ SCENARIO(one_of_many_requests_is_unmatched)
     MPI_Waitall(MANY, requests, MPI_STATUSES_IGNORE); // BLAME
 }
 
+SCENARIO(tests_all_and_one_is_unmatched)
+{
+    MPI_Request requests[3];
+    MPI_Isend(more_ints, 1, MPI_INT, 1 - rank, 0, WORLD, &requests[0]);
+    MPI_Irecv(ints, 1, MPI_INT, 1 - rank, 0, WORLD, &requests[1]);
+    MPI_Irecv(ints + 1, 1, MPI_INT, 1 - rank, 0, WORLD, &requests[2]); // BLAME
+    for (int is_done = 0; !is_done; usleep(1000))
+        MPI_Testall(3, requests, &is_done, MPI_STATUSES_IGNORE); // BLAME
+}
+
 /* The wildcard could still be served by rank 2, so ranks 0 and 1 are no deadlock. */
 SCENARIO(wildcard_waits_for_a_slow_rank)
 {

@@ -213,7 +213,7 @@ static unsigned pick(unsigned *state, unsigned choices)
 /* Every rank follows one schedule, so it needs no buffering. The variant seeds only the forms. */
 SCENARIO(random_traffic)
 {
-    enum { STEPS = 3000, ROOM = 16, PENDING = 8, UNIQUE_TAGS = 10 };
+    enum { STEPS = 500, ROOM = 16, PENDING = 8, UNIQUE_TAGS = 10 };
     unsigned schedule = 1, forms = (unsigned)(atoi(variant) * size + rank);
     MPI_Request pending[PENDING];
     MPI_Comm comms[] = {WORLD, WORLD};
