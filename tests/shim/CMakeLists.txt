@@ -1,0 +1,7 @@
+if(NOT MPISLICE_SANITIZE)
+  mpislice_script_test(test_scenarios.py LABELS preload)
+  mpislice_script_test(test_command.py LABELS preload)
+  mpislice_script_test(test_cases.py LABELS preload once)
+  mpislice_script_test(test_builds.py LABELS preload once)
+  mpislice_script_test(test_applications.py LABELS preload once)
+endif()
