@@ -18,6 +18,11 @@ typedef struct communicator {
     struct communicator *next;
 } communicator;
 
+ALWAYS_INLINE bool has_peer(const communicator *comm, int rank)
+{
+    return LIKELY((unsigned)rank < (unsigned)comm->peers);
+}
+
 INTERNAL communicator *known_communicators[1 << COMMUNICATOR_BUCKET_BITS];
 
 ALWAYS_INLINE communicator **link_to_communicator(MPI_Comm handle)

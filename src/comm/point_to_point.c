@@ -1,4 +1,5 @@
 #include "comm/request_table.h"
+#include "comm/shortcut.h"
 #include "slice/overlap.h"
 #include "slice/rows.h"
 
@@ -17,11 +18,9 @@ COLD static void explain_endpoint(call *c, endpoint peer, bool is_rank)
 
 ALWAYS_INLINE bool check_endpoint(call *c, endpoint peer, bool has_wildcards)
 {
-    const bool has_rank = LIKELY((unsigned)peer.rank < (unsigned)c->comm->peers) ||
-                          peer.rank == MPI_PROC_NULL ||
+    const bool has_rank = has_peer(c->comm, peer.rank) || peer.rank == MPI_PROC_NULL ||
                           (has_wildcards && peer.rank == MPI_ANY_SOURCE);
-    const bool has_tag = LIKELY((unsigned)peer.tag <= (unsigned)runtime.largest_tag) ||
-                         (has_wildcards && peer.tag == MPI_ANY_TAG);
+    const bool has_tag = is_tag(peer.tag) || (has_wildcards && peer.tag == MPI_ANY_TAG);
     if (has_rank && has_tag)
         return true;
     explain_endpoint(c, peer, !has_rank);
@@ -50,14 +49,38 @@ ALWAYS_INLINE bool plan_send(call *c, const layout *l, wire *w)
     return true;
 }
 
-int mps_send_at(mps_site site, const mps_slice *s, int dest, int tag, MPI_Comm comm)
+/* Ends a shortcut that MPI has failed. */
+COLD static int report_send_error(mps_site site, const char *name, endpoint dest, int error)
+{
+    call c;
+    c.header = (call_header){.site = site, .name = name, .has = HAS_DEST, .dest = dest};
+    describe_mpi_error(&c.problem, error);
+    return report_problem(&c, NULL);
+}
+
+NEVER_INLINE static int send_the_long_way(mps_site site, const mps_slice *s, endpoint dest,
+                                          MPI_Comm comm)
 {
     call c;
     layout l;
     wire w;
-    return end_call(&c, begin_transfer(&c, site, "mps_send", comm, &(endpoint){dest, tag}, NULL) &&
-                            check(&c, s, TO_READ, &l) && plan_send(&c, &l, &w) &&
-                            posted(&c, MPI_Send(w.buffer, w.count, w.type, dest, tag, comm)));
+    return end_call(&c,
+                    begin_transfer(&c, site, "mps_send", comm, &dest, NULL) &&
+                        check(&c, s, TO_READ, &l) && plan_send(&c, &l, &w) &&
+                        posted(&c, MPI_Send(w.buffer, w.count, w.type, dest.rank, dest.tag, comm)));
+}
+
+int mps_send_at(mps_site site, const mps_slice *s, int dest, int tag, MPI_Comm comm)
+{
+    const endpoint to = {dest, tag};
+    _Alignas(max_align_t) char room[SMALL_BYTES - 1];
+    wire w;
+    if (!plan_shortcut(s, to, comm, room, sizeof room, &w))
+        return send_the_long_way(site, s, to, comm);
+    library_call_depth++;
+    const int error = MPI_Send(w.buffer, w.count, w.type, dest, tag, comm);
+    leave_call();
+    return LIKELY(error == MPI_SUCCESS) ? error : report_send_error(site, "mps_send", to, error);
 }
 
 ALWAYS_INLINE int blocking_receive(mps_site site, const mps_slice *s, length_rule rule,
@@ -158,19 +181,45 @@ COLD static int refuse_request(call *c, pending *request, mps_request *handle)
     return end_call(c, false);
 }
 
-int mps_isend_at(mps_site site, const mps_slice *s, int dest, int tag, MPI_Comm comm,
-                 mps_request *request)
+NEVER_INLINE static int isend_the_long_way(mps_site site, const mps_slice *s, endpoint dest,
+                                           MPI_Comm comm, mps_request *request)
 {
     call c;
     layout l;
     wire w;
     pending *p = NULL;
-    if (begin_transfer(&c, site, "mps_isend", comm, &(endpoint){dest, tag}, NULL) &&
-        check(&c, s, TO_READ, &l) && (p = start_request(&c, SENDING, request)) &&
-        plan_send(&c, &l, &w) &&
-        posted(&c, MPI_Isend(w.buffer, w.count, w.type, dest, tag, comm, &p->raw)))
+    if (begin_transfer(&c, site, "mps_isend", comm, &dest, NULL) && check(&c, s, TO_READ, &l) &&
+        (p = start_request(&c, SENDING, request)) && plan_send(&c, &l, &w) &&
+        posted(&c, MPI_Isend(w.buffer, w.count, w.type, dest.rank, dest.tag, comm, &p->raw)))
         return hand_over(&c, p, request);
     return refuse_request(&c, p, request);
+}
+
+int mps_isend_at(mps_site site, const mps_slice *s, int dest, int tag, MPI_Comm comm,
+                 mps_request *request)
+{
+    const endpoint to = {dest, tag};
+    pending *p = LIKELY(request) ? unused_request(SENDING) : NULL;
+    wire w;
+    if (!p || !plan_shortcut(s, to, comm, p->area, sizeof p->area, &w)) {
+        if (p)
+            delete_request(p);
+        return isend_the_long_way(site, s, to, comm, request);
+    }
+    library_call_depth++;
+    const int error = MPI_Isend(w.buffer, w.count, w.type, dest, tag, comm, &p->raw);
+    leave_call();
+    if (UNLIKELY(error != MPI_SUCCESS)) {
+        delete_request(p);
+        *request = MPS_REQUEST_NULL;
+        return report_send_error(site, "mps_isend", to, error);
+    }
+    p->header.site = site;
+    p->header.name = "mps_isend";
+    p->header.has = HAS_DEST;
+    p->header.dest = to;
+    *request = p->handle;
+    return MPI_SUCCESS;
 }
 
 ALWAYS_INLINE bool post_receive(call *c, const mps_slice *s, length_rule rule, pending *p)

@@ -37,10 +37,13 @@ int probe_then_receive(call *c, const receive *r, endpoint source, MPI_Comm comm
     const int error = MPI_Mprobe(source.rank, source.tag, comm, &message, status);
     if (error != MPI_SUCCESS)
         return error;
-    wire w = r->wire;
+    if (LIKELY(bytes_in(status) <= room_of(&r->layout)))
+        return MPI_Mrecv(r->wire.buffer, r->wire.count, r->wire.type, &message, status);
     /* A message that is too long must still be taken, or its sender would wait for ever. */
-    if (bytes_in(status) > room_of(&r->layout) && !plan_small_guard(c, &r->layout, 0, &w))
+    wire w;
+    if (!plan_small_guard(c, &r->layout, 0, &w))
         return c->problem.error_class;
+    expect_truncation(comm);
     return MPI_Mrecv(w.buffer, w.count, w.type, &message, status);
 }
 

@@ -65,6 +65,12 @@ static inline MPI_Status *status_or(MPI_Status *given, MPI_Status *own)
     return given && given != MPI_STATUS_IGNORE ? given : own;
 }
 
+/* Truncation is an MPI error, and the program may have made those fatal again. */
+ALWAYS_INLINE void expect_truncation(MPI_Comm comm)
+{
+    mps_log_mpi_errors(comm);
+}
+
 /* Posts a blocking receive and completes it. */
 ALWAYS_INLINE bool receive_now(call *c, const receive *r, endpoint source, MPI_Comm comm,
                                MPI_Status *status)
@@ -72,8 +78,8 @@ ALWAYS_INLINE bool receive_now(call *c, const receive *r, endpoint source, MPI_C
     const wire *w = &r->wire;
     MPI_Status own;
     status = status_or(status, &own);
-    /* Truncation is an MPI error, and the program may have made those fatal again. */
-    mps_log_mpi_errors(comm);
+    if (!r->probes_first)
+        expect_truncation(comm);
     const int error = r->probes_first ? probe_then_receive(c, r, source, comm, status)
                                       : MPI_Recv(w->buffer, w->count, w->type, source.rank,
                                                  source.tag, comm, status);

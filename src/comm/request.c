@@ -71,12 +71,11 @@ static bool check_requests(call *c, int count, const mps_request *handles)
     return true;
 }
 
-/* Truncation is an MPI error, and the program may have made those fatal again. This is seen to
- * just before waiting, when it delays nothing. */
+/* Done just before waiting, when it delays nothing. The communicator may be gone by then. */
 ALWAYS_INLINE void expect_errors(const pending *request)
 {
     if (request->role == RECEIVING && known_communicator(request->comm))
-        mps_log_mpi_errors(request->comm);
+        expect_truncation(request->comm);
 }
 
 static bool test(pending *request)

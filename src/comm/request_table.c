@@ -7,20 +7,37 @@ _Static_assert(sizeof(mps_request) == sizeof(uint64_t), "a handle holds two 32-b
 struct request_table request_table;
 static int next_order = FIRST_PAGE;
 
-void grow_request_table(void)
+static bool add_page(void)
 {
     const size_t slots = (size_t)1 << next_order;
     pending *page = next_order == FIRST_PAGE     ? request_table.first
                     : next_order < REQUEST_PAGES ? calloc(slots, sizeof *page)
                                                  : NULL;
     if (!page)
-        return;
+        return false;
     for (size_t i = slots; i-- > 0;) {
         page[i].handle = (mps_request)(ONE_GENERATION + slots + i);
         page[i].next_unused = request_table.unused;
         request_table.unused = &page[i];
     }
     request_table.pages[next_order++] = page;
+    return true;
+}
+
+pending *request_from_new_page(request_role role, problem *p)
+{
+    pending *request = NULL;
+    while (!request) {
+        lock_caches();
+        const bool has_room = request_table.unused || add_page();
+        unlock_caches();
+        if (!has_room) {
+            describe_mpi_error(p, MPI_ERR_NO_MEM);
+            return NULL;
+        }
+        request = unused_request(role);
+    }
+    return request;
 }
 
 pending *slot_in_later_page(uint32_t number)

@@ -25,7 +25,7 @@ typedef struct pending {
     struct pending *next_unused;
     receive receive;
     mps_slice slice; /* what receive.layout points to */
-    char area[512];
+    _Alignas(max_align_t) char area[1024];
 } pending;
 
 /* Slots are numbered from 2^FIRST_PAGE, and page k has those from 2^k to 2^(k+1). Pages never move,
@@ -39,26 +39,28 @@ INTERNAL struct request_table {
     pending first[FIRST_SLOTS];
 } request_table;
 
-/* Adds unused slots, if there is memory. The lock is held. */
-void grow_request_table(void);
+/* NULL if every slot is in use. */
+ALWAYS_INLINE pending *unused_request(request_role role)
+{
+    lock_caches();
+    pending *request = request_table.unused;
+    if (LIKELY(request))
+        request_table.unused = request->next_unused;
+    unlock_caches();
+    if (UNLIKELY(!request))
+        return NULL;
+    request->role = role;
+    request->is_cancelled = request->is_listed = request->is_done = false;
+    return request;
+}
+
+pending *request_from_new_page(request_role role, problem *p);
 
 /* NULL if there is no memory. */
 ALWAYS_INLINE pending *new_request(request_role role, problem *p)
 {
-    lock_caches();
-    if (UNLIKELY(!request_table.unused))
-        grow_request_table();
-    pending *request = request_table.unused;
-    if (request)
-        request_table.unused = request->next_unused;
-    unlock_caches();
-    if (!request) {
-        describe_mpi_error(p, MPI_ERR_NO_MEM);
-        return NULL;
-    }
-    request->role = role;
-    request->is_cancelled = request->is_listed = request->is_done = false;
-    return request;
+    pending *request = unused_request(role);
+    return LIKELY(request) ? request : request_from_new_page(role, p);
 }
 
 pending *slot_in_later_page(uint32_t number);

@@ -69,9 +69,9 @@ static bool open_mpi_prefers_packing(const layout *l, purpose use, size_t stretc
                                      bool two_way)
 {
     if (l->pieces && stretch < 48)
-        return l->bytes < (two_way ? 4 * (size_t)MB : 384 * (size_t)KB);
+        return stretch < 16 || l->bytes < (two_way ? 4 * (size_t)MB : 384 * (size_t)KB);
     if (stretch >= 32)
-        return two_way && use == TO_READ && stretch <= 512 && l->bytes <= 128 * (size_t)KB;
+        return two_way && use == TO_READ && stretch <= 128 && l->bytes <= 64 * (size_t)KB;
     const size_t stride = l->pattern.loops[0].stride;
     if (two_way && stride >= CACHE_LINE && (stride < KB || roundness_of(stride) >= 512))
         return true;

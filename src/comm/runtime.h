@@ -24,11 +24,20 @@ INTERNAL runtime_facts runtime;
 
 bool start_runtime(problem *p);
 
+ALWAYS_INLINE bool is_running(void)
+{
+    return LIKELY(atomic_load_explicit(&runtime.is_running, memory_order_acquire));
+}
+
 /* Refuses a call before MPI_Init or after MPI_Finalize. */
 ALWAYS_INLINE bool check_running(problem *p)
 {
-    return LIKELY(atomic_load_explicit(&runtime.is_running, memory_order_acquire)) ||
-           start_runtime(p);
+    return is_running() || start_runtime(p);
+}
+
+ALWAYS_INLINE bool is_tag(int tag)
+{
+    return LIKELY((unsigned)tag <= (unsigned)runtime.largest_tag);
 }
 
 #endif

@@ -2,7 +2,7 @@
 
 #include "slice/overlap.h"
 #include "slice/rows.h"
-#include "slice/tool.h"
+#include "slice/strip.h"
 #include "slice/wording.h"
 
 COLD static text *begin_with_array(const mps_slice *s, mps_kind kind, int error_class, problem *p)
@@ -22,24 +22,6 @@ COLD static void explain_shape(const mps_slice *s, problem *p)
         }
     }
     explain_flaw(p, s);
-}
-
-ALWAYS_INLINE bool is_flawed(const mps_slice *s)
-{
-    return UNLIKELY(s->flaw != MPS_SOUND_) ||
-           UNLIKELY((s->extent[0] | s->extent[1] | s->extent[2] | s->extent[3]) < 0);
-}
-
-/* Here and below, `dims` is a constant that is at least the slice's own, so that loops unroll.
- * Dimensions that a slice lacks have extent 1. False if the size overflows. */
-ALWAYS_INLINE bool size_of_array(const mps_slice *s, int dims, ptrdiff_t *size)
-{
-    *size = (ptrdiff_t)s->element_size;
-#pragma GCC unroll 4
-    for (int d = dims - 1; d >= 0; d--)
-        if (UNLIKELY(__builtin_mul_overflow(*size, s->extent[d], size)))
-            return false;
-    return true;
 }
 
 static bool check_shape(const mps_slice *s, size_t *bytes, problem *p)
@@ -107,14 +89,14 @@ static bool check_claims_of_rows(const mps_slice *s, size_t row_bytes, problem *
 }
 
 /* Lays out `rows` rows of the slice's window, from the array's row `first_row`. */
-ALWAYS_INLINE void lay_out_window(const mps_slice *restrict s, int dims, size_t first_row,
-                                  size_t rows, layout *restrict l)
+ALWAYS_INLINE void lay_out_window(const mps_slice *restrict s, size_t first_row, size_t rows,
+                                  layout *restrict l)
 {
     size_t stride[MPS_MAX_DIMS];
     size_t step = s->element_size;
     size_t offset = 0, count = rows, span = step;
 #pragma GCC unroll 4
-    for (int d = dims - 1; d > 0; d--) {
+    for (int d = MPS_MAX_DIMS - 1; d > 0; d--) {
         stride[d] = step;
         offset += (size_t)s->start[d] * step;
         span += ((size_t)s->length[d] - 1) * step;
@@ -137,7 +119,7 @@ ALWAYS_INLINE void lay_out_window(const mps_slice *restrict s, int dims, size_t 
         return;
     l->pattern.chunk = s->element_size;
 #pragma GCC unroll 4
-    for (int d = dims - 1; d > 0; d--)
+    for (int d = MPS_MAX_DIMS - 1; d > 0; d--)
         add_loop(&l->pattern, (size_t)s->length[d], stride[d]);
     add_loop(&l->pattern, rows, step);
 }
@@ -162,22 +144,22 @@ bool check_writable(const layout *l, scratch *memory, problem *p)
     return l->ascends || check_no_repeats(l, memory, p);
 }
 
+ALWAYS_INLINE bool lay_out(const mps_slice *s, layout *l, size_t *row_bytes, scratch *memory,
+                           problem *p)
+{
+    const bool is_listed = has_listed_rows(s);
+    lay_out_window(s, is_listed ? 0 : (size_t)s->start[0], is_listed ? 1 : (size_t)s->length[0], l);
+    *row_bytes = l->row_stride;
+    return !is_listed || lay_out_rows(s, l->lowest - (uintptr_t)s->base, l, memory, p);
+}
+
 NEVER_INLINE static bool check_any_slice(const mps_slice *s, purpose use, layout *l,
                                          scratch *memory, problem *p)
 {
     const bool is_table = s->flags & MPS_ROW_TABLE;
-    size_t array_bytes;
-    if (!check_shape(s, &array_bytes, p) || (is_table && !check_claim_of_table(s, p)))
-        return false;
-
-    const bool is_listed = has_listed_rows(s);
-    lay_out_window(s, MPS_MAX_DIMS, is_listed ? 0 : (size_t)s->start[0],
-                   is_listed ? 1 : (size_t)s->length[0], l);
-    const size_t row_bytes = l->row_stride;
-    if (is_listed && !lay_out_rows(s, l->lowest - (uintptr_t)s->base, l, memory, p))
-        return false;
-
-    if (!resolve_element(s, l->count == 0, &l->element, p))
+    size_t array_bytes, row_bytes;
+    if (!check_shape(s, &array_bytes, p) || (is_table && !check_claim_of_table(s, p)) ||
+        !lay_out(s, l, &row_bytes, memory, p) || !resolve_element(s, l->count == 0, &l->element, p))
         return false;
     if (l->count == 0) {
         lay_out_nothing(l);
@@ -193,30 +175,37 @@ NEVER_INLINE static bool check_any_slice(const mps_slice *s, purpose use, layout
            (use == TO_READ || check_writable(l, memory, p));
 }
 
-/* A sound window of built-in elements leaves nothing else to check. Whatever is in doubt here is
- * decided by check_any_slice. */
-ALWAYS_INLINE bool lay_out_if_ordinary(const mps_slice *s, int dims, purpose use, layout *l)
+NEVER_INLINE static bool check_other_than_strip(const mps_slice *s, purpose use, layout *l,
+                                                scratch *memory, problem *p)
 {
-    const unsigned unusual = MPS_ROW_TABLE | MPS_HAS_RUNS_ | (use == TO_WRITE ? MPS_READ_ONLY : 0);
-    ptrdiff_t size;
-    if (is_flawed(s) || UNLIKELY(s->flags & unusual) || !has_named_element(s) ||
-        !size_of_array(s, dims, &size) ||
-        UNLIKELY(!s->base || (size_t)size > s->room || attached_tool.overruns))
-        return false;
+    size_t row_bytes;
+    if (!is_ordinary(s, MPS_MAX_DIMS, use))
+        return check_any_slice(s, use, l, memory, p);
     set_named_element(s, &l->element);
-    lay_out_window(s, dims, (size_t)s->start[0], (size_t)s->length[0], l);
-    return LIKELY(l->count > 0);
-}
-
-NEVER_INLINE static bool check_deep_slice(const mps_slice *s, purpose use, layout *l,
-                                          scratch *memory, problem *p)
-{
-    return lay_out_if_ordinary(s, MPS_MAX_DIMS, use, l) || check_any_slice(s, use, l, memory, p);
+    if (!lay_out(s, l, &row_bytes, memory, p))
+        return false;
+    if (l->count == 0)
+        lay_out_nothing(l);
+    return l->ascends || use == TO_READ || check_no_repeats(l, memory, p);
 }
 
 bool check_slice(const mps_slice *s, purpose use, layout *l, scratch *memory, problem *p)
 {
-    if (s->dims > 2)
-        return check_deep_slice(s, use, l, memory, p);
-    return lay_out_if_ordinary(s, 2, use, l) || check_any_slice(s, use, l, memory, p);
+    strip found;
+    if (!is_strip(s, use, &found))
+        return check_other_than_strip(s, use, l, memory, p);
+    set_named_element(s, &l->element);
+    l->slice = s;
+    l->count = found.count;
+    l->bytes = found.bytes;
+    l->start = found.start;
+    l->pattern.chunk = has_gaps(&found) ? found.width : found.bytes;
+    l->pattern.depth = has_gaps(&found);
+    l->pattern.loops[0] = (loop){found.rows, found.stride};
+    l->lowest = (uintptr_t)found.start;
+    l->end = l->lowest + (found.rows - 1) * found.stride + found.width;
+    l->ascends = true;
+    l->row_stride = found.stride;
+    l->pieces = NULL;
+    return true;
 }

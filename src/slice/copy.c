@@ -13,9 +13,9 @@
         move;                                                                                      \
     }
 
-/* The innermost loop, with the choice of a move lifted out of it. */
-static void copy_chunks(char *first_to, size_t to_stride, const char *first_from,
-                        size_t from_stride, size_t count, size_t chunk)
+/* The choice of a move is lifted out of the loop. */
+void copy_chunks(char *first_to, size_t to_stride, const char *first_from, size_t from_stride,
+                 size_t count, size_t chunk)
 {
     /* clang-format off */
     if (chunk == 8)        FOR_EACH_CHUNK(memcpy(to, from, 8))

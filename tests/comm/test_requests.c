@@ -127,18 +127,19 @@ TEST(more_requests_may_be_pending_than_the_caches_hold)
 
 TEST(a_long_message_is_explained_after_errors_were_made_fatal_again)
 {
-    static int many[1000];
+    static int many[3000], large[2000];
     int one, index, flag = 0;
     mps_request request;
-    for (int way = 0; way < 4; way++) {
+    for (int way = 0; way < 5; way++) {
         MPI_Request sending;
         MPI_Isend(many, LENGTH(many), MPI_INT, rank, 0, WORLD, &sending);
-        if (way > 0)
+        if (way > 0 && way < 4)
             assert_ok(mps_irecv(MPS_VALUE(one), rank, 0, WORLD, &request));
         MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_ARE_FATAL);
         int result = way == 0   ? mps_recv(MPS_VALUE(one), rank, 0, WORLD, MPI_STATUS_IGNORE)
                      : way == 1 ? mps_wait(&request, MPI_STATUS_IGNORE)
                      : way == 2 ? mps_waitany(1, &request, &index, MPI_STATUS_IGNORE)
+                     : way == 4 ? mps_recv(MPS_ARRAY(large), rank, 0, WORLD, MPI_STATUS_IGNORE)
                                 : MPI_SUCCESS;
         while (way == 3 && !flag)
             result = mps_test(&request, &flag, MPI_STATUS_IGNORE);

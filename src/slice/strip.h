@@ -1,0 +1,65 @@
+/* The inline part of the slice checker. It accepts the commonest slices and refuses none: whatever
+ * is in doubt here is decided in check.c. */
+#ifndef MPISLICE_SLICE_STRIP_H
+#define MPISLICE_SLICE_STRIP_H
+
+#include "slice/check.h"
+#include "slice/tool.h"
+
+ALWAYS_INLINE bool is_flawed(const mps_slice *s)
+{
+    return UNLIKELY(s->flaw != MPS_SOUND_) ||
+           UNLIKELY((s->extent[0] | s->extent[1] | s->extent[2] | s->extent[3]) < 0);
+}
+
+/* `dims` is a constant that is at least the slice's own, so that the loop unrolls. Dimensions that
+ * a slice lacks have extent 1. False if the size overflows. */
+ALWAYS_INLINE bool size_of_array(const mps_slice *s, int dims, ptrdiff_t *size)
+{
+    *size = (ptrdiff_t)s->element_size;
+#pragma GCC unroll 4
+    for (int d = dims - 1; d >= 0; d--)
+        if (UNLIKELY(__builtin_mul_overflow(*size, s->extent[d], size)))
+            return false;
+    return true;
+}
+
+/* Whether the array has built-in elements, and nothing is wrong with it or with the window. */
+ALWAYS_INLINE bool is_ordinary(const mps_slice *s, int dims, purpose use)
+{
+    const unsigned unusual = MPS_ROW_TABLE | (use == TO_WRITE ? MPS_READ_ONLY : 0);
+    ptrdiff_t size;
+    return !is_flawed(s) && LIKELY(!(s->flags & unusual)) && has_named_element(s) &&
+           size_of_array(s, dims, &size) &&
+           LIKELY(s->base && (size_t)size <= s->room && !attached_tool.overruns);
+}
+
+/* `rows` stretches of `width` bytes. It fits in registers, as a layout does not. */
+typedef struct {
+    char *start;
+    size_t rows, width, stride;
+    size_t count, bytes;
+} strip;
+
+/* Whether a slice is an ordinary window of one or two dimensions that is not empty. */
+ALWAYS_INLINE bool is_strip(const mps_slice *s, purpose use, strip *found)
+{
+    if (s->dims > 2 || (s->flags & MPS_HAS_RUNS_) || !is_ordinary(s, 2, use))
+        return false;
+    const size_t size = s->element_size;
+    found->rows = (size_t)s->length[0];
+    found->width = (size_t)s->length[1] * size;
+    found->stride = (size_t)s->extent[1] * size;
+    found->count = found->rows * (size_t)s->length[1];
+    found->bytes = found->rows * found->width;
+    found->start = (char *)((uintptr_t)s->base + (size_t)s->start[0] * found->stride +
+                            (size_t)s->start[1] * size);
+    return LIKELY(found->count > 0);
+}
+
+ALWAYS_INLINE bool has_gaps(const strip *s)
+{
+    return s->width != s->stride && s->rows > 1;
+}
+
+#endif
