@@ -146,7 +146,9 @@ enum completion {
 
 enum caveat {
     CAVEAT_THREADS = 1 << 0, /* several threads call MPI, so the order of posts is not certain */
-    CAVEAT_BLIND = 1 << 1    /* the program can communicate without being seen */
+    CAVEAT_BLIND = 1 << 1,   /* the program can communicate without being seen */
+    CAVEAT_TEMPORARY =
+        1 << 2 /* for --timeout alone: a rank removes its files once it has finalized */
 };
 
 enum stop_reason { STOP_NONE, STOP_AT_LIMIT, STOP_DISK_FULL, STOP_REASONS };

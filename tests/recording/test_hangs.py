@@ -1,6 +1,7 @@
 """`--timeout` ends a job that is stuck, and the report says who waits for whom."""
 
 import os
+import shutil
 import signal
 import subprocess
 import time
@@ -31,7 +32,8 @@ def hung(tmp_path_factory):
     ranks = {"slow_but_steady": 2, **{name: HANGS[name][0] for name in HANGS}}
 
     def hang(name):
-        return record(ranks[name], "hangs", [name], folder / name, ["--timeout", "2"])
+        kept = ["--record"] if name in ("tag_differs", "rank_skips_a_barrier") else []
+        return record(ranks[name], "hangs", [name], folder / name, [*kept, "--timeout", "2"])
 
     with ThreadPoolExecutor(5) as pool:
         return dict(zip(ranks, pool.map(hang, ranks)))
@@ -49,6 +51,14 @@ def test_a_timeout_ends_the_job_and_the_hang_is_explained(scenario, hung):
     assert blamed("hangs", cause) - computing == marked("hangs", scenario)
     assert any(scenario == f["function"] for stack in told["stacks"] for f in stack["frames"])
     assert [finding["kind"] for finding in told["findings"]].count("hang") == 1
+
+
+def test_without_record_a_rank_that_has_removed_its_files_is_no_damage(hung, tmp_path):
+    ignore = shutil.ignore_patterns("rank-2.*")
+    copy = shutil.copytree(hung["ring_receives_first"].logs, tmp_path / "copy", ignore=ignore)
+    result = report(copy)
+    assert "waits for rank 2, which is not covered" in result.stdout
+    assert "without --record" in result.stdout and result.stderr == ""
 
 
 def test_a_slow_job_that_makes_progress_is_left_alone_and_leaves_no_file(hung):

@@ -142,6 +142,13 @@ static void note_missing_ranks(struct recording *recording)
     }
     if (missing == 0)
         return;
+    if (recording->is_temporary) {
+        ADD_GAP(recording,
+                "%d of %d ranks are not covered, rank %d among them; without --record, a rank "
+                "keeps no recording once it has finalized",
+                missing, recording->size, first);
+        return;
+    }
     note_unusable(
         recording,
         pool_format(

@@ -90,7 +90,7 @@ struct recording {
      * keeps the recording from covering the whole run. */
     const char **problems, **gaps;
     size_t problem_count, gap_count;
-    bool is_running, is_blind, has_archives, has_halo;
+    bool is_running, is_blind, is_temporary, has_archives, has_halo;
     uint64_t untraced_posts, halo_posts;
 
     struct table known_sites, known_types, known_members, known_comms;

@@ -217,6 +217,7 @@ static bool add_event(struct scan *scan, const struct record *record)
         self->finalize_site = self->sites[first];
     } else if (record->kind == RECORD_CAVEAT) {
         self->has_threads |= (first & CAVEAT_THREADS) != 0;
+        scan->recording->is_temporary |= (first & CAVEAT_TEMPORARY) != 0;
         scan->recording->is_blind |= (first & CAVEAT_BLIND) != 0;
     } else if (record->kind == RECORD_END && first < STOP_REASONS) {
         self->ending = ENDING_FINALIZED;

@@ -287,6 +287,8 @@ const struct observer *recorder_start(void)
     if (run_options.record)
         mps_log_start();
     stream_open(run_options.record_limit);
+    if (!run_options.record)
+        PUT(RECORD_CAVEAT, CAVEAT_TEMPORARY);
     note_blind_spots();
     watchdog_start(run_options.timeout);
     return &recorder;
