@@ -22,7 +22,7 @@ static bool share_vector(const mpi::communicator &world, bool resizes)
     else
         v.reserve(n);
     ms::broadcast(world, ms::rows(v, 0, n), 0); // FAULT reserve_not_resize
-    return v == std::vector<double>(30, 2.5);
+    return ms::all_reduce(world, v == std::vector<double>(30, 2.5), std::logical_and<>());
 }
 
 int main(int argc, char **argv) // NOLINT(bugprone-exception-escape): that is the test

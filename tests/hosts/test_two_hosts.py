@@ -12,6 +12,7 @@ from harness import Job, line_of, mpirun, run
 EXAMPLES = BUILD / "examples/bin"
 UNSHARE = ["unshare", "--net", "--uts", *(["--map-root-user"] if os.geteuid() else [])]
 CANNOT_MAKE_HOSTS = 77
+TOO_LARGE_TO_BUFFER = [400, 200, 200]  # so that no rank can finish without the root
 
 pytestmark = pytest.mark.skipif(not IS_OPEN_MPI, reason="written for Open MPI's launcher")
 
@@ -42,7 +43,7 @@ def test_slices_cross_hosts_and_leave_no_log(tmp_path):
 
 
 def test_an_abort_gives_one_whole_report_though_the_clocks_differ(tmp_path):
-    job = run_on_two_hosts([EXAMPLES / "matmul", "--overrun"], tmp_path)
+    job = run_on_two_hosts([EXAMPLES / "matmul", "--overrun", *TOO_LARGE_TO_BUFFER], tmp_path)
     assert job.status != 0
     assert ranks_with_logs(tmp_path / "near") == ["rank-0", "rank-1"], job.stderr
     assert ranks_with_logs(tmp_path / "far") == ["rank-2", "rank-3"], job.stderr

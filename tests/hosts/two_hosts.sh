@@ -31,6 +31,7 @@ job)
     shift
     export OMPI_MCA_btl=self,tcp OMPI_MCA_btl_tcp_if_include=cable
     export OMPI_MCA_oob_tcp_if_include=cable OMPI_MCA_plm_rsh_agent="$self ssh"
+    export OMPI_MCA_async_mpi_finalize=0 # a rank must not close its sockets early
     export PRTE_MCA_plm_ssh_agent="$self ssh"
     "$mpiexec" --host "$near:2,$far:2" -n 4 "$self" rank "$@"
     ;;

@@ -29,6 +29,7 @@ int main(int argc, char **argv)
     for (int i = 0; i < ROWS; i++)
         for (int j = 0; j < cols; j++)
             wrong += a[i][j] != 10 * i + j + 1;
+    mps_allreduce(MPS_VALUE(wrong), MPS_VALUE(wrong), MPI_SUM, MPI_COMM_WORLD);
 
     MPI_Finalize();
     return wrong != 0;

@@ -11,7 +11,9 @@ endif()
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
 set(MPISLICE_TEST_SUPPORT ${CMAKE_CURRENT_LIST_DIR})
 
-# mpi.env keeps MPI on this machine. Tests share the cores, so their ranks yield and are unbound.
+# mpi.env keeps MPI on this machine, and keeps ranks from waiting in MPI_Finalize: Open MPI 4.1's
+# launcher can deadlock if one waits there while another aborts.
+# Tests share the cores, so their ranks yield and are unbound.
 file(STRINGS ${CMAKE_CURRENT_LIST_DIR}/mpi.env MPISLICE_TEST_ENVIRONMENT)
 list(APPEND MPISLICE_TEST_ENVIRONMENT
   OMPI_MCA_mpi_yield_when_idle=1
