@@ -1,14 +1,12 @@
 add_library(mpislice_shim MODULE
   binaries.c blind_spots.c code.c communicator.c completion.c data_hash.c datatype.c
-  datatype_decode.c datatype_layout.c datatype_predefined.c describe.c environment.c
-  finding.c handles.c intercept.c lifecycle.c map.c memory.c message.c request.c suppressions.c
-  wrappers.c
+  datatype_decode.c datatype_layout.c datatype_predefined.c describe.c environment.c finding.c
+  handles.c intercept.c lifecycle.c map.c memory.c message.c request.c suppressions.c wrappers.c
   check/arguments.c check/claim.c check/contents.c check/extent.c check/intervals.c check/layout.c
-  check/lifetime.c check/operation.c check/overlap.c check/region.c check/repeats.c
-  check/wording.c
-  objects/allocator.c objects/c_type.c objects/frame.c objects/globals.c objects/heap.c
-  objects/locals.c objects/location.c objects/object.c objects/pointers.c objects/stack.c
-  objects/merged_calls.c objects/pushed_arguments.c objects/strays.c)
+  check/lifetime.c check/operation.c check/overlap.c check/region.c check/repeats.c check/wording.c
+  objects/allocator.c objects/bypass.c objects/c_type.c objects/frame.c objects/globals.c
+  objects/heap.c objects/locals.c objects/location.c objects/merged_calls.c objects/object.c
+  objects/pointers.c objects/pushed_arguments.c objects/stack.c objects/strays.c)
 target_link_libraries(mpislice_shim PRIVATE mpislice mpislice_symbols Threads::Threads
   ${CMAKE_DL_LIBS} PkgConfig::MPS_XXHASH
   # In this order for the same reason as in the library.

@@ -63,6 +63,7 @@ static int note_binary(struct dl_phdr_info *info, size_t size, void *unused)
     }
     found.path = *info->dlpi_name ? copy_text(info->dlpi_name) : realpath("/proc/self/exe", NULL);
     found.path = found.path ? found.path : "the program";
+    found.came_later = known_loads != 0;
     found.origin = origin_of_module(found.path);
     *link = allocate(1, sizeof **link);
     **link = found;
@@ -83,10 +84,10 @@ static bool refresh(void)
     dl_iterate_phdr(count_loads, &loads);
     if (loads == known_loads)
         return false;
-    known_loads = loads;
     for (struct binary *binary = first_binary; binary; binary = binary->next)
         binary->is_loaded = false;
     dl_iterate_phdr(note_binary, NULL);
+    known_loads = loads;
     return true;
 }
 
@@ -123,4 +124,11 @@ Dwfl_Module *binary_module(struct binary *binary)
         }
     }
     return binary->module;
+}
+
+Elf *binary_elf(struct binary *binary)
+{
+    GElf_Addr bias;
+    Dwfl_Module *module = binary_module(binary);
+    return module ? dwfl_module_getelf(module, &bias) : NULL;
 }

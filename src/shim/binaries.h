@@ -12,6 +12,7 @@ struct binary {
     uintptr_t bias; /* what loading added to the file's addresses */
     enum origin origin;
     bool is_loaded, is_opened;
+    bool came_later; /* through dlopen */
     Dwfl_Module *module;
     struct globals *globals;
     struct binary *next;
@@ -27,6 +28,7 @@ struct binary *binary_at(uintptr_t address);
 
 /* At the file's own addresses. NULL if the file is unreadable or has since been rebuilt. */
 Dwfl_Module *binary_module(struct binary *binary);
+Elf *binary_elf(struct binary *binary);
 
 /* Changes whenever a library may have been unloaded. */
 extern uintptr_t unload_count;

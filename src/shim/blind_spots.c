@@ -56,9 +56,7 @@ static void note_import(const char *name)
 
 static void note_imports(struct binary *binary)
 {
-    Dwfl_Module *module = binary_module(binary);
-    GElf_Addr bias;
-    Elf *elf = module ? dwfl_module_getelf(module, &bias) : NULL;
+    Elf *elf = binary_elf(binary);
     for (Elf_Scn *section = NULL; elf && (section = elf_nextscn(elf, section));) {
         GElf_Shdr header;
         if (!gelf_getshdr(section, &header) || header.sh_type != SHT_DYNSYM)

@@ -127,10 +127,13 @@ def test_a_missing_or_unrunnable_program_is_named(tmp_path):
     assert "name the program" in refusal("--keep-going")
 
 
-def test_a_static_program_is_refused(tmp_path):
+@pytest.mark.parametrize(
+    "flag, cause", [("-static", "statically linked"), ("-fsanitize=address", "its sanitizer")]
+)
+def test_a_program_that_takes_no_preload_is_refused(tmp_path, flag, cause):
     (tmp_path / "empty.c").write_text("int main(void) { return 0; }\n")
-    harness.checked([harness.CONFIG["cc"], "-static", "empty.c", "-o", "empty"], cwd=tmp_path)
-    assert "statically linked" in refusal(tmp_path / "empty")
+    harness.checked(["gcc", flag, "empty.c", "-o", "empty"], cwd=tmp_path)
+    assert cause in refusal(tmp_path / "empty")
 
 
 def test_a_program_for_another_mpi_is_refused(tmp_path):

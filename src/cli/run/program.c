@@ -51,9 +51,25 @@ char *program_find(const char *name)
 }
 
 struct binary_facts {
-    bool is_elf, has_loader;
+    bool is_elf, has_loader, has_sanitizer;
     int word_class, machine;
 };
+
+/* AddressSanitizer and its kin insist on being the only ones to stand in for malloc. */
+static bool mentions_sanitizer(Elf *elf)
+{
+    static const char *const entries[] = {"__asan_init", "__tsan_init", "__msan_init"};
+    GElf_Shdr header;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+        if (!gelf_getshdr(section, &header) || header.sh_type != SHT_DYNSYM)
+            continue;
+        const Elf_Data *names = elf_getdata(elf_getscn(elf, header.sh_link), NULL);
+        for (size_t i = 0; names && names->d_buf && i < sizeof entries / sizeof *entries; i++)
+            if (memmem(names->d_buf, names->d_size, entries[i], strlen(entries[i]) + 1))
+                return true;
+    }
+    return false;
+}
 
 static struct binary_facts read_facts(const char *path)
 {
@@ -66,7 +82,8 @@ static struct binary_facts read_facts(const char *path)
     GElf_Ehdr header;
     GElf_Phdr segment;
     if (elf && gelf_getehdr(elf, &header)) {
-        facts = (struct binary_facts){true, false, header.e_ident[EI_CLASS], header.e_machine};
+        facts = (struct binary_facts){true, false, mentions_sanitizer(elf),
+                                      header.e_ident[EI_CLASS], header.e_machine};
         for (int i = 0; gelf_getphdr(elf, i, &segment); i++)
             facts.has_loader |= segment.p_type == PT_INTERP;
     }
@@ -92,6 +109,10 @@ bool program_accepts_preload(const char *path)
     else if (!program.has_loader)
         complain("cannot check %s: it is statically linked, so no library can be preloaded into "
                  "it. Link it without -static.",
+                 path);
+    else if (program.has_sanitizer)
+        complain("cannot check %s: its sanitizer and mpislice both need to replace malloc. Build "
+                 "it without -fsanitize=address, thread or memory.",
                  path);
     else if (changes_identity(path))
         complain("cannot check %s: it is set-user-ID or set-group-ID, so no library can be "

@@ -95,7 +95,7 @@ static struct view view_through(const struct question *question, const struct po
 static bool is_current(const struct question *question, const struct pointer *pointer)
 {
     const struct heap_block *block = question->object->block;
-    if (!may_dangle(pointer->value, block) ||
+    if (!may_dangle(pointer->value, block) || pointer->is_managed ||
         (pointer->is_variable && pointer->variable->is_parameter))
         return true;
     /* Had its function given the block to another pointer, that one would be in sight. */

@@ -1,5 +1,7 @@
 #include "shim/objects/object.h"
 
+#include "shim/objects/bypass.h"
+
 #include <inttypes.h>
 
 struct object heap_object(struct heap_block *block)
@@ -36,7 +38,7 @@ bool object_find(const struct call *call, uintptr_t address, enum freshness fres
     if (!block)
         return global_find(address, object);
     *object = heap_object(block);
-    return true;
+    return freshness == CACHED || !heap_is_bypassed();
 }
 
 void say_type(struct finding *finding, const struct declared_type *type)

@@ -12,6 +12,7 @@ struct search {
     struct pointers *pointers;
     const struct variable *variable;
     const char *function;
+    bool is_managed;
     int frames, steps;
 };
 
@@ -39,8 +40,14 @@ static void follow(struct search *search, uintptr_t value, struct c_type *type, 
     if (value >= search->first && value <= search->last) {
         bool is_variable = !member && hops == 0 && search->variable->type.dims == 0;
         if (pointers->count < MOST_POINTERS)
-            pointers->found[pointers->count++] = (struct pointer){
-                value, type, pointee, search->variable, member, search->function, is_variable};
+            pointers->found[pointers->count++] = (struct pointer){value,
+                                                                  type,
+                                                                  pointee,
+                                                                  search->variable,
+                                                                  member,
+                                                                  search->function,
+                                                                  search->is_managed,
+                                                                  is_variable};
     }
     if (hops < MOST_HOPS && (pointee->kind == C_STRUCT || pointee->kind == C_POINTER)) {
         /* Only a heap block is likely to be an array of what its pointer says. */
@@ -63,9 +70,12 @@ static void scan(struct search *search, uintptr_t address, struct c_type *elemen
         }
         for (size_t m = 0; m < element->member_count; m++) {
             const struct member *inner = &element->members[m];
+            search->is_managed = inner->name && (strncmp(inner->name, "_M_", 3) == 0 ||
+                                                 strncmp(inner->name, "__", 2) == 0);
             scan(search, at + (uintptr_t)inner->offset, inner->type.element,
                  inner->type.size / inner->type.element->size,
                  member && (!inner->name || inner->name[0] == '_') ? member : inner->name, hops);
+            search->is_managed = false;
         }
     }
 }

@@ -12,6 +12,7 @@ struct pointer {
     const struct variable *variable; /* the pointer itself, or the variable it was reached from */
     const char *member;              /* its own name, if it is a member */
     const char *function;            /* in which it was seen, or NULL */
+    bool is_managed;                 /* by a class of the C++ library, so it does not dangle */
     bool is_variable;                /* it is `variable` itself */
 };
 

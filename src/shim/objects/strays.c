@@ -2,6 +2,7 @@
 
 #include "shim/blind_spots.h"
 #include "shim/map.h"
+#include "shim/objects/bypass.h"
 
 #include <errno.h>
 #include <sys/mman.h>
@@ -87,5 +88,5 @@ enum stray stray_at(const struct call *call, uintptr_t address, struct object *o
     enum stray stray = stray_on_heap(address, is_allocators, object);
     if (stray == NOT_KNOWN_TO_STRAY)
         memo_add(&foreign_pages, page);
-    return stray;
+    return stray == NOT_KNOWN_TO_STRAY || heap_is_bypassed() ? NOT_KNOWN_TO_STRAY : stray;
 }

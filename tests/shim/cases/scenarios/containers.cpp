@@ -32,6 +32,13 @@ SCENARIO(faults_in_containers)
     withdraw(&request);
 }
 
+SCENARIO(a_vector_where_another_was)
+{
+    keep(std::vector<float>(50).data());
+    std::vector<long> second(25);
+    OFFER(second.data(), 25, MPI_DOUBLE); // ERROR type -O0: within second
+}
+
 struct Waiter {
     MPI_Request request;
     ~Waiter()

@@ -1,4 +1,5 @@
 /* Correct programs that look suspicious. No line here may be blamed. */
+#define _GNU_SOURCE
 #include "scenario.h"
 
 #include <complex.h>
@@ -493,4 +494,15 @@ SCENARIO(libraries_that_come_and_go)
         ((void (*)(void))dlsym(library, "share"))();
         dlclose(library);
     }
+}
+
+/* Last of all, since nothing is known of the heap from here on. */
+SCENARIO(a_library_that_goes_around_malloc)
+{
+    void *library = dlopen("./plugin_short.so", RTLD_NOW | RTLD_DEEPBIND);
+    void *(*allocate)(size_t) = dlsym(library, "allocate");
+    void (*release)(void *) = dlsym(library, "release");
+    OFFER(allocate(4000), 1000, MPI_INT);
+    release(malloc(3001));
+    OFFER(allocate(3008), 3008, MPI_BYTE);
 }

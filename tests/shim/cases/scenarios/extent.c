@@ -60,7 +60,7 @@ SCENARIO(stack_arrays)
     double varying[length];
     OFFER(line, 9, MPI_INT); // ERROR extent: line, a local int[8] of 32 bytes
     OFFER(&line[6], 3, MPI_INT); // ERROR extent: bytes [24, 36)
-    OFFER(&one, 2, MPI_INT); // ERROR extent -O0: one, a local int
+    OFFER(&one, 2, MPI_INT); // ERROR extent: one, a local int
     OFFER(varying, length + 1, MPI_DOUBLE); // ERROR extent -O0: varying
     receive_into(large, 32);
     receive_into(small, 32);
@@ -118,12 +118,12 @@ SCENARIO(pointers_passed_as_the_data)
     double **table = malloc(16 * sizeof *table);
     char *text = malloc(8);
     struct { double *values; double spare[20]; } holder = {data};
-    OFFER(&data, 100, MPI_DOUBLE); // ERROR extent -O0: pass the pointer itself
-    OFFER(&data, 1, MPI_DOUBLE); // ERROR extent -O0: pass the pointer itself
-    OFFER(&text, 6, MPI_CHAR); // ERROR extent -O0: pass the pointer itself
+    OFFER(&data, 100, MPI_DOUBLE); // ERROR extent: pass the pointer itself
+    OFFER(&data, 1, MPI_DOUBLE); // ERROR extent: pass the pointer itself
+    OFFER(&text, 6, MPI_CHAR); // ERROR extent: pass the pointer itself
     OFFER(rows, 16, MPI_DOUBLE); // ERROR extent: it holds pointers
     OFFER(rows, 4, MPI_DOUBLE); // ERROR extent: double *
-    OFFER(table, 16, MPI_DOUBLE); // ERROR extent -O0: table, a double **
+    OFFER(table, 16, MPI_DOUBLE); // ERROR extent: table, a double **
     OFFER(&holder.values, 10, MPI_DOUBLE); // ERROR extent: member values
 }
 
