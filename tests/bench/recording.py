@@ -5,8 +5,10 @@ Needs the default preset's build, or another that MPISLICE_TEST_BUILD names, and
 """
 
 import argparse
+import os
 import shutil
 import statistics
+import subprocess
 import sys
 import tempfile
 import time
@@ -57,17 +59,24 @@ def measure_hpcc(scratch: Path, runs: int, order: int) -> None:
     print(run([MPISLICE, "report", scratch / "logs"]).stdout)
 
 
+def time_command(name: str, arguments: Sequence[Argument], expected_status: int) -> None:
+    start = time.monotonic()
+    with subprocess.Popen([MPISLICE, *map(str, arguments)], stdout=subprocess.DEVNULL) as process:
+        _, status, usage = os.wait4(process.pid, 0)
+    assert os.waitstatus_to_exitcode(status) == expected_status
+    print(f"  {name}: {time.monotonic() - start:.2f} s, {usage.ru_maxrss * 1024 / 1e6:.0f} MB")
+
+
 def measure_reading(program: Path, scratch: Path) -> None:
     for calls in (10**6, 10**7):
-        runs = [scratch / "before", scratch / "after"]
-        for logs in runs:
-            must_run([*RECORDED, program, "calls", calls], logs)
-        size = sum(file.stat().st_size for file in runs[0].glob("*/*.rec"))
+        first, same, other = (scratch / name for name in ("first", "same", "other"))
+        for logs, tag in ((first, 0), (same, 0), (other, 10_000)):
+            must_run([*RECORDED, program, "calls", calls, tag], logs)
+        size = sum(file.stat().st_size for file in first.glob("*/*.rec"))
         print(f"{calls} calls, {size / calls:.1f} bytes each")
-        for command, folders in (("report", runs[:1]), ("diff", runs)):
-            result = run(["time", "-f", "%e s, %M KB", MPISLICE, command, *folders], timeout=600)
-            assert result.returncode == 0, result.stdout + result.stderr
-            print(f"  {command}: {result.stderr.strip()}")
+        time_command("report", ["report", first], 0)
+        time_command("diff of equal runs", ["diff", first, same], 0)
+        time_command("diff with every tag changed", ["diff", first, other], 1)
 
 
 def main() -> None:

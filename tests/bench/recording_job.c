@@ -1,11 +1,12 @@
 /* On two ranks. `latency N` prints the nanoseconds that an 8-byte message takes, over N round
- * trips. `calls N` makes N sends, receives and collectives in all, of many forms. */
+ * trips. `calls N TAG` makes N sends, receives and collectives in all, of many forms, with tags
+ * from TAG on. */
 #include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { BATCHES = 21, CALLS_IN_ROUND = 10, TAGS = 30000 };
+enum { BATCHES = 21, CALLS_IN_ROUND = 10, TAGS = 10000 };
 
 static int rank;
 
@@ -40,15 +41,15 @@ static void measure_latency(long trips)
     free(value);
 }
 
-static void make_calls(long calls)
+static void make_calls(long calls, int first_tag)
 {
     static double out, in, sum;
     for (long round = 0; round < calls / CALLS_IN_ROUND; round++) {
         MPI_Request requests[2];
         out = (double)round;
-        ping_pong(&out, (int)(round % TAGS));
+        ping_pong(&out, first_tag + (int)(round % TAGS));
         MPI_Irecv(&in, 1, MPI_DOUBLE, MPI_ANY_SOURCE, MPI_ANY_TAG, MPI_COMM_WORLD, &requests[0]);
-        MPI_Isend(&out, 1, MPI_DOUBLE, 1 - rank, 0, MPI_COMM_WORLD, &requests[1]);
+        MPI_Isend(&out, 1, MPI_DOUBLE, 1 - rank, first_tag, MPI_COMM_WORLD, &requests[1]);
         MPI_Waitall(2, requests, MPI_STATUSES_IGNORE);
         MPI_Allreduce(&in, &sum, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
     }
@@ -58,7 +59,9 @@ int main(int argc, char **argv)
 {
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    if (argc == 3)
-        (strcmp(argv[1], "latency") == 0 ? measure_latency : make_calls)(strtol(argv[2], NULL, 10));
+    if (argc == 3 && strcmp(argv[1], "latency") == 0)
+        measure_latency(strtol(argv[2], NULL, 10));
+    if (argc == 4 && strcmp(argv[1], "calls") == 0)
+        make_calls(strtol(argv[2], NULL, 10), (int)strtol(argv[3], NULL, 10));
     return MPI_Finalize();
 }

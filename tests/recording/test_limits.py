@@ -61,3 +61,10 @@ def test_a_recording_holds_none_of_the_data(tmp_path):
     record(1, "ports", ["secret"], tmp_path)
     (file,) = tmp_path.glob("*/*.rec")
     assert b"MPI_Sendrecv" in file.read_bytes() and b"sesame" not in file.read_bytes()
+
+
+def test_runs_too_unlike_to_hold_in_memory_are_still_compared_in_full(tmp_path):
+    runs = [record(1, "ports", [f"many_messages_on_one_tag:{n}"], tmp_path / n).logs for n in "12"]
+    result = diff(*runs)
+    assert "differ in 300000 places; 0 messages and 1 collective agree" in result.stdout
+    assert result.stdout.count("(its call 1)") == 2

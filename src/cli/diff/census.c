@@ -7,16 +7,12 @@ static int sign_of(enum run run)
     return run == BEFORE ? 1 : -1;
 }
 
-/* Only a balance that is not zero takes memory. */
-static void add_to_balance(struct table *table, struct key key, struct balance change)
+static struct balance *balance_in(struct table *table, struct key key)
 {
     struct balance *balance = table_find(table, key);
     if (!balance)
         table_put(table, key, balance = allocated(calloc(1, sizeof *balance)));
-    balance->plain += change.plain;
-    balance->archives += change.archives;
-    if (balance->plain == 0 && balance->archives == 0)
-        free(table_remove(table, key));
+    return balance;
 }
 
 static struct balance balance_of(const struct table *table, struct key key)
@@ -28,14 +24,23 @@ static struct balance balance_of(const struct table *table, struct key key)
 void census_add(struct census *census, const struct comm_pairs *pairs, enum run run,
                 const struct delivery *delivery)
 {
-    int sign = sign_of(run);
-    struct balance change = {delivery->is_archive ? 0 : sign, delivery->is_archive ? sign : 0};
+    struct balance *channel = balance_in(&census->channels, channel_of(pairs, run, delivery));
+    channel->to_come[run]++;
     if (delivery->comm->origin == ORIGIN_HALO) {
-        census->halo_balance += sign;
+        census->halo_balance += sign_of(run);
         return;
     }
-    add_to_balance(&census->channels, channel_of(pairs, run, delivery), change);
-    add_to_balance(&census->routes, route_of(pairs, run, delivery), change);
+    struct balance *route = balance_in(&census->routes, route_of(pairs, run, delivery));
+    *(delivery->is_archive ? &channel->archives : &channel->plain) += sign_of(run);
+    *(delivery->is_archive ? &route->archives : &route->plain) += sign_of(run);
+}
+
+bool census_count_off(struct census *census, struct key channel, enum run run)
+{
+    struct balance *balance = table_find(&census->channels, channel);
+    if (balance)
+        balance->to_come[run]--;
+    return !balance || balance->to_come[!run] > 0;
 }
 
 /* A halo is replaced if one run uses the library's more, and the other has more of its own. */

@@ -7,9 +7,9 @@
 
 enum excuse { NO_EXCUSE, EXCUSE_ARCHIVE, EXCUSE_HALO, EXCUSE_NO_HASH, EXCUSES };
 
-/* How many more deliveries BEFORE has than AFTER. */
 struct balance {
-    int64_t plain, archives;
+    int64_t plain, archives; /* how many more BEFORE has than AFTER */
+    uint64_t to_come[RUNS];
 };
 
 /* All zero is a census that excuses nothing. */
@@ -23,6 +23,9 @@ void census_add(struct census *census, const struct comm_pairs *pairs, enum run 
                 const struct delivery *delivery);
 void census_finish(struct census *census, const struct recording recordings[RUNS]);
 void census_free(struct census *census);
+
+/* Counts a delivery off. Returns false if the other run is known to have no more on its channel. */
+bool census_count_off(struct census *census, struct key channel, enum run run);
 
 /* Why a delivery has no counterpart, whatever the other run holds. */
 enum excuse census_sets_aside(const struct census *census, const struct comm_pairs *pairs,

@@ -4,6 +4,9 @@
 
 #include <stdlib.h>
 
+/* Past this many, it pays to start again with a census, which tells what need not be kept. */
+enum { MOST_QUEUED_BLINDLY = 1 << 18 };
+
 /* The deliveries of one run that the other has not come to yet. */
 struct queue {
     enum run run;
@@ -19,6 +22,8 @@ struct comparison {
     struct census census;
     struct table queues, omissions;
     struct difference earliest_alone[RUNS];
+    size_t queued;
+    bool has_census, has_given_up;
 };
 
 /* ---- Both replays ---- */
@@ -36,13 +41,15 @@ struct source {
 static void on_message(void *context, const struct post *send, const struct post *receive)
 {
     struct source *source = context;
-    source->take(source->comparison, source->run, message_delivery(send, receive));
+    if (!source->comparison->has_given_up)
+        source->take(source->comparison, source->run, message_delivery(send, receive));
 }
 
 static void on_collective(void *context, const struct gathering *gathering)
 {
     struct source *source = context;
-    struct delivery *delivery = collective_delivery(gathering);
+    struct delivery *delivery =
+        source->comparison->has_given_up ? NULL : collective_delivery(gathering);
     if (delivery)
         source->take(source->comparison, source->run, delivery);
 }
@@ -140,6 +147,38 @@ static void judge(struct comparison *comparison, const struct difference *differ
     }
 }
 
+/* ---- What only one run has ---- */
+
+static bool may_be_past_end(const struct recording *recording, const struct delivery *delivery)
+{
+    const struct rank_recording *ranks = recording->ranks;
+    if (recording->is_running || recording->untraced_posts > 0)
+        return true;
+    if (!delivery->collective)
+        return is_cut(&ranks[delivery->sender.rank]) || is_cut(&ranks[delivery->receiver.rank]);
+    for (int i = 0; i < delivery->comm->members->size; i++)
+        if (is_cut(&ranks[delivery->comm->members->ranks[i]]))
+            return true;
+    return false;
+}
+
+static void judge_alone(struct comparison *comparison, enum run run,
+                        const struct delivery *delivery)
+{
+    if (may_be_past_end(&comparison->recordings[!run], delivery))
+        return;
+    enum excuse excuse =
+        census_spend_excuse(&comparison->census, &comparison->pairs, run, delivery);
+    if (excuse) {
+        omit(comparison, excuse, run, delivery);
+        return;
+    }
+    struct difference difference = {.aspect = ASPECT_PRESENCE};
+    difference.runs[run] = transfer_of(delivery);
+    comparison->verdict->differences++;
+    keep_earlier(&comparison->earliest_alone[run], &difference);
+}
+
 /* ---- Channels ---- */
 
 static void enqueue(struct queue *queue, enum run run, struct delivery *delivery)
@@ -182,6 +221,7 @@ static bool meet(struct comparison *comparison, struct queue *queue, struct deli
     if (differs && pass_over(comparison, queue, run, delivery, difference.aspect))
         return true;
     struct delivery *other = dequeue(queue);
+    comparison->queued--;
     if (differs && pass_over(comparison, queue, waiting, other, difference.aspect))
         return false;
     if (difference.aspect > ASPECT_CONTENTS && queue->likeliest) {
@@ -198,58 +238,41 @@ static bool meet(struct comparison *comparison, struct queue *queue, struct deli
     return true;
 }
 
+static void queue_free(struct queue *queue)
+{
+    delivery_free(queue->likeliest);
+    free(queue);
+}
+
 static void take_delivery(struct comparison *comparison, enum run run, struct delivery *delivery)
 {
+    struct key channel = channel_of(&comparison->pairs, run, delivery);
+    bool may_be_paired_later = census_count_off(&comparison->census, channel, run);
     enum excuse excuse = census_sets_aside(&comparison->census, &comparison->pairs, run, delivery);
     if (excuse) {
         omit(comparison, excuse, run, delivery);
         delivery_free(delivery);
         return;
     }
-    struct key channel = channel_of(&comparison->pairs, run, delivery);
     struct queue *queue = table_find(&comparison->queues, channel);
     if (!queue)
         table_put(&comparison->queues, channel, queue = allocated(calloc(1, sizeof *queue)));
     bool is_taken = false;
     while (!is_taken && queue->first && queue->run != run)
         is_taken = meet(comparison, queue, delivery);
-    if (!is_taken)
+    if (!is_taken && may_be_paired_later) {
         enqueue(queue, run, delivery);
-    else if (!queue->first)
-        free(table_remove(&comparison->queues, channel));
-}
-
-/* ---- What only one run has ---- */
-
-static bool may_be_past_end(const struct recording *recording, const struct delivery *delivery)
-{
-    const struct rank_recording *ranks = recording->ranks;
-    if (recording->is_running || recording->untraced_posts > 0)
-        return true;
-    if (!delivery->collective)
-        return is_cut(&ranks[delivery->sender.rank]) || is_cut(&ranks[delivery->receiver.rank]);
-    for (int i = 0; i < delivery->comm->members->size; i++)
-        if (is_cut(&ranks[delivery->comm->members->ranks[i]]))
-            return true;
-    return false;
-}
-
-static void judge_alone(struct comparison *comparison, enum run run,
-                        const struct delivery *delivery)
-{
-    if (may_be_past_end(&comparison->recordings[!run], delivery))
-        return;
-    enum excuse excuse =
-        census_spend_excuse(&comparison->census, &comparison->pairs, run, delivery);
-    if (excuse) {
-        omit(comparison, excuse, run, delivery);
-        return;
+        comparison->has_given_up =
+            ++comparison->queued > MOST_QUEUED_BLINDLY && !comparison->has_census;
+    } else if (!is_taken) {
+        judge_alone(comparison, run, delivery);
+        delivery_free(delivery);
     }
-    struct difference difference = {.aspect = ASPECT_PRESENCE};
-    difference.runs[run] = transfer_of(delivery);
-    comparison->verdict->differences++;
-    keep_earlier(&comparison->earliest_alone[run], &difference);
+    if (!queue->first)
+        queue_free(table_remove(&comparison->queues, channel));
 }
+
+/* ---- The whole ---- */
 
 static void empty_queues(struct comparison *comparison)
 {
@@ -260,8 +283,7 @@ static void empty_queues(struct comparison *comparison)
             judge_alone(comparison, queue->run, delivery);
             delivery_free(delivery);
         }
-        delivery_free(queue->likeliest);
-        free(queue);
+        queue_free(queue);
     }
     table_free(&comparison->queues);
 }
@@ -280,15 +302,16 @@ static void choose_earliest(struct comparison *comparison)
             earliest->runs[run] = alone[run].runs[run];
 }
 
-void compare_runs(const struct recording recordings[RUNS], bool ignores_contents,
-                  struct verdict *verdict)
+static bool try_comparing(const struct recording recordings[RUNS], bool ignores_contents,
+                          bool takes_census, struct verdict *verdict)
 {
     *verdict = (struct verdict){0};
-    struct comparison comparison = {
-        .recordings = recordings, .ignores_contents = ignores_contents, .verdict = verdict};
+    struct comparison comparison = {.recordings = recordings,
+                                    .ignores_contents = ignores_contents,
+                                    .verdict = verdict,
+                                    .has_census = takes_census};
     pair_comms(&comparison.pairs, recordings);
-    if (recordings[BEFORE].has_archives || recordings[BEFORE].has_halo ||
-        recordings[AFTER].has_archives || recordings[AFTER].has_halo) {
+    if (takes_census) {
         replay_both(&comparison, count_delivery);
         census_finish(&comparison.census, recordings);
     }
@@ -298,6 +321,18 @@ void compare_runs(const struct recording recordings[RUNS], bool ignores_contents
     table_free(&comparison.omissions);
     census_free(&comparison.census);
     comm_pairs_free(&comparison.pairs);
+    return !comparison.has_given_up;
+}
+
+void compare_runs(const struct recording recordings[RUNS], bool ignores_contents,
+                  struct verdict *verdict)
+{
+    bool needs_census = recordings[BEFORE].has_archives || recordings[BEFORE].has_halo ||
+                        recordings[AFTER].has_archives || recordings[AFTER].has_halo;
+    if (!try_comparing(recordings, ignores_contents, needs_census, verdict)) {
+        verdict_free(verdict);
+        try_comparing(recordings, ignores_contents, true, verdict);
+    }
 }
 
 void verdict_free(struct verdict *verdict)

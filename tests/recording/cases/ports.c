@@ -168,6 +168,13 @@ SCENARIO(many_calls)
     puts("done");
 }
 
+SCENARIO(many_messages_on_one_tag)
+{
+    for (int i = 0, tag = atoi(variant); i < 150000; i++)
+        MPI_Sendrecv(&i, 1, MPI_INT, rank, tag, ints, 1, MPI_INT, rank, tag, WORLD, IGNORE);
+    MPI_Bcast(ints, 1, MPI_INT, 0, WORLD);
+}
+
 SCENARIO(secret)
 {
     MPI_Sendrecv("sesame", 6, MPI_CHAR, rank, 0, (char[6]){0}, 6, MPI_CHAR, rank, 0, WORLD, IGNORE);
