@@ -13,14 +13,14 @@ import sys
 import tempfile
 import time
 from pathlib import Path
-from typing import Callable, List, Sequence
+from typing import Callable, List, Sequence, Tuple
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "support"))
 from harness import MPISLICE, Argument, compile_program, mpirun, run  # noqa: E402
+from hpcc import write_hpcc_input  # noqa: E402
 
 SOURCE = Path(__file__).resolve().with_name("recording_job.c")
 RECORDED: List[Argument] = [MPISLICE, "run", "--record"]
-HPCC_INPUT = Path("/usr/share/doc/hpcc/examples/_hpccinf.txt")
 
 
 def side_by_side(name: str, unit: str, runs: int, cost: Callable[[List[Argument]], float]) -> None:
@@ -45,9 +45,7 @@ def measure_latency(program: Path, scratch: Path, runs: int) -> None:
 
 
 def measure_hpcc(scratch: Path, runs: int, order: int) -> None:
-    lines = HPCC_INPUT.read_text().splitlines()
-    lines[5], lines[10], lines[11] = f"{order} Ns", "1 Ps", "2 Qs"
-    (scratch / "hpccinf.txt").write_text("\n".join(lines) + "\n")
+    write_hpcc_input(scratch, order)
 
     def cost(prefix: List[Argument]) -> float:
         shutil.rmtree(scratch / "logs", ignore_errors=True)
@@ -59,30 +57,40 @@ def measure_hpcc(scratch: Path, runs: int, order: int) -> None:
     print(run([MPISLICE, "report", scratch / "logs"]).stdout)
 
 
-def time_command(name: str, arguments: Sequence[Argument], expected_status: int) -> None:
+def time_command(arguments: Sequence[Argument], expected_status: int) -> Tuple[float, float]:
+    """Seconds, and the peak of memory in MB."""
     start = time.monotonic()
     with subprocess.Popen([MPISLICE, *map(str, arguments)], stdout=subprocess.DEVNULL) as process:
         _, status, usage = os.wait4(process.pid, 0)
     assert os.waitstatus_to_exitcode(status) == expected_status
-    print(f"  {name}: {time.monotonic() - start:.2f} s, {usage.ru_maxrss * 1024 / 1e6:.0f} MB")
+    return time.monotonic() - start, usage.ru_maxrss * 1024 / 1e6
 
 
-def measure_reading(program: Path, scratch: Path) -> None:
-    for calls in (10**6, 10**7):
-        first, same, other = (scratch / name for name in ("first", "same", "other"))
-        for logs, tag in ((first, 0), (same, 0), (other, 10_000)):
-            must_run([*RECORDED, program, "calls", calls, tag], logs)
-        size = sum(file.stat().st_size for file in first.glob("*/*.rec"))
-        print(f"{calls} calls, {size / calls:.1f} bytes each")
-        time_command("report", ["report", first], 0)
-        time_command("diff of equal runs", ["diff", first, same], 0)
-        time_command("diff with every tag changed", ["diff", first, other], 1)
+def measure_reading(program: Path, scratch: Path, runs: int) -> None:
+    sizes = (10**6, 10**7)
+    for calls in sizes:
+        for name, tag in (("first", 0), ("same", 0), ("other", 10_000)):
+            must_run([*RECORDED, program, "calls", calls, tag], scratch / f"{name}{calls}")
+    size = sum(file.stat().st_size for file in scratch.glob(f"first{sizes[-1]}/*/*.rec"))
+    print(f"{size / sizes[-1]:.1f} bytes a call")
+    for title, command, names, status in [
+        ("report", "report", ["first"], 0),
+        ("diff of equal runs", "diff", ["first", "same"], 0),
+        ("diff with every tag changed", "diff", ["first", "other"], 1),
+    ]:
+        rounds = [
+            [time_command([command, *(scratch / f"{n}{c}" for n in names)], status) for c in sizes]
+            for _ in range(runs)
+        ]
+        small, large = (statistics.median_low(column) for column in zip(*rounds))
+        print(f"{title}: {small[0]:.2f} s for 1M calls; for 10M, {large[0]:.2f} s", end=" ")
+        print(f"({large[0] / small[0]:.1f} times) and {large[1]:.0f} MB", flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=["latency", "hpcc", "reading"])
-    parser.add_argument("--runs", type=int, default=5, help="pairs of a plain and a recorded run")
+    parser.add_argument("--runs", type=int, default=5, help="how many to take the median of")
     parser.add_argument("--order", type=int, default=2000, help="hpcc's problem size")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
@@ -93,7 +101,7 @@ def main() -> None:
         elif args.part == "hpcc":
             measure_hpcc(scratch, args.runs, args.order)
         else:
-            measure_reading(program, scratch)
+            measure_reading(program, scratch, args.runs)
 
 
 if __name__ == "__main__":
