@@ -82,6 +82,7 @@ def test_a_replaced_halo_cannot_be_compared_but_the_rest_is(recorded):
 
 def test_a_difference_beside_a_replaced_halo_is_found(recorded):
     result = diff(recorded("", "halo"), recorded("wrong", "halo"))
+    assert "Earliest difference: the contents differ" in result.stdout
     assert lines_named(result.stdout, "ports") == variant_lines("halo", "wrong")
 
 

@@ -102,23 +102,6 @@ SCENARIO(receives_complete_out_of_order)
     MPI_Barrier(WORLD);
 }
 
-SCENARIO(cancelled_and_freed_requests)
-{
-    MPI_Request request;
-    MPI_Irecv(ints, 1, MPI_INT, PARTNER, 0, WORLD, &request);
-    MPI_Cancel(&request);
-    MPI_Wait(&request, IGNORE);
-    MPI_Irecv(ints, 1, MPI_INT, PARTNER, 31, WORLD, &request);
-    MPI_Cancel(&request);
-    MPI_Request_free(&request);
-    MPI_Barrier(WORLD);
-    swap(doubles, 8, MPI_DOUBLE, more_doubles, 8, MPI_DOUBLE);
-    MPI_Isend(doubles, 8, MPI_DOUBLE, PARTNER, 31, WORLD, &request);
-    MPI_Request_free(&request);
-    MPI_Recv(more_doubles, 8, MPI_DOUBLE, PARTNER, 31, WORLD, IGNORE);
-    MPI_Barrier(WORLD);
-}
-
 SCENARIO(persistent_and_buffered_sends)
 {
     MPI_Request requests[2];
@@ -263,6 +246,24 @@ SCENARIO(neighbours_and_slices)
                  PREVIOUS, 0, WORLD, IGNORE);
     mps_bcast(mps_cols(MPS_ARRAY(field), 3, 9), 1, WORLD);
     MPI_Comm_free(&grid);
+}
+
+/* Late, since after a freed receive no send to that rank is judged to need buffering. */
+SCENARIO(cancelled_and_freed_requests)
+{
+    MPI_Request request;
+    MPI_Irecv(ints, 1, MPI_INT, PARTNER, 0, WORLD, &request);
+    MPI_Cancel(&request);
+    MPI_Wait(&request, IGNORE);
+    MPI_Irecv(ints, 1, MPI_INT, PARTNER, 31, WORLD, &request);
+    MPI_Cancel(&request);
+    MPI_Request_free(&request);
+    MPI_Barrier(WORLD);
+    swap(doubles, 8, MPI_DOUBLE, more_doubles, 8, MPI_DOUBLE);
+    MPI_Isend(doubles, 8, MPI_DOUBLE, PARTNER, 31, WORLD, &request);
+    MPI_Request_free(&request);
+    MPI_Recv(more_doubles, 8, MPI_DOUBLE, PARTNER, 31, WORLD, IGNORE);
+    MPI_Barrier(WORLD);
 }
 
 static int barrier_on_delete(MPI_Comm self, int key, void *value, void *unused)
