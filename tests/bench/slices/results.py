@@ -67,14 +67,18 @@ class Goal:
 TRIPS = ("blocking", "nonblocking")
 
 
+def family_of(race: Race) -> str:
+    return "rows" if race.shape == "rows" else "runs" if "runs" in race.shape else "strided"
+
+
 def transfers(
-    kinds: Sequence[str], is_large: bool, is_contiguous: Optional[bool] = None
+    kinds: Sequence[str], is_large: bool, family: Optional[str] = None
 ) -> Callable[[Race], bool]:
     return lambda race: (
         race.kind in kinds
         and race.shape != "changing runs"
         and (race.size >= LARGE) == is_large
-        and is_contiguous in (None, race.shape == "rows")
+        and family in (None, family_of(race))
     )
 
 
@@ -88,13 +92,14 @@ GOALS = [
     Goal("Under 4 KB, blocking", BEST, 1.25, transfers(["blocking"], False)),
     Goal("Under 4 KB, nonblocking", BEST, 1.25, transfers(["nonblocking"], False)),
     Goal("Under 4 KB, exchange", BEST, 1.25, transfers(["exchange"], False)),
-    Goal("Contiguous, blocking", RAW, 1.02, transfers(["blocking"], True, True), ["raw"]),
-    Goal("Contiguous, nonblocking", RAW, 1.02, transfers(["nonblocking"], True, True), ["raw"]),
-    Goal("Contiguous, exchange", RAW, 1.02, transfers(["exchange"], True, True), ["raw"]),
+    Goal("Contiguous, blocking", RAW, 1.02, transfers(["blocking"], True, "rows"), ["raw"]),
+    Goal("Contiguous, nonblocking", RAW, 1.02, transfers(["nonblocking"], True, "rows"), ["raw"]),
+    Goal("Contiguous, exchange", RAW, 1.02, transfers(["exchange"], True, "rows"), ["raw"]),
     Goal("Contiguous, exchange of old data", RAW, 1.02, of_kind("exchange of old data"), ["raw"]),
-    Goal("With gaps, blocking", BEST, 1.10, transfers(["blocking"], True, False)),
-    Goal("With gaps, nonblocking", BEST, 1.10, transfers(["nonblocking"], True, False)),
-    Goal("With gaps, exchange", BEST, 1.10, transfers(["exchange"], True, False)),
+    Goal("Strided, round trips", BEST, 1.10, transfers(TRIPS, True, "strided")),
+    Goal("Strided, exchange", BEST, 1.10, transfers(["exchange"], True, "strided")),
+    Goal("Fixed runs, round trips", BEST, 1.10, transfers(TRIPS, True, "runs")),
+    Goal("Fixed runs, exchange", BEST, 1.10, transfers(["exchange"], True, "runs")),
     Goal("All from 4 KB", BEST, 1.00, transfers([*TRIPS, "exchange"], True), is_on_the_mean=True),
     Goal("Scatters", "best `MPI_Scatterv`", 1.05, of_kind("scatter")),
     Goal("Scatters", "sends by hand", 1.05, of_kind("scatter"), ["point to point"]),

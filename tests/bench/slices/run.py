@@ -13,7 +13,7 @@ from typing import List
 sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "support"))
 from harness import BUILD, CONFIG, PROGRAMS, Argument, checked, run  # noqa: E402
 from plot import draw  # noqa: E402
-from results import BY_HAND, GOALS, Race, parse  # noqa: E402
+from results import BY_HAND, GOALS, Goal, Race, parse  # noqa: E402
 
 
 def launch(ranks: int, program: str, *arguments: Argument) -> List[str]:
@@ -32,25 +32,25 @@ def print_each(races: List[Race]) -> None:
         print(f"{race.label}: {best} {micros:.2f} us; {', '.join(ratios)}")
 
 
+def mean_of(name: str, races: List[Race], goal: Goal) -> str:
+    medians = [race.ratio(name, goal.rivals).median for race in races if name in race.seconds]
+    return f"{statistics.geometric_mean(medians):.2f}" if len(medians) == len(races) else ""
+
+
 def print_goals(races: List[Race]) -> None:
-    print("\n| Work | Against | Goal | Mean | From C++ | Cases within goal | Worst (quartiles) |")
-    print("|---|---|---|---|---|---|---|")
+    print("\n| Work | Against | Goal | C | C++ | Guard alone | Within goal | Worst (quartiles) |")
+    print("|---" * 8 + "|")
     for goal in GOALS:
         chosen = [race for race in races if goal.selects(race)]
         if not chosen:
             continue
+        cells = [goal.work, goal.against, f"{goal.limit:.2f}"]
+        cells += [mean_of(name, chosen, goal) for name in ("slices", "C++ slices", "guard")]
         ratios = [race.ratio("slices", goal.rivals) for race in chosen]
-        mean = statistics.geometric_mean(ratio.median for ratio in ratios)
-        in_cxx = [r.ratio("C++ slices", goal.rivals) for r in chosen if "C++ slices" in r.seconds]
-        cxx = f"{statistics.geometric_mean(r.median for r in in_cxx):.2f}" if in_cxx else ""
-        within = f"{sum(round(r.median, 2) <= goal.limit for r in ratios)} of {len(ratios)}"
-        worst = str(max(ratios, key=lambda ratio: ratio.median))
-        if goal.is_on_the_mean:
-            within = worst = ""
-        print(
-            f"| {goal.work} | {goal.against} | {goal.limit:.2f} | {mean:.2f} | {cxx} "
-            f"| {within} | {worst} |"
-        )
+        within = sum(round(ratio.median, 2) <= goal.limit for ratio in ratios)
+        worst = max(ratios, key=lambda ratio: ratio.median)
+        cells += ["", ""] if goal.is_on_the_mean else [f"{within} of {len(ratios)}", str(worst)]
+        print("| " + " | ".join(cells) + " |")
 
 
 def print_growth() -> None:

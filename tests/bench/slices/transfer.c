@@ -76,6 +76,47 @@ static void exchange_of_raw(void *state, unsigned turn)
              t->regions->element);
 }
 
+/* Raw MPI with nothing added but a guard against long messages, which shows what that costs. */
+static void round_trip_of_guard(void *state, unsigned turn)
+{
+    const transfer *t = state;
+    const region *r = t->regions;
+    MPI_Message message;
+    (void)turn;
+    for (int sender = 0; sender < 2; sender++) {
+        if (sender == rank) {
+            send_or_receive(t, sender, t->arrays[0], r->count, r->element);
+        } else if (t->is_blocking && message_bytes(r) >= 4096) {
+            MPI_Mprobe(peer, 0, WORLD, &message, MPI_STATUS_IGNORE);
+            MPI_Mrecv(t->arrays[0], r->count, r->element, &message, MPI_STATUS_IGNORE);
+        } else {
+            send_or_receive(t, sender, t->arrays[0], 1, t->with_spare[0]);
+        }
+    }
+}
+
+static void exchange_of_guard(void *state, unsigned turn)
+{
+    const transfer *t = state;
+    char *in = array_to_fill(t, turn);
+    MPI_Request requests[2];
+    MPI_Irecv(in, 1, t->with_spare[in != t->arrays[0]], peer, 0, WORLD, &requests[0]);
+    MPI_Isend(array_to_send(t, turn), t->regions->count, t->regions->element, peer, 0, WORLD,
+              &requests[1]);
+    MPI_Waitall(2, requests, MPI_STATUSES_IGNORE);
+}
+
+static MPI_Datatype build_with_spare(const region *r, const char *array)
+{
+    static long double spare;
+    const MPI_Aint offsets[] = {0, (MPI_Aint)((uintptr_t)&spare - (uintptr_t)array)};
+    MPI_Datatype type;
+    MPI_Type_create_struct(2, (int[]){r->count, 1}, offsets,
+                           (MPI_Datatype[]){r->element, r->element}, &type);
+    MPI_Type_commit(&type);
+    return type;
+}
+
 static void round_trip_of_cached_type(void *state, unsigned turn)
 {
     const transfer *t = state;
@@ -151,6 +192,8 @@ static void list_contenders(const transfer *t, transfer_form form, contender *ne
 #endif
     *next++ = t->is_contiguous ? (contender){"raw", FORM_OF(raw)}
                                : (contender){"packing", FORM_OF(packing)};
+    if (t->is_contiguous)
+        *next++ = (contender){"guard", FORM_OF(guard)};
     if (t->region_count == 1)
         *next++ = (contender){"cached type", FORM_OF(cached_type)};
     *next++ = (contender){"new type", FORM_OF(new_type)};
@@ -176,11 +219,15 @@ void race_transfer(const char *shape, transfer_form form, const region *regions,
                   .arrays = {memory, memory + spacing},
                   .flat = {allocate(bytes), allocate(bytes)},
                   .cached = build_type(regions)};
-    contender contenders[7];
+    contender contenders[8];
+    for (int i = 0; i < 2; i++)
+        t.with_spare[i] = build_with_spare(regions, t.arrays[i]);
     list_contenders(&t, form, contenders);
     race(&work, memory, contenders, &t);
     MPI_Type_free(&t.cached);
-    free(t.flat[0]);
-    free(t.flat[1]);
+    for (int i = 0; i < 2; i++) {
+        MPI_Type_free(&t.with_spare[i]);
+        free(t.flat[i]);
+    }
     free(memory);
 }

@@ -18,6 +18,7 @@ typedef struct {
     char *arrays[2];
     char *flat[2];
     MPI_Datatype cached;
+    MPI_Datatype with_spare[2]; /* a contiguous array, and then an element somewhere else */
 } transfer;
 
 static inline const region *region_of(const transfer *t, unsigned turn, int sender)
