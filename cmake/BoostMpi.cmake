@@ -48,8 +48,9 @@ check_cxx_source_compiles([[
 cmake_pop_check_state()
 if(NOT MPISLICE_BOOST_FITS_MPI)
   unset(MPISLICE_BOOST_FITS_MPI CACHE)
-  mpislice_without_bindings("a Boost.MPI that was built for the MPI of ${MPI_C_COMPILER}"
-                            "libboost-mpi-dev, which is built for Open MPI")
+  mpislice_without_bindings(
+    "a Boost.MPI that links with ${CMAKE_CXX_COMPILER} and with the MPI of ${MPI_C_COMPILER}"
+    "libboost-mpi-dev, which is built for Open MPI")
 endif()
 
 set(MPISLICE_HAS_BOOST ON)

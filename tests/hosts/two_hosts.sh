@@ -33,7 +33,7 @@ job)
     export OMPI_MCA_oob_tcp_if_include=cable OMPI_MCA_plm_rsh_agent="$self ssh"
     export OMPI_MCA_async_mpi_finalize=0 # a rank must not close its sockets early
     export PRTE_MCA_plm_ssh_agent="$self ssh"
-    "$mpiexec" --host "$near:2,$far:2" -n 4 "$self" rank "$@"
+    "$mpiexec" --host "$near:2,$far:2" --map-by ppr:2:node -n 4 "$self" rank "$@"
     ;;
 ssh)
     shift
