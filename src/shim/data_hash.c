@@ -7,7 +7,7 @@
 
 /* Not xxh_x86dispatch.h: in xxHash 0.8.1 it leaves the wide registers dirty, which can halve the
  * speed of the program's own SSE code. */
-#define XXH_STATIC_LINKING_ONLY
+#define XXH_INLINE_ALL
 #include <xxhash.h>
 
 enum { STAGE_SIZE = 4096, X87_BYTES = 10 };
