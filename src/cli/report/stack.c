@@ -2,8 +2,16 @@
 
 #include "cli/memory.h"
 
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
+
+/* What a macro such as mps_irecv expands to. The function that it calls has the name to show. */
+static bool is_private_wrapper(const struct frame *frame)
+{
+    return frame->origin == ORIGIN_MPISLICE && frame->is_inlined && frame->function &&
+           fnmatch("mps_*_", frame->function, 0) == 0;
+}
 
 bool next_shown_frame(const struct stack *stack, bool folds, size_t *next,
                       struct shown_frame *shown)
@@ -19,6 +27,7 @@ bool next_shown_frame(const struct stack *stack, bool folds, size_t *next,
     shown->is_folded = true;
     if (*next < stack->count) {
         shown->frame = &stack->frames[*next - 1];
+        shown->frame -= *next - 1 > first && is_private_wrapper(shown->frame);
         return true;
     }
     /* None of the user's frames, as after a tail call or in one of MPI's own threads. */
