@@ -18,9 +18,9 @@
 #include <mpislice/slice.h>
 
 #if defined(__clang__) || __GNUC__ >= 12
-#define MPS_ROOM_(p) __builtin_dynamic_object_size(p, 0)
+#define MPS_ROOM_(p) __builtin_dynamic_object_size((const void *)(p), 0)
 #else
-#define MPS_ROOM_(p) __builtin_object_size(p, 0)
+#define MPS_ROOM_(p) __builtin_object_size((const void *)(p), 0)
 #endif
 
 /* Private: what a C type says of itself. sizes[d] is the size of the type less d dimensions. */
@@ -37,7 +37,7 @@ MPS_INLINE ptrdiff_t mps_extent_(const mps_type_facts_ *type, int leading_count,
     if (dim < leading_count)
         return leading[dim];
     const size_t inner = type->sizes[dim - leading_count + 1];
-    return inner ? (ptrdiff_t)(type->sizes[dim - leading_count] / inner) : 0;
+    return inner ? (ptrdiff_t)(type->sizes[dim - leading_count] / inner) : MPS_UNKNOWN_EXTENT;
 }
 
 MPS_DOES_NOT_READ_(1)
@@ -59,26 +59,31 @@ MPS_INLINE mps_slice mps_from_type_(const volatile void *base, const char *name,
 #include <mpislice/detail/type_facts_c.h>
 #endif
 
-#define MPS_ARRAY(a)                                                                               \
-    mps_from_type_((a), #a, 0, MPS_UNKNOWN_ROOM, 0, NULL,                                          \
-                   MPS_FACTS_(a, 1, MPS_MAX_DIMS,                                                  \
+/* Variadic where a compound literal's commas may be in the argument. */
+#define MPS_ARRAY(...)                                                                             \
+    mps_from_type_((__VA_ARGS__), #__VA_ARGS__, 0, MPS_UNKNOWN_ROOM, 0, NULL,                      \
+                   MPS_FACTS_((__VA_ARGS__), 1, MPS_MAX_DIMS,                                      \
                               "MPS_ARRAY needs a real array of 1 to 4 dimensions; "                \
                               "for a pointer, use MPS_PTR"))
 
 #define MPS_PTR(p, ...)                                                                            \
-    mps_from_type_((p), #p, MPS_CLAIMED, MPS_ROOM_(p), MPS_HOW_MANY_(__VA_ARGS__),                 \
-                   MPS_EXTENTS_(__VA_ARGS__),                                                      \
-                   MPS_FACTS_(*(p), 0, MPS_MAX_DIMS - MPS_HOW_MANY_(__VA_ARGS__),                  \
-                              "MPS_PTR describes at most 4 dimensions"))
+    mps_from_type_(                                                                                \
+        (p), #p, MPS_CLAIMED, MPS_ROOM_(p), MPS_HOW_MANY_(__VA_ARGS__), MPS_EXTENTS_(__VA_ARGS__), \
+        MPS_FACTS_(*(p), 0,                                                                        \
+                   (sizeof #__VA_ARGS__ > 1 ? MPS_MAX_DIMS : 0) - MPS_HOW_MANY_(__VA_ARGS__),      \
+                   "MPS_PTR needs an extent, and describes at most 4 dimensions"))
 
+/* The conditional gives a row's type without reading the table, which may be null. */
 #define MPS_ROW_PTRS(pp, rows, cols)                                                               \
-    mps_from_type_((pp), #pp, MPS_CLAIMED | MPS_ROW_TABLE | MPS_POINTER_(*(pp)), MPS_ROOM_(pp), 2, \
-                   MPS_EXTENTS_(rows, cols),                                                       \
-                   MPS_FACTS_(**(pp), 0, 2, "MPS_ROW_PTRS describes at most 4 dimensions"))
+    mps_from_type_(                                                                                \
+        (pp), #pp, MPS_CLAIMED | MPS_ROW_TABLE | MPS_POINTER_(*(pp)), MPS_ROOM_(pp), 2,            \
+        MPS_EXTENTS_(rows, cols),                                                                  \
+        MPS_FACTS_(*(1 ? NULL : *(pp)), 0, 2, "MPS_ROW_PTRS describes at most 4 dimensions"))
 
-#define MPS_VALUE(x)                                                                               \
-    mps_from_type_(&(x), #x, 0, MPS_UNKNOWN_ROOM, 0, NULL,                                         \
-                   MPS_FACTS_(x, 0, 0, "MPS_VALUE needs one value; for an array, use MPS_ARRAY"))
+#define MPS_VALUE(...)                                                                             \
+    mps_from_type_(                                                                                \
+        &(__VA_ARGS__), #__VA_ARGS__, 0, MPS_UNKNOWN_ROOM, 0, NULL,                                \
+        MPS_FACTS_((__VA_ARGS__), 0, 0, "MPS_VALUE needs one value; for an array, use MPS_ARRAY"))
 
 #define MPS_HOW_MANY_(...) MPS_SEVENTH_(__VA_ARGS__, 6, 5, 4, 3, 2, 1, 0)
 #define MPS_SEVENTH_(a, b, c, d, e, f, g, ...) g

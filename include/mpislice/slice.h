@@ -8,6 +8,8 @@
 
 #define MPS_MAX_DIMS 4
 #define MPS_UNKNOWN_ROOM SIZE_MAX
+/* For a dimension of an array with no elements, where nothing tells its length. */
+#define MPS_UNKNOWN_EXTENT ((ptrdiff_t)INT32_MAX - 1)
 
 typedef struct {
     ptrdiff_t lo, hi;

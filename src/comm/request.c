@@ -219,6 +219,24 @@ int mps_testall_at(mps_site site, int count, mps_request *requests, int *flag, M
                             : MPI_SUCCESS);
 }
 
+/* When one fails, Open MPI's MPI_Waitany frees all that have failed, and keeps their statuses to
+ * itself. */
+COLD static void note_other_failures(int count, const mps_request *handles, const MPI_Request *raw,
+                                     int error)
+{
+    for (int i = 0; i < count; i++) {
+        pending *request = find_request(handles[i]);
+        if (!request || request->is_done || raw[i] != MPI_REQUEST_NULL)
+            continue;
+        const bool is_receive = request->role == RECEIVING;
+        request->is_done = true;
+        request->error = error;
+        request->status =
+            (MPI_Status){.MPI_SOURCE = is_receive ? request->header.source.rank : MPI_ANY_SOURCE,
+                         .MPI_TAG = is_receive ? request->header.source.tag : MPI_ANY_TAG};
+    }
+}
+
 /* Sets `index` to a request that is done, or to MPI_UNDEFINED if none is active. */
 static bool wait_for_any(call *c, int count, const mps_request *handles, int *index)
 {
@@ -236,6 +254,8 @@ static bool wait_for_any(call *c, int count, const mps_request *handles, int *in
     MPI_Status status;
     *index = MPI_UNDEFINED;
     const int error = MPI_Waitany(count, raw, index, &status);
+    if (error != MPI_SUCCESS)
+        note_other_failures(count, handles, raw, error);
     if (*index < 0 || *index >= count)
         return posted(c, error);
     pending *request = find_request(handles[*index]);

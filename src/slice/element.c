@@ -46,6 +46,11 @@ element_family family_of(MPI_Datatype datatype)
     for (size_t i = 0; i < sizeof pairs / sizeof pairs[0]; i++)
         if (pairs[i] == datatype)
             return FAMILY_PAIR;
+    const MPI_Datatype sized[] = {MPI_INT8_T,  MPI_INT16_T,  MPI_INT32_T,  MPI_INT64_T,
+                                  MPI_UINT8_T, MPI_UINT16_T, MPI_UINT32_T, MPI_UINT64_T};
+    for (size_t i = 0; i < sizeof sized / sizeof sized[0]; i++)
+        if (sized[i] == datatype)
+            return FAMILY_INTEGER;
     int integers, addresses, datatypes;
     int combiner = MPI_COMBINER_NAMED;
     MPI_Type_get_envelope(datatype, &integers, &addresses, &datatypes, &combiner);
@@ -126,10 +131,50 @@ static bool send_same_bytes(const element_type *a, const element_type *b, bool *
     return true;
 }
 
-static bool families_differ(MPI_Datatype a, MPI_Datatype b)
+/* Which kinds of number a datatype is built from. A complex number counts as real and a bool as an
+ * integer, since programs and Boost build them so. Anything else may stand for any. */
+static unsigned numbers_in(MPI_Datatype datatype, scratch *s, problem *p)
+{
+    int integer_count, address_count, member_count, combiner;
+    if (MPI_Type_get_envelope(datatype, &integer_count, &address_count, &member_count, &combiner))
+        return FAMILY_UNKNOWN;
+    if (combiner == MPI_COMBINER_NAMED) {
+        const element_family family = family_of(datatype);
+        if (family == FAMILY_PAIR)
+            return datatype == MPI_2INT || datatype == MPI_SHORT_INT || datatype == MPI_LONG_INT
+                       ? FAMILY_INTEGER
+                       : FAMILY_INTEGER | FAMILY_REAL;
+        return (family & (FAMILY_REAL | FAMILY_COMPLEX))      ? FAMILY_REAL
+               : (family & (FAMILY_INTEGER | FAMILY_LOGICAL)) ? FAMILY_INTEGER
+                                                              : FAMILY_UNKNOWN;
+    }
+    int *integers = scratch_take(s, (size_t)integer_count, sizeof *integers, p);
+    MPI_Aint *addresses = scratch_take(s, (size_t)address_count, sizeof *addresses, p);
+    MPI_Datatype *members = scratch_take(s, (size_t)member_count, sizeof *members, p);
+    if (!integers || !addresses || !members || member_count == 0 ||
+        MPI_Type_get_contents(datatype, integer_count, address_count, member_count, integers,
+                              addresses, members))
+        return FAMILY_UNKNOWN;
+    unsigned numbers = 0;
+    for (int i = 0; i < member_count; i++) {
+        if (combiner != MPI_COMBINER_STRUCT || integers[1 + i] > 0)
+            numbers |= numbers_in(members[i], s, p);
+        int unused, member_combiner;
+        MPI_Type_get_envelope(members[i], &unused, &unused, &unused, &member_combiner);
+        if (member_combiner != MPI_COMBINER_NAMED)
+            MPI_Type_free(&members[i]);
+    }
+    return numbers;
+}
+
+static bool families_differ(MPI_Datatype a, MPI_Datatype b, scratch *s, problem *p)
 {
     const unsigned both = family_of(a) | family_of(b);
-    return !(both & (FAMILY_DERIVED | FAMILY_UNKNOWN)) && (both & (both - 1));
+    if (!(both & (FAMILY_DERIVED | FAMILY_UNKNOWN)) && (both & (both - 1)))
+        return true;
+    const unsigned in_a = numbers_in(a, s, p);
+    const unsigned in_b = numbers_in(b, s, p);
+    return in_a != in_b && !((in_a | in_b) & FAMILY_UNKNOWN);
 }
 
 bool check_same_element(const mps_slice *a, const element_type *a_type, const mps_slice *b,
@@ -139,7 +184,7 @@ bool check_same_element(const mps_slice *a, const element_type *a_type, const mp
         return true;
     bool same = ((a->flags | b->flags) & MPS_HAS_DATATYPE_) && a_type->size == b_type->size &&
                 a_type->wire_size == b_type->wire_size &&
-                !families_differ(a_type->datatype, b_type->datatype);
+                !families_differ(a_type->datatype, b_type->datatype, s, p);
     if (same && !send_same_bytes(a_type, b_type, &same, s, p))
         return false;
     if (same)

@@ -19,8 +19,13 @@ void say_array(text *t, const mps_slice *s)
     const char *type = named_types[is_struct ? MPS_STRUCT : s->element].name;
     const char *article = strchr("iu", type[0]) ? "an" : "a";
     say(t, "%.120s, %s %s", name_of(s), (s->flags & MPS_READ_ONLY) ? "a const" : article, type);
-    for (int d = 0; d < s->dims; d++)
-        say(t, "[%td]", s->extent[d]);
+    const bool is_empty = !s->extent[0] || !s->extent[1] || !s->extent[2] || !s->extent[3];
+    for (int d = 0; d < s->dims; d++) {
+        if (is_empty && s->extent[d] == MPS_UNKNOWN_EXTENT)
+            say(t, "[]");
+        else
+            say(t, "[%td]", s->extent[d]);
+    }
     if (is_struct)
         say(t, s->dims ? " of %zu-byte elements" : " of %zu bytes", s->element_size);
     if (s->flags & MPS_ROW_TABLE)

@@ -97,6 +97,30 @@ TEST(two_handles_for_one_struct_are_one_element_type)
     MPI_Type_free(&types[1]);
 }
 
+TEST(datatypes_of_one_size_differ_by_the_numbers_in_them)
+{
+    struct {
+        int member[2];
+    } pair = {{1, 2}};
+    int64_t integer = 1;
+    long same;
+    double real;
+    MPI_Datatype two_ints;
+    MPI_Type_contiguous(2, MPI_INT, &two_ints);
+    MPI_Type_commit(&two_ints);
+    const mps_slice typed = mps_typed(MPS_VALUE(integer), MPI_INT64_T);
+    const mps_slice as_two_ints = mps_typed(MPS_VALUE(pair), two_ints);
+    const char *complaint = "different element types";
+    assert_ok(mps_allreduce(typed, MPS_VALUE(same), MPI_SUM, WORLD));
+    assert_refused(mps_allreduce(typed, MPS_VALUE(real), MPI_SUM, WORLD), MPI_ERR_TYPE, complaint);
+    assert_refused(mps_gather_rows(as_two_ints, MPS_PTR(&real, 1), 0, MPI_COMM_SELF), MPI_ERR_TYPE,
+                   complaint);
+    assert_refused(mps_allreduce(mps_typed(MPS_VALUE(pair), MPI_2INT),
+                                 mps_typed(MPS_VALUE(integer), MPI_FLOAT_INT), MPI_MAXLOC, WORLD),
+                   MPI_ERR_TYPE, complaint);
+    MPI_Type_free(&two_ints);
+}
+
 TEST(a_neighbour_with_another_width_is_found)
 {
     double padded[3][6] = {{0}};
@@ -136,6 +160,7 @@ int main(void)
         cmocka_unit_test(reduce_scatter_works_in_a_ranks_own_part),
         cmocka_unit_test(maxloc_takes_a_pair_datatype),
         cmocka_unit_test(two_handles_for_one_struct_are_one_element_type),
+        cmocka_unit_test(datatypes_of_one_size_differ_by_the_numbers_in_them),
         cmocka_unit_test(a_neighbour_with_another_width_is_found),
 #ifdef OPEN_MPI
         cmocka_unit_test(open_mpi_needs_a_type_from_the_rank_that_relays_between_groups),

@@ -66,6 +66,25 @@ TEST(waitany_reports_the_request_that_failed)
     assert_true(requests[0] == MPS_REQUEST_NULL);
 }
 
+TEST(waitany_reports_each_of_several_long_messages)
+{
+    static const int many[100];
+    int one[3], index;
+    mps_request requests[3];
+    for (int tag = 0; tag < 3; tag++)
+        assert_ok(mps_irecv(MPS_VALUE(one[tag]), 1 - rank, tag, WORLD, &requests[tag]));
+    for (int tag = 0; tag < 3; tag++)
+        MPI_Send(many, LENGTH(many), MPI_INT, 1 - rank, tag, WORLD);
+    MPI_Barrier(WORLD);
+    for (int left = 3; left > 0; left--) {
+        assert_refused(mps_waitany(3, requests, &index, MPI_STATUS_IGNORE), MPI_ERR_TRUNCATE,
+                       "too long");
+        assert_true(requests[index] == MPS_REQUEST_NULL);
+    }
+    assert_ok(mps_waitany(3, requests, &index, MPI_STATUS_IGNORE));
+    assert_int_equal(index, MPI_UNDEFINED);
+}
+
 TEST(waitall_completes_the_others_when_one_fails)
 {
     int room[3][2] = {{0}};
@@ -233,6 +252,7 @@ int main(void)
         cmocka_unit_test(waitall_serves_slices_plain_requests_and_null),
         cmocka_unit_test(testall_completes_none_until_all_are_done),
         cmocka_unit_test(waitany_reports_the_request_that_failed),
+        cmocka_unit_test(waitany_reports_each_of_several_long_messages),
         cmocka_unit_test(waitall_completes_the_others_when_one_fails),
         cmocka_unit_test(a_cancelled_receive_leaves_its_slice_alone),
         cmocka_unit_test(a_stale_or_repeated_request_is_refused),

@@ -65,10 +65,28 @@ TEST(row_pointers_are_followed)
     assert_ints(mps_block(MPS_ROW_PTRS(rows, 3, 3), 0, 2, 1, 3), 5, 6, 2, 3);
 }
 
+TEST(a_null_table_of_rows_is_not_read)
+{
+    int **volatile rows = NULL;
+    assert_ok(mps_send(MPS_ROW_PTRS(rows, 0, 3), MPI_PROC_NULL, 0, WORLD));
+    assert_refused(mps_send(MPS_ROW_PTRS(rows, 2, 3), MPI_PROC_NULL, 0, WORLD), MPI_ERR_BUFFER,
+                   "is a null pointer");
+}
+
+/* The type of a rank's block does not tell its rows when it has no columns. */
+TEST(any_rows_of_an_array_without_columns_are_empty)
+{
+    __extension__ static double block[3][0];
+    assert_ok(mps_send(mps_rows(MPS_ARRAY(block), 0, 3), MPI_PROC_NULL, 0, WORLD));
+    assert_refused(mps_send(mps_cols(MPS_ARRAY(block), 0, 1), MPI_PROC_NULL, 0, WORLD),
+                   MPI_ERR_COUNT, "a double[][0]");
+}
+
 TEST(a_compound_literal_outlives_its_macro)
 {
     assert_ints(MPS_VALUE((int){42}), 42);
-    assert_ints(MPS_ARRAY(((const int[]){1, 2})), 1, 2);
+    assert_ints(MPS_ARRAY((const int[]){1, 2}), 1, 2);
+    assert_int_equal(mps_count(MPS_VALUE((mps_range){1, 2})), 1);
 }
 
 TEST(each_c_type_has_its_element)
@@ -111,6 +129,8 @@ int main(void)
         cmocka_unit_test(a_variable_length_array_has_its_run_time_shape),
         cmocka_unit_test(a_pointer_gets_its_leading_extents_from_the_caller),
         cmocka_unit_test(row_pointers_are_followed),
+        cmocka_unit_test(a_null_table_of_rows_is_not_read),
+        cmocka_unit_test(any_rows_of_an_array_without_columns_are_empty),
         cmocka_unit_test(a_compound_literal_outlives_its_macro),
         cmocka_unit_test(each_c_type_has_its_element),
         cmocka_unit_test(the_first_shares_get_one_more),

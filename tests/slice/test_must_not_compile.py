@@ -23,6 +23,7 @@ TWINS = [
     ("MPS_ARRAY(pointers)", "MPS_ROW_PTRS(pointers, 3, n)", "pointers cannot be elements"),
     ("MPS_PTR(pp, n, n)", "MPS_ROW_PTRS(pp, n, n)", "pointers cannot be elements"),
     ("MPS_PTR(rows, 1, 1, 1, n)", "MPS_PTR(rows, 1, 1, n)", "4 dimensions"),
+    ("MPS_PTR(p)", "MPS_PTR((volatile double *)p, n)", "needs an extent"),
     ("MPS_PTR(raw, n)", "MPS_PTR((char *)raw, n)", "void"),
     ("MPS_ROW_PTRS(a, 4, 8)", "MPS_ROW_PTRS(pp, 4, 8)", "needs a table of pointers"),
     ("MPS_VALUE(p)", "MPS_VALUE(*p)", "pointers cannot be elements"),

@@ -54,7 +54,9 @@ constexpr mps_type_facts_ mps_facts_of_()
     using less_2 = std::remove_extent_t<less_1>;
     constexpr int dims = static_cast<int>(std::rank_v<T>);
     static_assert(dims >= Least, "MPS_ARRAY needs a real array; for a pointer, use MPS_PTR");
-    static_assert(dims <= Most, "a slice has at most 4 dimensions, and MPS_VALUE has none");
+    static_assert(
+        dims <= Most,
+        "a slice has at most 4 dimensions; MPS_PTR needs an extent, and MPS_VALUE has none");
     static_assert(!std::is_pointer_v<element>,
                   "pointers cannot be elements; for a table of rows, use MPS_ROW_PTRS");
     return {mps_element_of<element>(),
