@@ -128,7 +128,7 @@ static void choose_witness(const struct question *question, const struct pointer
         if (!is_typed(pointer) || !is_current(question, pointer) ||
             (pointers->is_optimised && !pointer->is_variable))
             continue;
-        struct answer candidate = {view_through(question, pointer), {FITS}, pointer};
+        struct answer candidate = {view_through(question, pointer), {.misfit = FITS}, pointer};
         candidate.verdict = judge(question, &candidate.view);
         if (candidate.verdict.misfit != FITS && is_better(&candidate, best))
             *best = candidate;

@@ -232,7 +232,7 @@ static void compare_members(const struct view *view, struct span span,
 
 static struct verdict compare_part(const struct view *view, const struct part *part, int index)
 {
-    struct verdict verdict = {FITS};
+    struct verdict verdict = {.misfit = FITS};
     const struct datatype *type = part->type;
     compare_scalars(view, part, &verdict);
     if (type->is_dense && type->uniform && !type->has_addresses)
@@ -244,7 +244,7 @@ static struct verdict compare_part(const struct view *view, const struct part *p
 struct verdict layout_compare(const struct view *view, const struct buffer *buffer,
                               struct span bounds)
 {
-    struct verdict verdict = {FITS};
+    struct verdict verdict = {.misfit = FITS};
     const struct part *parts = buffer->parts;
     if (buffer->given.form == ONE_COUNT) {
         struct part all = {parts->address, parts->count * buffer->part_count, parts->type};
