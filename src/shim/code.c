@@ -36,7 +36,7 @@ static void resolve(struct code *code)
     code->frames = frames;
     if (code->frame_count == 0 && origin == ORIGIN_USER)
         code->user_frame = &unreadable;
-    for (size_t i = 0; i < code->frame_count && !code->user_frame; i++) {
+    for (size_t i = 0; frames && i < code->frame_count && !code->user_frame; i++) {
         enum route route = route_of(&frames[i]);
         code->route = route > code->route ? route : code->route;
         if (frames[i].origin == ORIGIN_USER)

@@ -29,7 +29,8 @@ static inline void release_parts(struct buffer *buffer)
 static inline bool whole(struct call *call, struct buffer *buffer)
 {
     const struct buffer_arguments *given = &buffer->given;
-    buffer->only = (struct part){(uintptr_t)given->address, given->count, NULL};
+    buffer->only.address = (uintptr_t)given->address;
+    buffer->only.count = given->count;
     if (!check_not_in_place(call, buffer) || !check_count_and_type(call, buffer, -1, &buffer->only))
         return false;
     datatype_retain(buffer->only.type);

@@ -17,6 +17,7 @@ from harness import MPISLICE, Argument, compile_program, mpirun  # noqa: E402
 from hpcc import write_hpcc_input  # noqa: E402
 
 SOURCE = Path(__file__).resolve().with_name("run_job.c")
+PLAIN: list[Argument] = []
 CHECKED: list[Argument] = [MPISLICE, "run"]
 
 
@@ -38,7 +39,7 @@ def measure_scale(program: Path, scratch: Path) -> None:
     for count in (10, 1000, 100_000):
         (plain, plain_kib), (checked, checked_kib) = (
             map(float, output_of(1, [*prefix, program, "scale", count], scratch).split())
-            for prefix in ([], CHECKED)
+            for prefix in (PLAIN, CHECKED)
         )
         print(
             f"{count} blocks and requests: {plain:.0f} ns plain, {checked:.0f} ns checked, "
@@ -53,7 +54,7 @@ def measure_hpcc(scratch: Path, pairs: int, order: int) -> None:
         return time.monotonic() - start
 
     write_hpcc_input(scratch, order)
-    times = [(seconds([]), seconds(CHECKED)) for _ in range(pairs)]
+    times = [(seconds(PLAIN), seconds(CHECKED)) for _ in range(pairs)]
     plain, checked = (statistics.median(column) for column in zip(*times))
     ratio = statistics.median(after / before for before, after in times)
     print(f"hpcc, N = {order}: {plain:.2f} s plain, {checked:.2f} s checked, {ratio:.2f}x")

@@ -54,7 +54,7 @@ def build(
 
 
 def run(program: Path, *options: harness.Argument) -> harness.Job:
-    command = [harness.MPISLICE, "run", *options, program]
+    command: list[harness.Argument] = [harness.MPISLICE, "run", *options, program]
     return harness.mpirun(2, command, program.parent / "logs", cwd=program.parent)
 
 

@@ -51,7 +51,7 @@ def test_an_error_ends_the_job_at_the_first_fault(subject, tmp_path):
     job = run(tmp_path, subject.name, "faults", cwd=subject.parent)
     assert job.status != 0 and "finished" not in job.stdout
     assert blamed(job) == [("extent", line_of(SUBJECT, "// too long"))]
-    assert f"subject.c:{line_of(SUBJECT, '// allocates')}, and ends 8 bytes" in job.stderr
+    assert f"subject.c:{line_of(SUBJECT, '// allocates')} (through row, a double *)" in job.stderr
 
 
 def test_keep_going_logs_each_line_once_through_a_script(subject, tmp_path):
@@ -138,8 +138,8 @@ def test_a_program_that_takes_no_preload_is_refused(tmp_path, flag, cause):
 
 def test_a_program_for_another_mpi_is_refused(tmp_path):
     other = shutil.which("mpicc.mpich" if harness.IS_OPEN_MPI else "mpicc.openmpi")
-    if not other:
-        pytest.skip("only one MPI is installed")
+    if not other or not harness.CONFIG["mpicc"].startswith("/usr/bin/"):
+        pytest.skip("needs two MPIs from one distribution, whose libraries load together")
     harness.checked([other, SUBJECT.parent / "faulty/row_pointers.c", "-o", tmp_path / "other"])
     assert "built for another MPI library" in refusal(tmp_path / "other")
 

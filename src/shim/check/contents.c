@@ -244,11 +244,9 @@ static void report(const struct question *question, const struct answer *answer)
             question->buffer->parts->type->extent, verdict->structure->name,
             verdict->structure->size);
     say(&finding, ", in ");
-    if (answer->witness) {
-        say_pointer(&finding, answer->witness);
-        say(&finding, " to ");
-    }
     say_object(&finding, question->object);
+    if (answer->witness)
+        say_pointer(&finding, answer->witness);
     if (is_pointer)
         say(&finding, "; pass the pointer itself, not its address");
     else if (verdict->misfit == WRONG_STRIDE)

@@ -33,11 +33,9 @@ void say_named_object(struct finding *finding, const struct call *call, const st
         if (!best || (best->pointee->kind == C_ANYTHING && pointer->pointee->kind != C_ANYTHING))
             best = pointer;
     }
-    if (best) {
-        say_pointer(finding, best);
-        say(finding, " to ");
-    }
     say_object(finding, object);
+    if (best)
+        say_pointer(finding, best);
 }
 
 static void say_offsets(struct finding *finding, const struct call *call,

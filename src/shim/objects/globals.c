@@ -39,7 +39,7 @@ static int by_address(const void *left, const void *right)
 static void merge_aliases(struct globals *globals)
 {
     size_t kept = 0;
-    for (size_t i = 0; i < globals->count; i++) {
+    for (size_t i = 0; globals->symbols && i < globals->count; i++) {
         struct symbol *last = kept ? &globals->symbols[kept - 1] : NULL,
                       *next = &globals->symbols[i];
         if (!last || next->start >= last->start + last->size)

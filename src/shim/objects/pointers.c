@@ -148,9 +148,11 @@ void say_pointer(struct finding *finding, const struct pointer *pointer)
 {
     /* The members of the C++ library's classes mean nothing to their users. */
     bool is_named_member = pointer->member && pointer->member[0] != '_';
+    say(finding, " (through ");
     if (pointer->is_variable || is_named_member)
         say(finding, "%.200s, ", is_named_member ? pointer->member : pointer->variable->name);
     say(finding, "%s %.200s", article(pointer->type->name), pointer->type->name);
     if (!pointer->is_variable)
         say(finding, " within %.200s", pointer->variable->name);
+    say(finding, ")");
 }

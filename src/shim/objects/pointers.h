@@ -30,7 +30,7 @@ struct pointers {
 void pointers_find(const struct call *call, const struct object *object, uintptr_t address,
                    struct pointers *pointers);
 
-/* "rows, a double *", "data, a double * within grid" */
+/* " (through rows, a double *)", " (through data, a double * within grid)" */
 void say_pointer(struct finding *finding, const struct pointer *pointer);
 
 #endif

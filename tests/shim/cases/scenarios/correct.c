@@ -361,6 +361,63 @@ SCENARIO(interleaved_datatypes)
     MPI_Scatter(grid, 2, stepping, (double[12]){0}, 12, MPI_DOUBLE, 0, WORLD);
 }
 
+static int up_to(int most)
+{
+    static unsigned seed = 7;
+    return 1 + rand_r(&seed) % most;
+}
+
+static MPI_Datatype random_type(int depth)
+{
+    if (depth == 0)
+        return (MPI_Datatype[]){MPI_CHAR, MPI_SHORT, MPI_INT, MPI_DOUBLE, MPI_SHORT_INT}[up_to(5) - 1];
+    MPI_Datatype inner = random_type(depth - 1), type;
+    int lengths[] = {up_to(2), up_to(3) - 1, up_to(2)}, at[] = {up_to(2) + 7, up_to(2) + 3, -up_to(3)};
+    switch (up_to(6)) {
+    case 1: MPI_Type_contiguous(up_to(3), inner, &type); break;
+    case 2: MPI_Type_vector(up_to(3), up_to(2), up_to(2) == 1 ? 3 : -2, inner, &type); break;
+    case 3: MPI_Type_indexed(3, lengths, at, inner, &type); break;
+    case 4: MPI_Type_create_resized(inner, -8, 8 * up_to(40), &type); break;
+    case 5:
+        MPI_Type_create_struct(2, lengths, (MPI_Aint[]){0, -8 * up_to(40)}, (MPI_Datatype[]){inner, random_type(0)}, &type);
+        break;
+    default:
+        MPI_Type_create_subarray(2, (int[]){3, 4}, (int[]){up_to(2), up_to(3)}, (int[]){1, up_to(2) - 1},
+                                 up_to(2) == 1 ? MPI_ORDER_C : MPI_ORDER_FORTRAN, inner, &type);
+    }
+    return type;
+}
+
+/* MPI_Unpack shows which bytes a datatype touches. They get a block with no byte to spare, and other
+ * receives go into its gaps. */
+SCENARIO(random_datatypes_fit_exactly)
+{
+    enum { ROOM = 1 << 17 };
+    static char ones[ROOM], marks[ROOM];
+    memset(ones, 1, ROOM);
+    for (int tried = 0; tried < 150;) {
+        MPI_Datatype type = committed(random_type(up_to(3)));
+        int count = up_to(2), size, position = 0, touched = 0;
+        memset(marks, 0, ROOM);
+        MPI_Type_size(type, &size);
+        MPI_Unpack(ones, count * size, &position, marks + ROOM / 2, count, type, SELF);
+        char *first = memchr(marks, 1, ROOM), *last = memrchr(marks, 1, ROOM);
+        for (char *at = first; at <= last; at++)
+            touched += *at;
+        if (touched != count * size)
+            continue;
+        tried++;
+        char *block = malloc(last + 1 - first);
+        MPI_Request request;
+        MPI_Irecv((void *)((intptr_t)block + (marks + ROOM / 2 - first)), count, type, 0, 98, SELF, &request);
+        for (int at = 0, gaps = 0; first + at < last && gaps < 8; at++)
+            if (!first[at] && (first[at - 1] || first[at + 1]) && ++gaps)
+                OFFER(block + at, 1, MPI_BYTE);
+        withdraw(&request);
+        free(block);
+    }
+}
+
 SCENARIO(every_way_to_end_a_request)
 {
     for (int way = 0; way < 9; way++) {

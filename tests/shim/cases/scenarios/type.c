@@ -43,7 +43,7 @@ SCENARIO(heap_blocks_take_the_type_of_their_pointers)
     rows[0] = malloc(80);
     rows[1] = malloc(80);
     shared = malloc(80);
-    OFFER(values, 10, MPI_FLOAT); // ERROR type -O0: values, a double * to a heap block of 80 bytes
+    OFFER(values, 10, MPI_FLOAT); // ERROR type -O0: (through values, a double *)
     OFFER(values + 5, 5, MPI_INT); // ERROR type -O0: at byte 40
     OFFER(matrix[1], 4, MPI_FLOAT); // ERROR type -O0: matrix
     OFFER(rows[1], 10, MPI_FLOAT); // ERROR type -O0: within rows
