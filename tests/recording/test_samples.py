@@ -2,12 +2,13 @@
 
 import json
 import os
+import re
 import shutil
 import struct
 from pathlib import Path
 
 import pytest
-from harness import MPISLICE, Job, run
+from harness import MPISLICE, SOURCE, Job, run
 from scenarios import diff, report
 
 V1 = Path(__file__).resolve().parent / "samples/v1"
@@ -116,3 +117,11 @@ def test_diff_says_what_is_wrong_with_its_arguments(tmp_path):
         result = diff(*arguments)
         assert result.returncode == 2 and words in result.stderr
     assert "--ignore-contents" in diff("--help").stdout
+
+
+def test_the_output_in_the_manual_is_real():
+    manual = (SOURCE / "docs/recording.md").read_text()
+    results = [report(V1 / "mismatches"), report(V1 / "deadlock")]
+    results.append(diff(V1 / "matmul", V1 / "matmul_wrong_rows"))
+    quotes = re.findall(r"```text\n(.*?)```", manual, re.DOTALL)
+    assert [quote in result.stdout for quote, result in zip(quotes, results)] == [True] * 3
