@@ -84,6 +84,8 @@ BOOST_AUTO_TEST_CASE(nested_vectors_travel_flat_and_must_be_equally_long)
     CHECK_SAME(on_the_wire(ms::cols(m, 1, 2)), ints{1, 3, 5});
     CHECK_SAME(on_the_wire(ms::runs(m, {{2, 3}, {0, 1}})), ints{4, 5, 0, 1});
     CHECK_SAME(on_the_wire(std::vector<ints>()), ints{});
+    const std::vector<ints> no_rows;
+    CHECK_SAME(on_the_wire(ms::cols(no_rows, 0, 2)), ints{});
     m[2].pop_back();
     CHECK_REFUSED("row 2", on_the_wire(m));
 }

@@ -3,6 +3,19 @@
 #include <complex>
 #include <stdexcept>
 
+struct gapped {
+    double first;
+    int local;
+    double last;
+
+    template <class Archive>
+    void serialize(Archive &archive, unsigned)
+    {
+        archive &first &last;
+    }
+};
+BOOST_IS_MPI_DATATYPE(gapped)
+
 BOOST_FIXTURE_TEST_SUITE(reductions, job)
 
 BOOST_AUTO_TEST_CASE(standard_functors_meet_the_operations_of_plain_mpi)
@@ -116,6 +129,17 @@ BOOST_AUTO_TEST_CASE(a_reduction_that_cannot_be_right_throws)
     CHECK_REFUSED("3", ms::all_reduce(world, two, three, std::plus<int>()));
     CHECK_REFUSED("double", ms::all_reduce(world, two, reals, std::plus<int>()));
     CHECK_REFUSED("MPI_BAND", ms::all_reduce(world, reals, reals, MPI_BAND));
+}
+
+BOOST_AUTO_TEST_CASE(a_functor_leaves_alone_a_member_between_those_that_travel)
+{
+    const gapped in[2] = {{1, 11, 2}, {3, 12, 4}};
+    gapped out[2] = {{0, 77, 0}, {0, 78, 0}};
+    ms::all_reduce(world, in, out, [](const gapped &a, const gapped &b) {
+        return gapped{a.first + b.first, 0, a.last + b.last};
+    });
+    BOOST_CHECK(out[0].first == ranks && out[1].last == 4 * ranks);
+    BOOST_CHECK(out[0].local == 77 && out[1].local == 78);
 }
 
 BOOST_AUTO_TEST_SUITE_END()

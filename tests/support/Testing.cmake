@@ -21,6 +21,12 @@ list(APPEND MPISLICE_TEST_ENVIRONMENT
   ASAN_OPTIONS=detect_leaks=0
   PYTHONDONTWRITEBYTECODE=1
   MPISLICE_TEST_BUILD=${PROJECT_BINARY_DIR})
+execute_process(COMMAND ${MPIEXEC_EXECUTABLE} --version OUTPUT_VARIABLE launcher ERROR_QUIET)
+if(launcher MATCHES HYDRA AND NOT MPISLICE_SANITIZE)
+  add_library(yield_when_idle MODULE ${CMAKE_CURRENT_LIST_DIR}/yield_when_idle.c)
+  target_link_libraries(yield_when_idle PRIVATE ${CMAKE_DL_LIBS})
+  list(APPEND MPISLICE_TEST_ENVIRONMENT LD_PRELOAD=$<TARGET_FILE:yield_when_idle>)
+endif()
 configure_file(${CMAKE_CURRENT_LIST_DIR}/build.json.in ${PROJECT_BINARY_DIR}/tests/build.json @ONLY)
 
 function(mpislice_limit_test name timeout labels)

@@ -123,7 +123,7 @@ auto slice_of_rows(Rows &rows)
     const void **const table = kept.template items<const void *>();
     auto made = make_slice<Source, item_in<item_in<Rows>>>(
         table, sequence<plain<Rows>>::name, MPS_ROW_TABLE, MPS_UNKNOWN_ROOM, std::size(rows),
-        std::empty(rows) ? 0 : std::size(*std::begin(rows)));
+        std::empty(rows) ? std::size_t{MPS_UNKNOWN_EXTENT} : std::size(*std::begin(rows)));
     std::ptrdiff_t index = 0;
     for (auto &row : rows) {
         const auto length = static_cast<std::ptrdiff_t>(std::size(row));

@@ -4,6 +4,7 @@
 
 #include <boost/mpi/operations.hpp>
 #include <mpislice/boost/detail/element.hpp>
+#include <mpislice/boost/detail/recycling.hpp>
 
 #include <cstring>
 #include <exception>
@@ -115,16 +116,37 @@ private:
                             static_cast<std::size_t>(size));
             };
             zeroed<T> a, b;
+            const bool has_gaps = size != bytes_in(type);
             for (int i = 0; i < count; ++i) {
                 copy(a.bytes, left + i);
                 copy(b.bytes, right + i);
                 const T result = functor_(a.get(), b.get());
-                copy(right + i, std::addressof(result));
+                if (has_gaps)
+                    copy_members(right + i, std::addressof(result), type);
+                else
+                    copy(right + i, std::addressof(result));
             }
         } else {
             for (int i = 0; i < count; ++i)
                 right[i] = static_cast<T>(functor_(left[i], right[i]));
         }
+    }
+
+    static int bytes_in(MPI_Datatype type)
+    {
+        int bytes = 0;
+        MPI_Type_size(type, &bytes);
+        return bytes;
+    }
+
+    // `to` may be the caller's result, whose other members must stay as they are.
+    static void copy_members(T *to, const T *from, MPI_Datatype type)
+    {
+        int room = 0, packed = 0, unpacked = 0;
+        PMPI_Pack_size(1, type, MPI_COMM_SELF, &room);
+        const scratch_array<char> buffer(static_cast<std::size_t>(room));
+        PMPI_Pack(from, 1, type, buffer.data(), room, &packed, MPI_COMM_SELF);
+        PMPI_Unpack(buffer.data(), packed, &unpacked, to, 1, type, MPI_COMM_SELF);
     }
 
     static inline thread_local functor_op *current = nullptr;
