@@ -2,6 +2,7 @@
 #ifndef MPISLICE_COMM_COMMUNICATOR_H
 #define MPISLICE_COMM_COMMUNICATOR_H
 
+#include "comm/results.h"
 #include "slice/lock.h"
 
 enum { NO_GRID = -1, COMMUNICATOR_BUCKET_BITS = 8 };

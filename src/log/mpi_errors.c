@@ -8,13 +8,16 @@
 #include <stdio.h>
 
 _Thread_local int library_call_depth __attribute__((tls_model("initial-exec")));
+_Thread_local int handled_error __attribute__((tls_model("initial-exec")));
 
 // NOLINTNEXTLINE(readability-non-const-parameter): MPI fixes the signature
 static void log_and_abort(MPI_Comm *comm, int *code, ...)
 {
     (void)comm;
-    if (library_call_depth > 0)
+    if (library_call_depth > 0) {
+        handled_error = *code;
         return;
+    }
     const char *call = NULL;
 #ifdef OPEN_MPI /* it passes the call's name; MPICH has it in the error string */
     va_list arguments;
@@ -47,6 +50,12 @@ __attribute__((cold, noinline)) static void install_handler(MPI_Comm comm)
 
 void mps_log_mpi_errors(MPI_Comm comm)
 {
+#ifndef OPEN_MPI
+    /* MPICH gives the world's handler the errors of MPI_COMM_SELF and of no communicator, until
+     * MPI_COMM_SELF has one. That would make fatal an error which the world is set to return. */
+    if (comm == MPI_COMM_SELF)
+        comm = MPI_COMM_WORLD;
+#endif
     MPI_Errhandler current;
     if (comm == MPI_COMM_NULL || PMPI_Comm_get_errhandler(comm, &current) != MPI_SUCCESS)
         return;

@@ -6,4 +6,7 @@
 /* Positive while this thread is inside a call of the library. */
 extern _Thread_local int library_call_depth __attribute__((tls_model("initial-exec")));
 
+/* The last error that the handler has let through to the library, on this thread. */
+extern _Thread_local int handled_error __attribute__((tls_model("initial-exec")));
+
 #endif

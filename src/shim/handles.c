@@ -1,4 +1,5 @@
 /* Calls that change the state of a request, a datatype, an operation or an error handler. */
+#include "shim/binaries.h"
 #include "shim/check/arguments.h"
 #include "shim/check/check.h"
 #include "shim/datatype_decode.h"
@@ -127,10 +128,14 @@ static void before_type_free(struct call *call, MPI_Datatype type)
 {
     if (!check_type_exists(call, type))
         return;
-    if (datatype_is_permanent(type))
-        refuse(call, "a predefined datatype cannot be freed");
-    else
+    if (!datatype_is_permanent(type)) {
         datatype_freed(type);
+        return;
+    }
+    /* Boost.MPI 1.88 does this at every exit, and ignores the error. */
+    const struct binary *caller = binary_at(call->caller);
+    if (!caller || caller->origin != ORIGIN_BOOST)
+        refuse(call, "a predefined datatype cannot be freed");
 }
 
 EXPORT int MPI_Type_free(MPI_Datatype *type)

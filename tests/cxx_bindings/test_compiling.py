@@ -4,10 +4,11 @@ import re
 from pathlib import Path
 
 import pytest
-from harness import SOURCE, try_compile
+from harness import CONFIG, SOURCE, try_compile
 
 TWINS = Path(__file__).with_name("misuses_that_must_not_compile.cpp")
 FLAGS = [f"-I{SOURCE}/include", f"-I{SOURCE}/cxx_bindings/include", "-std=c++17"]
+FLAGS += ["-isystem", str(Path(CONFIG["boost_dir"]).parents[2] / "include")]  # not its warnings
 
 
 @pytest.mark.parametrize("compiler", ["g++", "clang++"])
