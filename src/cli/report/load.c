@@ -132,7 +132,7 @@ static const char *reason_for_abort(const struct stack *stack)
 {
     for (size_t i = 0; i < stack->count && stack->frames[i].origin != ORIGIN_USER; i++) {
         const char *function = stack->frames[i].function ? stack->frames[i].function : "";
-        if (strcmp(function, "__cxa_throw") == 0 || strcmp(function, "__cxa_rethrow") == 0)
+        if (strstr(function, "__cxa_throw") || strstr(function, "__cxa_rethrow"))
             return ": an uncaught C++ exception";
         if (strstr(function, "__assert_fail"))
             return ": a failed assert()";
