@@ -65,13 +65,13 @@ static void explain_ending(struct report *report, const struct replay *replay)
             report_drop_logged(report, "hang");
     } else if (report_has_error(report)) {
         return;
-    } else if (recording->is_running) {
-        if (has_stood_still(recording))
-            explain_hang(report, replay, "The job is still running.");
     } else if (aborted >= 0) {
         add_ending(report, "mpi", aborted, "the program called MPI_Abort");
     } else if (exited >= 0) {
         add_ending(report, "mpi", exited, "the program exited without calling MPI_Finalize");
+    } else if (recording->is_running) { /* or dying: a launcher may return first */
+        if (has_stood_still(recording))
+            explain_hang(report, replay, "The job is still running.");
     } else if (first_to_end_as(recording, ENDING_NONE) >= 0 &&
                !explain_hang(report, replay, "The job was killed, as by a time limit or Ctrl-C.") &&
                !has_logged_stop(report)) {
