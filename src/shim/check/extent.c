@@ -136,6 +136,14 @@ static bool check_part(struct side *side, const struct part *part)
            report_overrun(side, &object, span);
 }
 
+/* Data that starts just where a variable ends is taken to have been meant for that variable. */
+static bool is_apart(const struct object *object, struct span span)
+{
+    int64_t end = (int64_t)(object->start + object->size);
+    return span.hi <= (int64_t)object->start || span.lo > end ||
+           (span.lo == end && object->storage == ON_HEAP);
+}
+
 /* For data that is not simply inside the object that the buffer argument points into. */
 __attribute__((noinline)) static void check_parts(struct side *side, struct span bounds)
 {
@@ -146,6 +154,8 @@ __attribute__((noinline)) static void check_parts(struct side *side, struct span
         ((uintptr_t)bounds.lo != (uintptr_t)buffer->given.address &&
          object_find(side->call, (uintptr_t)bounds.lo, CACHED, &object) && holds(&object, bounds)))
         return;
+    if (side->home && is_apart(side->home, bounds))
+        side->home = NULL;
     if (buffer->given.form == ONE_COUNT) {
         struct part all = buffer->parts[0];
         all.count = (int64_t)buffer->given.count * buffer->part_count;

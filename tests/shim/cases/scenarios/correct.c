@@ -66,6 +66,10 @@ SCENARIO(memory_from_elsewhere)
 {
     double *mapped = mmap(NULL, 1 << 16, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     exchange(mapped, mapped + 4096, 4096, MPI_DOUBLE);
+    MPI_Datatype far; /* from a base that happens to lie in another object */
+    MPI_Aint distance = (intptr_t)mapped - (intptr_t)aligned_pool;
+    MPI_Type_create_resized(MPI_DOUBLE, 0, distance, &far);
+    MPI_Gatherv(mapped + 9, 1, MPI_DOUBLE, aligned_pool, (int[]){1}, (int[]){1}, committed(far), 0, SELF);
     munmap(mapped, 1 << 16);
 
     int *from_mpi, *shared;

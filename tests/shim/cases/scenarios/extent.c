@@ -29,6 +29,9 @@ SCENARIO(a_pointer_just_past_its_block_or_into_an_empty_one)
 {
     double *row = malloc(8 * sizeof *row), *none = malloc(0);
     OFFER(row + 8, 1, MPI_DOUBLE); // ERROR extent: bytes [64, 72)
+    MPI_Datatype next;
+    MPI_Type_create_subarray(1, (int[]){9}, (int[]){1}, (int[]){8}, MPI_ORDER_C, MPI_DOUBLE, &next);
+    OFFER(row, 1, committed(next)); // ERROR extent: bytes [64, 72)
     OFFER(none, 1, MPI_DOUBLE); // ERROR extent: block of 0 bytes
 }
 
