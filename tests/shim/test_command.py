@@ -1,6 +1,7 @@
 """`mpislice run`: what it keeps as it was, what it refuses, and its options."""
 
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -58,7 +59,8 @@ def test_keep_going_logs_each_line_once_through_a_script(subject, tmp_path):
     job = run(tmp_path, "--keep-going", "--allocation-frames=2", "sh", "-c", f"{subject} faults")
     assert job.status == 0 and job.stderr.count("MPI_Bcast") == 2
     assert [kind for kind, _ in blamed(job)] == ["extent", "type"]
-    assert f"called at {SUBJECT}:{line_of(SUBJECT, '// makes the row')}" in job.stderr
+    line = line_of(SUBJECT, "// makes the row")  # clang's path for it is relative
+    assert re.search(rf"called at [^:]*{SUBJECT.name}:{line}\b", job.stderr)
 
 
 @pytest.mark.parametrize(
