@@ -11,14 +11,14 @@ SHAPES = ("rows", "column", "thin block", "square block", "face of columns", "sh
 
 PRELUDE = """
 set terminal svg size 960,640 font 'sans-serif,12' background 'white'
-set multiplot layout 2,3 margins 0.06,0.98,0.15,0.95 spacing 0.06,0.11
+set multiplot layout 2,3 margins 0.06,0.98,0.13,0.93 spacing 0.06,0.13
 set logscale xy 2
 set xrange [6:1.2e7]
 set yrange [0.5:6]
 set xtics ('8 B' 8, '512 B' 512, '32 KB' 32768, '2 MB' 2097152)
 set ytics (0.5, 0.7, 1, 1.5, 2, 3, 5)
 set grid
-set key at screen 0.5,0.03 center horizontal maxrows 1 samplen 2
+set key at screen 0.5,0.04 center vertical maxrows 1 samplen 2
 set label 1 'time against the best by hand' at screen 0.012,0.55 center rotate
 """
 STYLES = ("#0072b2", "#56b4e9", "#d55e00", "#e69f00", "#009e73", "#999999")
@@ -35,7 +35,8 @@ def panel(races: List[Race], shape: str) -> str:
             points += [f"{race.size} {race.ratio(name).median:.3f}" for race in chosen] + ["e"]
     if not curves:
         return ""
-    return "\n".join([f"set title '{shape}'", "plot " + ", ".join(curves), *points, ""])
+    plot = "plot " + ", ".join(curves)
+    return "\n".join([f"set title '{shape}'", plot, *points, "unset label 1", ""])
 
 
 def draw(races: List[Race], path: Path) -> None:
