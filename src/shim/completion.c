@@ -4,6 +4,8 @@
 #include "shim/intercept.h"
 #include "shim/memory.h"
 #include "shim/observer.h"
+#include "shim/options.h"
+#include "shim/record/partial_progress.h"
 #include "shim/request.h"
 
 #include <string.h>
@@ -167,6 +169,8 @@ EXPORT int MPI_Waitall(int count, MPI_Request requests[], MPI_Status statuses[])
 {
     DECLARE_COMPLETION(MPI_Waitall, 0);
     statuses = begin(&self, count, requests, statuses, count);
+    if (self.handles && count > 1 && run_options.timeout > 0)
+        watch_requests_complete(count, requests);
     return end(&self, NEXT(MPI_Waitall)(count, requests, statuses), count, NULL);
 }
 

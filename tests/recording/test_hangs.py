@@ -23,13 +23,14 @@ HANGS = {
     "wildcard_waits_for_a_slow_rank": (3, "waits for rank 2, which was still computing"),
     "tester_computes_between_polls": (2, "waits for rank 1, which was still computing"),
 }
+SLOW = ["slow_but_steady", "one_wait_for_a_trickle"]
 
 
 @pytest.fixture(scope="module")
 def hung(tmp_path_factory):
     """The jobs mostly wait, so they run side by side."""
     folder = tmp_path_factory.mktemp("hangs")
-    ranks = {"slow_but_steady": 2, **{name: HANGS[name][0] for name in HANGS}}
+    ranks = {**dict.fromkeys(SLOW, 2), **{name: HANGS[name][0] for name in HANGS}}
 
     def hang(name):
         kept = ["--record"] if name in ("tag_differs", "rank_skips_a_barrier") else []
@@ -61,8 +62,9 @@ def test_without_record_a_rank_that_has_removed_its_files_is_no_damage(hung, tmp
     assert "without --record" in result.stdout and result.stderr == ""
 
 
-def test_a_slow_job_that_makes_progress_is_left_alone_and_leaves_no_file(hung):
-    job = hung["slow_but_steady"]
+@pytest.mark.parametrize("scenario", SLOW)
+def test_a_slow_job_that_makes_progress_is_left_alone_and_leaves_no_file(scenario, hung):
+    job = hung[scenario]
     assert job.status == 0, job.stderr
     assert not list(job.logs.iterdir())
 

@@ -1,2 +1,2 @@
 target_sources(mpislice_shim PRIVATE
-  definitions.c posts.c recorder.c stream.c watchdog.c)
+  definitions.c partial_progress.c posts.c recorder.c stream.c watchdog.c)

@@ -113,6 +113,25 @@ SCENARIO(deadlock_after_many_calls)
 }
 
 /* Far longer than the timeout in all, but never that long in one call. */
+/* The first request is the last to complete. */
+SCENARIO(one_wait_for_a_trickle)
+{
+    enum { MESSAGES = 10 };
+    int values[MESSAGES] = {0};
+    MPI_Request requests[MESSAGES];
+    MPI_Status statuses[MESSAGES];
+    for (int i = 0; i < MESSAGES; i++) {
+        if (rank == 0) {
+            MPI_Irecv(&values[i], 1, MPI_INT, 1, i, WORLD, &requests[i]);
+            continue;
+        }
+        usleep(300000);
+        MPI_Send(&values[i], 1, MPI_INT, 0, MESSAGES - 1 - i, WORLD);
+    }
+    if (rank == 0)
+        MPI_Waitall(MESSAGES, requests, statuses);
+}
+
 SCENARIO(slow_but_steady)
 {
     for (int i = 0; i < 22; i++) {
