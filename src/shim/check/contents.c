@@ -151,15 +151,34 @@ static bool is_of_other_numbers(const struct c_type *pointee, const struct c_typ
            (pointee->kind != element->kind || pointee->size != element->size);
 }
 
+/* Whether the buffer starts a row of a declared array of several dimensions, which is no pool. */
+static bool starts_row(const struct question *question)
+{
+    const struct declared_type *type = question->object->type;
+    if (!type || type->dims < 2 || type->element->kind == C_STRUCT)
+        return false;
+    int64_t row = type->extents[type->dims - 1] * type->element->size;
+    uintptr_t offset = (uintptr_t)question->buffer->given.address - question->object->start;
+    return row > 0 && (int64_t)offset % row == 0;
+}
+
+/* A wrapper's `void *` parameter is no sign of a pool, unless it points to another place than the
+ * typed pointer or the array does. */
+static bool shows_pool(const struct question *question, const struct answer *answer,
+                       const struct pointer *untyped)
+{
+    if (!untyped->is_variable || !untyped->variable->is_parameter)
+        return true;
+    return (int64_t)untyped->value != answer->view.start && !starts_row(question);
+}
+
 static bool is_excused_by(const struct question *question, const struct answer *answer,
                           const struct pointer *pointer)
 {
     int64_t value = (int64_t)pointer->value;
-    /* A wrapper's `void *` parameter is no sign of a pool, unless it points further in. */
     if (!is_typed(pointer))
         return (may_be_pool(answer) || answer->witness) && answer->verdict.misfit != PAST_MEMBER &&
-               value >=
-                   answer->view.start + (pointer->variable->is_parameter && pointer->is_variable);
+               shows_pool(question, answer, pointer);
     /* An array that is already used as two types is a pool. */
     if (may_be_pool(answer) && !answer->witness &&
         is_of_other_numbers(pointer->pointee, answer->view.element))
@@ -174,10 +193,54 @@ static bool is_excused_by(const struct question *question, const struct answer *
     return judge(question, &view).misfit == FITS;
 }
 
+/* Numbers of two types may share an array, with only a cast at the call to say so. The signs are a
+ * datatype that lists both, or a piece whose length makes no sense in the array's own elements. */
+static bool is_second_piece(const struct question *question, const struct answer *answer)
+{
+    const struct c_type *element = answer->view.element;
+    const struct datatype *type = question->buffer->parts->type;
+    if (!may_be_pool(answer) || element->kind == C_STRUCT || element->kind == C_POINTER ||
+        question->buffer->given.types)
+        return false;
+    if (!type->uniform)
+        return answer->witness && !type->is_predefined &&
+               answer->verdict.address > question->bounds.lo;
+    int64_t address = (int64_t)(uintptr_t)question->buffer->given.address;
+    int64_t offset = address - answer->view.start, unit = type->uniform->size;
+    int64_t bytes = question->bounds.hi - address, room = answer->view.end - address;
+    if (offset <= 0 || type->has_addresses || starts_row(question))
+        return false;
+    int64_t as_elements = bytes / unit * element->size;
+    bool follows_header = unit > element->size && offset < as_elements;
+    return as_elements > room || (answer->witness && (bytes == room || follows_header));
+}
+
+/* With no pointer to the start of the block, the witness may be another array's shifted pointer,
+ * while the block's own lies outside it. */
+static bool has_shifted_owner(const struct question *question, const struct pointers *pointers)
+{
+    for (size_t i = 0; i < pointers->count; i++)
+        if (pointers->found[i].value == question->object->start && is_typed(&pointers->found[i]))
+            return false;
+    int64_t address = (int64_t)(uintptr_t)question->buffer->given.address;
+    for (size_t i = 0; i < pointers->outsider_count; i++) {
+        const struct outsider *outsider = &pointers->outsiders[i];
+        int64_t size = outsider->pointee->size;
+        int64_t phase = ((int64_t)((uintptr_t)address - outsider->value) % size + size) % size;
+        struct view view = {outsider->pointee, address - phase, question->bounds.hi, true, true};
+        if (judge(question, &view).misfit == FITS)
+            return true;
+    }
+    return false;
+}
+
 static bool is_excused(const struct question *question, const struct answer *answer,
                        const struct pointers *pointers)
 {
     if (pointers->is_blind || (pointers->is_cut_short && (answer->witness || may_be_pool(answer))))
+        return true;
+    if (is_second_piece(question, answer) ||
+        (answer->witness && has_shifted_owner(question, pointers)))
         return true;
     for (size_t i = 0; i < pointers->count; i++)
         if (is_excused_by(question, answer, &pointers->found[i]))

@@ -106,11 +106,23 @@ static enum c_kind read_members(struct c_type *type)
     return C_STRUCT;
 }
 
+/* MPI has no portable datatype for these numbers, so they travel as words of another type. */
+static bool has_no_datatype(const struct c_type *type, enum c_kind kind)
+{
+    Dwarf_Die die = type->die;
+    const char *name = dwarf_diename(&die);
+    if (kind == C_REAL)
+        return type->size < (int64_t)sizeof(float) || (name && strstr(name, "128"));
+    return kind == C_INTEGER && type->size > (int64_t)sizeof(int64_t);
+}
+
 static enum c_kind kind_of(struct c_type *type)
 {
     switch (dwarf_tag(&type->die)) {
-    case DW_TAG_base_type:
-        return kind_of_base(&type->die);
+    case DW_TAG_base_type: {
+        enum c_kind kind = kind_of_base(&type->die);
+        return has_no_datatype(type, kind) ? C_ANYTHING : kind;
+    }
     case DW_TAG_enumeration_type: /* std::byte is one */
         return type->size == 1 ? C_CHARACTER : C_INTEGER;
     case DW_TAG_pointer_type:

@@ -23,7 +23,7 @@ struct member {
 };
 
 enum c_kind {
-    C_ANYTHING, /* void, a union, a bit-field, or a type that DWARF leaves incomplete */
+    C_ANYTHING, /* void, a union, a bit-field, an incomplete type, or a number that MPI lacks */
     C_CHARACTER,
     C_INTEGER,
     C_REAL,

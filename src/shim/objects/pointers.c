@@ -1,5 +1,6 @@
 #include "shim/objects/pointers.h"
 
+#include <dwarf.h>
 #include <string.h>
 
 /* How far the search goes: through the program's frames, from pointer to pointer, and along an
@@ -12,6 +13,7 @@ struct search {
     struct pointers *pointers;
     const struct variable *variable;
     const char *function;
+    const char *callee; /* of the next frame, if that frame may have supplied the buffer */
     bool is_managed;
     int frames, steps;
 };
@@ -28,6 +30,17 @@ static size_t readable_bytes(const struct search *search, uintptr_t address)
     return object_find(search->call, address, CACHED, &object)
                ? object.start + object.size - address
                : 0;
+}
+
+static void note_outsider(struct pointers *pointers, uintptr_t value, struct c_type *pointee)
+{
+    if (holds_anything(pointee) || pointers->outsider_count == MOST_POINTERS)
+        return;
+    for (size_t i = 0; i < pointers->outsider_count; i++)
+        if (pointers->outsiders[i].pointee == pointee)
+            return;
+    if (!heap_block_at(value))
+        pointers->outsiders[pointers->outsider_count++] = (struct outsider){value, pointee};
 }
 
 static void follow(struct search *search, uintptr_t value, struct c_type *type, const char *member,
@@ -48,6 +61,8 @@ static void follow(struct search *search, uintptr_t value, struct c_type *type, 
                                                                   search->function,
                                                                   search->is_managed,
                                                                   is_variable};
+    } else {
+        note_outsider(pointers, value, pointee);
     }
     if (hops < MOST_HOPS && (pointee->kind == C_STRUCT || pointee->kind == C_POINTER)) {
         /* Only a heap block is likely to be an array of what its pointer says. */
@@ -104,15 +119,75 @@ static void note_lost(struct pointers *pointers, const struct variable *variable
         pointers->lost[pointers->lost_count++] = pointee;
 }
 
+/* Finds the call in `scope` that returns to `pc`. */
+static bool find_call(Dwarf_Die *scope, Dwarf_Addr pc, Dwarf_Die *call)
+{
+    Dwarf_Die child;
+    for (int end = dwarf_child(scope, &child); !end; end = dwarf_siblingof(&child, &child)) {
+        int tag = dwarf_tag(&child);
+        unsigned name = tag == DW_TAG_call_site ? DW_AT_call_return_pc : DW_AT_low_pc;
+        Dwarf_Attribute attribute;
+        Dwarf_Addr address;
+        if (tag != DW_TAG_call_site && tag != DW_TAG_GNU_call_site) {
+            if (find_call(&child, pc, call))
+                return true;
+        } else if (dwarf_formaddr(dwarf_attr(&child, name, &attribute), &address) == 0 &&
+                   address == pc) {
+            *call = child;
+            return true;
+        }
+    }
+    return false;
+}
+
+/* If not, a function in between may have ended in a jump, which took its variables away. */
+static bool calls_directly(const struct code *code, Dwarf_Die function, const char *callee)
+{
+    Dwarf_Die call, target;
+    Dwarf_Attribute origin;
+    if (!find_call(&function, code->address - code->binary->bias, &call) ||
+        !(dwarf_attr(&call, DW_AT_call_origin, &origin) ||
+          dwarf_attr(&call, DW_AT_abstract_origin, &origin)) ||
+        !dwarf_formref_die(&origin, &target))
+        return false;
+    const char *name = dwarf_diename(&target);
+    return name && strcmp(name, callee) == 0;
+}
+
+static bool takes_untyped_pointer(const struct locals *locals)
+{
+    for (size_t i = 0; i < locals->count; i++) {
+        const struct c_type *type = locals->variables[i].type.element;
+        if (locals->variables[i].is_parameter && type->kind == C_POINTER &&
+            holds_anything(pointee_of(type)))
+            return true;
+    }
+    return false;
+}
+
+static void note_missing_frame(struct search *search, const struct code *code,
+                               const struct locals *locals)
+{
+    Dwarf_Die function = locals->function;
+    if (search->callee && function.addr && locals->is_optimised)
+        search->pointers->is_cut_short |= !calls_directly(code, function, search->callee);
+    bool is_wrapper =
+        (search->callee || search->frames == 0) && function.addr && takes_untyped_pointer(locals);
+    search->callee = is_wrapper ? dwarf_diename(&function) : NULL;
+}
+
 static bool scan_frame(void *context, const struct frame *frame)
 {
     struct search *search = context;
-    if (!frame->code->user_frame)
+    if (!frame->code->user_frame) {
+        search->callee = NULL;
         return true;
+    }
     const struct locals *locals = locals_at(frame->code);
     struct pointers *pointers = search->pointers;
     pointers->is_optimised |= locals->is_optimised;
     pointers->is_blind |= search->frames == 0 && !locals->function.addr;
+    note_missing_frame(search, frame->code, locals);
     search->function = frame->code->user_frame->function;
     for (size_t i = 0; i < locals->count; i++) {
         const struct variable *variable = &locals->variables[i];
@@ -137,11 +212,14 @@ void pointers_find(const struct call *call, const struct object *object, uintptr
                    struct pointers *pointers)
 {
     *pointers = (struct pointers){.count = 0};
-    struct search search = {
-        .call = call, .first = object->start, .last = address, .pointers = pointers};
+    struct search search = {.call = call,
+                            .first = object->start,
+                            .last = address,
+                            .pointers = pointers,
+                            .callee = call->kind->name};
     visit_frames(call->caller, scan_frame, &search);
     pointers->is_blind |= search.frames == 0;
-    pointers->is_cut_short = search.steps >= MOST_STEPS || pointers->count == MOST_POINTERS;
+    pointers->is_cut_short |= search.steps >= MOST_STEPS || pointers->count == MOST_POINTERS;
 }
 
 void say_pointer(struct finding *finding, const struct pointer *pointer)

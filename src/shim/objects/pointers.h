@@ -16,13 +16,22 @@ struct pointer {
     bool is_variable;                /* it is `variable` itself */
 };
 
+/* A pointer that leads elsewhere, but not to the start of a block. It may have been shifted, as in
+ * `malloc(size) - first_index`, and so belong to any object. */
+struct outsider {
+    uintptr_t value;
+    struct c_type *pointee;
+};
+
 struct pointers {
     struct pointer found[MOST_POINTERS]; /* from the innermost frame outward */
     size_t count;
     struct c_type *lost[MOST_POINTERS]; /* the pointees of those that were optimised away */
     size_t lost_count;
+    struct outsider outsiders[MOST_POINTERS];
+    size_t outsider_count;
     bool is_optimised; /* some of the frames are */
-    bool is_cut_short; /* there was too much to look through */
+    bool is_cut_short; /* there was too much to look through, or a tail call removed a frame */
     bool is_blind;     /* the calling function has no debug information, or is not C or C++ */
 };
 

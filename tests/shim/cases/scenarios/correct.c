@@ -48,6 +48,90 @@ SCENARIO(pools)
     free(work);
 }
 
+SCENARIO(two_types_in_one_block_with_a_cast_at_the_call)
+{
+    double *values = malloc(10 * sizeof(double) + 10 * sizeof(int));
+    OFFER((int *)(values + 10), 10, MPI_INT);
+    OFFER((int *)(values + 10), 7, MPI_INT);
+    OFFER((long *)(values + 10), 5, MPI_LONG);
+    int *header = malloc(2 * sizeof(int) + 10 * sizeof(double));
+    OFFER((double *)(header + 2), 10, MPI_DOUBLE);
+    OFFER((double *)(header + 2), 4, MPI_DOUBLE);
+    MPI_Datatype both;
+    MPI_Type_create_struct(2, (int[]){2, 10}, (MPI_Aint[]){0, 8}, (MPI_Datatype[]){MPI_INT, MPI_DOUBLE}, &both);
+    OFFER(header, 1, committed(both));
+    static double work[15];
+    OFFER((int *)(work + 10), 10, MPI_INT);
+}
+
+__attribute__((noinline)) static void broadcast_any(void *buffer, int count, MPI_Datatype type)
+{
+    MPI_Bcast(buffer, count, type, 0, SELF);
+    keep(NULL);
+}
+
+SCENARIO(a_pointer_to_the_end_of_the_piece_before)
+{
+    char *pool = calloc(1, 400);
+    double *begin = (double *)pool, *end = begin + 10;
+    broadcast_any(pool + 80, 20, MPI_INT);
+    OFFER(pool + 160, 4, MPI_FLOAT);
+    keep(end);
+}
+
+static double tail_arena[100];
+
+__attribute__((noinline)) static void end_in_mpi(int count)
+{
+    int *ids = (int *)(tail_arena + 50);
+    MPI_Bcast(ids, count, MPI_INT, 0, SELF);
+}
+
+__attribute__((noinline)) static void end_in_one_of_two(int count)
+{
+    int *ids = (int *)(tail_arena + 50);
+    if (rank)
+        MPI_Bcast(ids, count, MPI_INT, 0, SELF);
+    else
+        MPI_Bcast(ids + 2, 2, MPI_INT, 0, MPI_COMM_SELF);
+}
+
+__attribute__((noinline)) static void end_in_wrapper(int count)
+{
+    int *ids = (int *)tail_arena;
+    broadcast_any(ids, count, MPI_INT);
+}
+
+SCENARIO(a_tail_call_removes_the_frame_that_held_the_pointer)
+{
+    end_in_mpi(8 + peer);
+    end_in_one_of_two(8 + peer);
+    end_in_wrapper(8 + peer);
+    keep(NULL);
+}
+
+SCENARIO(arrays_that_are_indexed_globally)
+{
+    /* The first index is such that the pointer to the ints lands among the doubles. */
+    double *values = malloc(800);
+    int *ids = malloc(400);
+    ptrdiff_t first = ((intptr_t)ids - (intptr_t)(values + 10)) / (ptrdiff_t)sizeof *ids;
+    values -= first;
+    ids -= first;
+    OFFER(&values[first + 10], 10, MPI_DOUBLE);
+    OFFER(&values[first + 50], 10, MPI_DOUBLE);
+    OFFER(&ids[first], 100, MPI_INT);
+}
+
+SCENARIO(numbers_for_which_mpi_has_no_datatype)
+{
+    __int128 wide, *many = malloc(4 * sizeof *many);
+    struct { unsigned __int128 key; double value; } entry;
+    OFFER(&wide, 2, MPI_UINT64_T);
+    OFFER(many, 16, MPI_UINT32_T);
+    OFFER(&entry.key, 2, MPI_UINT64_T);
+}
+
 SCENARIO(an_allocator_that_puts_a_header_first)
 {
     struct header { size_t size; struct header *next; } *header = malloc(sizeof *header + 160);

@@ -28,6 +28,25 @@ static void receive_any(void *buffer, int count, MPI_Datatype type)
     OFFER(buffer, count, type); // ERROR type -O0: wrong, a long
 }
 
+static void receive_row(void *buffer, int count, MPI_Datatype type)
+{
+    OFFER(buffer, count, type); // ERROR type -O0: at byte 32, where there is a double
+}
+
+SCENARIO(rows_of_a_grid)
+{
+    double grid[4][4], *heap = malloc(sizeof grid), *row = heap + 8;
+    float *others = malloc(64), *other_row = others + 4;
+    long *numbers = malloc(64);
+    receive_row(grid[1], 4, MPI_FLOAT);
+    OFFER(heap + 4, 4, MPI_FLOAT); // ERROR type -O0: at byte 32
+    OFFER(heap + 12, 4, MPI_INT); // ERROR type -O0: at byte 96
+    OFFER(row, 4, MPI_FLOAT); // ERROR type -O0: through row
+    OFFER(other_row, 4, MPI_FLOAT);
+    OFFER(&numbers, 1, MPI_LONG);
+    OFFER(&numbers, 8, MPI_LONG); // ERROR extent: pass the pointer itself
+}
+
 struct field {
     int length;
     double *values;
