@@ -1,14 +1,12 @@
 /* Whether the bytes that a call touches lie in the object that its buffer points to. */
 #include "shim/check/check.h"
+#include "shim/check/landing.h"
 #include "shim/check/repeats.h"
 #include "shim/check/wording.h"
 #include "shim/intercept.h"
 #include "shim/objects/strays.h"
 
 #include <stdio.h>
-
-/* Of a datatype whose pieces lie in several objects, so many are looked up. */
-enum { MOST_PIECES = 1024 };
 
 struct side {
     struct call *call;
@@ -37,13 +35,19 @@ static void begin(struct finding *finding, const struct side *side, mps_kind kin
     say_buffer(finding, side->call, side->buffer, side->index);
 }
 
+static void word_overrun(struct finding *finding, const struct side *side,
+                         const struct object *object, struct span span)
+{
+    begin(finding, side, MPS_KIND_EXTENT);
+    say(finding, " covers ");
+    say_overrun(finding, side->call, object, span);
+}
+
 COLD static bool report_overrun(const struct side *side, const struct object *object,
                                 struct span span)
 {
     struct finding finding;
-    begin(&finding, side, MPS_KIND_EXTENT);
-    say(&finding, " covers ");
-    say_overrun(&finding, side->call, object, span);
+    word_overrun(&finding, side, object, span);
     finding_report(&finding);
     return false;
 }
@@ -144,31 +148,56 @@ static bool is_apart(const struct object *object, struct span span)
            (span.lo == end && object->storage == ON_HEAP);
 }
 
-/* For data that is not simply inside the object that the buffer argument points into. */
-__attribute__((noinline)) static void check_parts(struct side *side, struct span bounds)
+/* Whether each part lies in some object, as far as is known. */
+static bool check_parts(struct side side, struct span bounds)
 {
-    const struct buffer *buffer = side->buffer;
+    const struct buffer *buffer = side.buffer;
     struct object object;
     /* The argument may be only a base, outside the array that the displacements lead to. */
-    if (is_silenced(side->call, MPS_KIND_EXTENT) ||
-        ((uintptr_t)bounds.lo != (uintptr_t)buffer->given.address &&
-         object_find(side->call, (uintptr_t)bounds.lo, CACHED, &object) && holds(&object, bounds)))
-        return;
-    if (side->home && is_apart(side->home, bounds))
-        side->home = NULL;
+    if ((uintptr_t)bounds.lo != (uintptr_t)buffer->given.address &&
+        object_find(side.call, (uintptr_t)bounds.lo, CACHED, &object) && holds(&object, bounds))
+        return true;
+    if (side.home && is_apart(side.home, bounds))
+        side.home = NULL;
     if (buffer->given.form == ONE_COUNT) {
         struct part all = buffer->parts[0];
         all.count = (int64_t)buffer->given.count * buffer->part_count;
-        if (!side->call->comm || !side->call->comm->absent_neighbors ||
-            side->call->kind->operation < OP_NEIGHBOR_ALLGATHER) {
-            check_part(side, &all);
-            return;
-        }
+        if (!side.call->comm || !side.call->comm->absent_neighbors ||
+            side.call->kind->operation < OP_NEIGHBOR_ALLGATHER)
+            return check_part(&side, &all);
     }
-    for (side->index = 0; side->index < buffer->part_count; side->index++)
-        if (!is_empty(&buffer->parts[side->index]) &&
-            !check_part(side, &buffer->parts[side->index]))
-            return;
+    for (side.index = 0; side.index < buffer->part_count; side.index++)
+        if (!is_empty(&buffer->parts[side.index]) && !check_part(&side, &buffer->parts[side.index]))
+            return false;
+    return true;
+}
+
+static void check_landing(struct side side, struct span bounds)
+{
+    const struct buffer *buffer = side.buffer;
+    struct landing landing = landing_of(side.call, buffer, side.home);
+    if (landing.verdict == NOT_KNOWN_TO_MISS)
+        return;
+    if (buffer->given.form != ONE_COUNT) {
+        side.index = landing.part;
+        bounds = span_of(&buffer->parts[landing.part]);
+    }
+    struct object home;
+    if (!overruns(side.call, (uintptr_t)buffer->given.address, bounds, &home))
+        return;
+    struct finding finding;
+    word_overrun(&finding, &side, &home, bounds);
+    finding.is_warning = landing.verdict == PROBABLY_MISSES;
+    if (finding.is_warning)
+        say(&finding, "; if it is meant to reach another object, use MPI_Get_address");
+    finding_report(&finding);
+}
+
+/* For data that is not simply inside the object that the buffer argument points into. */
+__attribute__((noinline)) static void check_outside(struct side side, struct span bounds)
+{
+    if (!is_silenced(side.call, MPS_KIND_EXTENT) && check_parts(side, bounds) && side.home)
+        check_landing(side, bounds);
 }
 
 __attribute__((noinline)) static void check_side(struct call *call, const struct buffer *buffer)
@@ -182,13 +211,29 @@ __attribute__((noinline)) static void check_side(struct call *call, const struct
         repeat_note(call, buffer, &home);
         check_contents(call, buffer, &home, region.bounds);
     } else {
-        check_parts(&(struct side){call, buffer, has_home ? &home : NULL, -1, 0}, region.bounds);
+        check_outside((struct side){call, buffer, has_home ? &home : NULL, -1, 0}, region.bounds);
     }
+}
+
+/* Whether the buffer of a persistent request has outlasted the time since the request was made. */
+__attribute__((noinline)) static bool check_persistent(struct call *call)
+{
+    const struct buffer *buffer = call->send.part_count > 0 ? &call->send : &call->receive;
+    if (buffer->part_count == 0 || is_empty(buffer->parts))
+        return true;
+    struct span span = span_of(buffer->parts);
+    if (!call_has(call, NONBLOCKING)) {
+        remember_block_at((uintptr_t)span.lo);
+        return true;
+    }
+    struct object lost;
+    return !has_lost_block_at((uintptr_t)span.lo, &lost) ||
+           report_stray(&(struct side){call, buffer, NULL, -1, 0}, IN_FREED_BLOCK, &lost, span);
 }
 
 void check_buffers(struct call *call)
 {
-    if (call->from_library)
+    if (call->from_library || (call_has(call, PERSISTENT) && !check_persistent(call)))
         return;
     /* A side that is in place lies within the other, except in these. */
     enum operation operation = call->kind->operation;

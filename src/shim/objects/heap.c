@@ -126,5 +126,12 @@ struct heap_block *heap_find(uintptr_t address)
 
 struct heap_block *heap_find_freed(uintptr_t address, block_filter *accepts)
 {
+    /* Blocks of other sizes may have held the address earlier. */
+    FOR_EACH_LEVEL(level, address)
+    {
+        struct heap_block *slot = find_slot(level, address >> granule_bits(level));
+        if (slot && !slot->is_live && slot->start && block_start(slot) == address && accepts(slot))
+            return slot;
+    }
     return find(address, accepts);
 }

@@ -34,7 +34,7 @@ struct heap_block *heap_block_at(uintptr_t start);
 /* The live block that holds `address`, or NULL. An empty block holds its own start. */
 struct heap_block *heap_find(uintptr_t address);
 
-/* A block that held `address` until it was freed, or NULL. */
+/* A block that held `address` until it was freed, by choice one that started there; or NULL. */
 typedef bool block_filter(const struct heap_block *block);
 struct heap_block *heap_find_freed(uintptr_t address, block_filter *accepts);
 

@@ -13,8 +13,16 @@ enum {
     DEAD_STACK_REACH = 1 << 23,
     NEIGHBOURHOOD_BYTES = 1 << 16,
     BLOCK_ALIGNMENT = 16,
-    PAGE_BITS = 12
+    PAGE_BITS = 12,
+    REMEMBERED_BITS = 10
 };
+
+/* Copies, since a freed block's record is lost when a library, or the checker, reuses its memory.
+ */
+static struct remembered {
+    uintptr_t address;
+    struct heap_block block;
+} remembered[1 << REMEMBERED_BITS];
 
 static bool is_in_dead_stack(const struct call *call, uintptr_t address)
 {
@@ -89,4 +97,30 @@ enum stray stray_at(const struct call *call, uintptr_t address, struct object *o
     if (stray == NOT_KNOWN_TO_STRAY)
         memo_add(&foreign_pages, page);
     return stray == NOT_KNOWN_TO_STRAY || heap_is_bypassed() ? NOT_KNOWN_TO_STRAY : stray;
+}
+
+static struct remembered *remembered_at(uintptr_t address)
+{
+    return &remembered[scramble(address) >> (64 - REMEMBERED_BITS)];
+}
+
+void remember_block_at(uintptr_t address)
+{
+    const struct heap_block *block = heap_find(address);
+    *remembered_at(address) =
+        block ? (struct remembered){address, *block} : (struct remembered){.address = 0};
+}
+
+bool has_lost_block_at(uintptr_t address, struct object *object)
+{
+    struct remembered *then = remembered_at(address);
+    if (!address || then->address != address)
+        return false;
+    /* A block that the program has resized in place, or has been given again, still serves. */
+    const struct heap_block *now = heap_find(address);
+    if (now ? now->origin == then->block.origin || !now->origin || was_the_programs(now)
+            : !heap_owns(address) || may_miss(BLIND_TO_ALLOCATIONS))
+        return false;
+    *object = heap_object(&then->block);
+    return was_the_programs(&then->block) && !heap_is_bypassed();
 }

@@ -14,4 +14,10 @@ enum stray {
 
 enum stray stray_at(const struct call *call, uintptr_t address, struct object *object);
 
+/* A persistent request has been made for a buffer at `address`. */
+void remember_block_at(uintptr_t address);
+
+/* Whether that buffer's block, which is then `object`, is known to have been freed since. */
+bool has_lost_block_at(uintptr_t address, struct object *object);
+
 #endif
