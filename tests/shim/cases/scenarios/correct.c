@@ -112,10 +112,11 @@ SCENARIO(a_tail_call_removes_the_frame_that_held_the_pointer)
 
 SCENARIO(arrays_that_are_indexed_globally)
 {
-    /* The first index is such that the pointer to the ints lands among the doubles. */
+    /* The first index is such that the pointer to the ints lands among the doubles. It is odd, so
+     * that the other pointer cannot equal the start of some block, and pass for a pointer to it. */
     double *values = malloc(800);
     int *ids = malloc(400);
-    ptrdiff_t first = ((intptr_t)ids - (intptr_t)(values + 10)) / (ptrdiff_t)sizeof *ids;
+    ptrdiff_t first = ((intptr_t)ids - (intptr_t)(values + 10)) / (ptrdiff_t)sizeof *ids + 1;
     values -= first;
     ids -= first;
     OFFER(&values[first + 10], 10, MPI_DOUBLE);

@@ -160,6 +160,85 @@ SCENARIO(absolute_addresses)
     OFFER(MPI_BOTTOM, 1, committed(both)); // ERROR extent: heap block of 20 bytes
 }
 
+enum { FIELD = 8000 };
+
+/* Two blocks of FIELD doubles from different lines, the second just above the first. */
+static int allocate_neighbours(double **low, double **high)
+{
+    for (int tries = 0; tries < 1000; tries++) {
+        *low = calloc(FIELD, sizeof **low);
+        *high = calloc(FIELD, sizeof **high);
+        if ((uintptr_t)*high - (uintptr_t)*low <= (FIELD + 8) * sizeof **low)
+            return ((uintptr_t)*high - (uintptr_t)*low) / sizeof **low;
+    }
+    abort();
+}
+
+static MPI_Datatype four_from(int start)
+{
+    MPI_Datatype type;
+    MPI_Type_create_subarray(1, (int[]){start + 4}, (int[]){4}, &start, MPI_ORDER_C, MPI_DOUBLE, &type);
+    return committed(type);
+}
+
+static MPI_Datatype fours_at(int first, int second)
+{
+    MPI_Datatype type;
+    MPI_Type_create_indexed_block(2, 4, (int[]){first, second}, MPI_DOUBLE, &type);
+    return committed(type);
+}
+
+static MPI_Datatype fours_at_bytes(MPI_Aint first, MPI_Aint second)
+{
+    MPI_Datatype type;
+    MPI_Type_create_hindexed_block(2, 4, (MPI_Aint[]){first, second}, MPI_DOUBLE, &type);
+    return committed(type);
+}
+
+SCENARIO(data_that_lands_in_the_next_block)
+{
+    double *u, *v, four[4] = {0};
+    int to_v = allocate_neighbours(&u, &v), count = 4, own[] = {4 * peer, 4 * rank}, zeros[2] = {0};
+    MPI_Datatype real = MPI_DOUBLE, reals[] = {real, real};
+    OFFER(u, 1, four_from(FIELD - 4));
+    OFFER(u, 1, four_from(to_v + 6)); // ERROR extent: heap block of 64000 bytes
+    OFFER(u, 1, fours_at(0, to_v + 6)); // ERROR extent: heap block of 64000 bytes
+    OFFER(u, 1, fours_at_bytes(0, 8 * (to_v + 6))); // WARNING extent: use MPI_Get_address
+    MPI_Gatherv(four, 4, real, u, &count, (int[]){to_v + 6}, real, 0, SELF); // ERROR extent: heap block of 64000 bytes
+    MPI_Alltoallw(four, own, zeros, reals, u, own, (int[]){8 * (to_v + 6), 8 * (to_v + 6)}, reals, WORLD); // WARNING extent: use MPI_Get_address
+}
+
+SCENARIO(data_that_is_aimed_at_the_next_block)
+{
+    double *u, *v, four[4] = {0};
+    int to_v = allocate_neighbours(&u, &v), count = 4, own[] = {4 * peer, 4 * rank}, zeros[2] = {0};
+    MPI_Datatype real = MPI_DOUBLE, reals[] = {real, real};
+    OFFER(u, 1, fours_at(8, to_v));
+    OFFER(u, 1, fours_at(6, to_v + 6));
+    OFFER(u, 1, fours_at_bytes(0, 8 * (to_v + FIELD - 4)));
+    OFFER(u + 6, 1, fours_at_bytes(0, 8 * to_v));
+    OFFER(v - 100, 1, four_from(106));
+    MPI_Gatherv(four, 4, real, u, &count, &to_v, real, 0, SELF);
+    MPI_Alltoallw(four, own, zeros, reals, u, own, (int[]){8 * to_v, 8 * to_v}, reals, WORLD);
+    MPI_Aint base, inside;
+    MPI_Get_address(u, &base);
+    MPI_Get_address(v + 6, &inside);
+    OFFER(u, 1, fours_at_bytes(0, inside - base));
+}
+
+static double plane_a[8][4], plane_b[8][4];
+
+SCENARIO(data_that_lands_in_the_next_global)
+{
+    uintptr_t a = (uintptr_t)stash(plane_a), b = (uintptr_t)stash(plane_b);
+    double *low = (double *)(a < b ? a : b), data[32] = {0};
+    int to_high = (a < b ? b - a : a - b) / sizeof *low;
+    REQUIRE(to_high == 32);
+    OFFER(low, 1, four_from(to_high + 8)); // ERROR extent: a static double[8][4]
+    MPI_Gatherv(data, 4, MPI_DOUBLE, low, (int[]){4}, &to_high, MPI_DOUBLE, 0, SELF); // ERROR extent: bytes [256, 288)
+    MPI_Gatherv(data, 32, MPI_DOUBLE, low, (int[]){32}, &to_high, MPI_DOUBLE, 0, SELF);
+}
+
 /* glibc gives a block of 4 bytes room for 24, so these overruns do no harm. */
 static int *ints(int count)
 {

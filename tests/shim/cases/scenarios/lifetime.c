@@ -34,6 +34,22 @@ SCENARIO(a_buffer_that_was_freed_before_the_call)
     MPI_Request_free(&request);
 }
 
+SCENARIO(a_persistent_buffer_whose_memory_is_reused)
+{
+    static char text[200];
+    memset(text, 'x', sizeof text - 1);
+    char *volatile block = malloc(sizeof text);
+    MPI_Recv_init(block, sizeof text, MPI_CHAR, 0, 98, SELF, &request);
+    block = realloc(block, sizeof text);
+    MPI_Start(&request);
+    withdraw(&request);
+    free(block);
+    keep(strdup(text));
+    MPI_Start(&request); // ERROR lifetime: has been freed: it was in a heap block of 200 bytes
+    withdraw(&request);
+    MPI_Request_free(&request);
+}
+
 SCENARIO(a_send_buffer_that_changes)
 {
     static double large[100000];
