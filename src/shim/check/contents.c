@@ -120,13 +120,21 @@ static bool is_better(const struct answer *candidate, const struct answer *best)
     return candidate->view.start > best->view.start;
 }
 
+/* Where the pointer to the block itself may have been optimised away, a pointer to a number further
+ * in may only mark the end of a piece. */
+static bool survives_optimising(const struct question *question, const struct pointer *pointer)
+{
+    return pointer->is_variable &&
+           (pointer->value == question->object->start || pointer->pointee->kind == C_STRUCT);
+}
+
 static void choose_witness(const struct question *question, const struct pointers *pointers,
                            struct answer *best)
 {
     for (size_t i = 0; i < pointers->count; i++) {
         const struct pointer *pointer = &pointers->found[i];
         if (!is_typed(pointer) || !is_current(question, pointer) ||
-            (pointers->is_optimised && !pointer->is_variable))
+            (pointers->is_optimised && !survives_optimising(question, pointer)))
             continue;
         struct answer candidate = {view_through(question, pointer), {.misfit = FITS}, pointer};
         candidate.verdict = judge(question, &candidate.view);
