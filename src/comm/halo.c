@@ -147,11 +147,11 @@ static bool swap_faces(call *c, const halo *h, int dim)
 static bool exchange_dimension(call *c, const halo *h, int dim)
 {
     const int *neighbours = c->comm->neighbours[dim];
-    if (neighbours[BELOW] != neighbours[ABOVE])
-        return swap_faces(c, h, dim);
-    if (neighbours[BELOW] == MPI_PROC_NULL)
+    if (neighbours[BELOW] == MPI_PROC_NULL && neighbours[ABOVE] == MPI_PROC_NULL)
         return true;
-    return neighbours[BELOW] == c->comm->rank ? copy_around(c, h, dim) : swap_faces(c, h, dim);
+    if (neighbours[BELOW] == c->comm->rank && neighbours[ABOVE] == c->comm->rank)
+        return copy_around(c, h, dim);
+    return swap_faces(c, h, dim);
 }
 
 /* The private communicator keeps the faces away from the program's wildcard receives. */

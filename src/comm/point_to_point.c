@@ -45,7 +45,7 @@ ALWAYS_INLINE bool plan_send(call *c, const layout *l, wire *w)
 {
     if (LIKELY(c->header.dest.rank != MPI_PROC_NULL))
         return plan(c, l, TO_READ, w);
-    *w = (wire){.buffer = l->start, .count = 0, .type = l->element.datatype};
+    *w = wire_for_proc_null(l);
     return true;
 }
 

@@ -10,7 +10,7 @@ bool plan_any_receive(call *c, receive *r, int source, call_mode mode)
 {
     const layout *l = &r->layout;
     if (source == MPI_PROC_NULL) {
-        r->wire = (wire){.buffer = l->start, .count = 0, .type = l->element.datatype};
+        r->wire = wire_for_proc_null(l);
         return true;
     }
     if (!runtime.overruns_receives)

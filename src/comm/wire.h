@@ -15,6 +15,11 @@ typedef struct {
     bool is_staged; /* the buffer is a packed copy */
 } wire;
 
+ALWAYS_INLINE wire wire_for_proc_null(const layout *l)
+{
+    return (wire){.buffer = l->start, .count = 0, .type = l->element.datatype};
+}
+
 /* The datatype of a layout that is not empty, from its `start`. The call holds it. */
 bool type_of_layout(call *c, const layout *l, type_finish finish, uintptr_t distance,
                     MPI_Datatype *type);

@@ -2,6 +2,7 @@
  * nothing does as little as it can. */
 #include "shim/check/check.h"
 #include "shim/intercept.h"
+#include "shim/interpose.h"
 #include "shim/memory.h"
 #include "shim/observer.h"
 #include "shim/options.h"
@@ -27,8 +28,6 @@ struct completion {
     static const struct call_kind kind = {#function, OP_COMPLETE, traits};                         \
     struct completion self;                                                                        \
     call_enter(&self.call, &kind, RETURN_ADDRESS, (uintptr_t)__builtin_dwarf_cfa())
-
-#define ALWAYS_INLINE __attribute__((always_inline)) inline
 
 static void fill_in(struct call *call)
 {

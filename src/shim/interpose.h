@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #define EXPORT __attribute__((visibility("default")))
+#define ALWAYS_INLINE inline __attribute__((always_inline))
 #define THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
 #define RETURN_ADDRESS ((uintptr_t)__builtin_return_address(0))
 

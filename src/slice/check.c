@@ -186,7 +186,7 @@ NEVER_INLINE static bool check_other_than_strip(const mps_slice *s, purpose use,
         return false;
     if (l->count == 0)
         lay_out_nothing(l);
-    return l->ascends || use == TO_READ || check_no_repeats(l, memory, p);
+    return use == TO_READ || check_writable(l, memory, p);
 }
 
 bool check_slice(const mps_slice *s, purpose use, layout *l, scratch *memory, problem *p)

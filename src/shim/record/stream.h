@@ -4,6 +4,7 @@
 #define MPISLICE_RECORD_STREAM_H
 
 #include "format/recording.h"
+#include "shim/interpose.h"
 
 #include <stdbool.h>
 #include <string.h>
@@ -36,8 +37,6 @@ static inline uint8_t *encode_number(uint8_t *out, uint64_t number)
     *out++ = (uint8_t)number;
     return out;
 }
-
-#define ALWAYS_INLINE inline __attribute__((always_inline))
 
 /* A hash, if the kind has one, follows the numbers in `fields`. There must be room for the longest
  * record of numbers. */
