@@ -22,8 +22,8 @@ static void all_to_all_slices(void *state, unsigned turn)
     const all_to_all *a = state;
     mps_slice out[2], in[2];
     for (int i = 0; i < 2; i++) {
-        out[i] = slice_of(list_of(a, turn, i), a->out[i]);
-        in[i] = slice_of(list_of(a, turn, 2 + i), a->in[i]);
+        out[i] = slice_of(list_of(a, turn, i), a->out[i], a->lists->element_size, RUNS);
+        in[i] = slice_of(list_of(a, turn, 2 + i), a->in[i], a->lists->element_size, RUNS);
     }
     mps_alltoall(out, in, 2, MPI_COMM_WORLD);
 }

@@ -1,6 +1,8 @@
 #include "collectives.h"
 #include "race.h"
-#include "slice_of.h"
+#include "region.h"
+
+#include <mpislice/mpislice.h>
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -9,9 +9,11 @@
 extern "C" {
 #endif
 
+typedef void step_function(void *state, unsigned turn); /* turns count from 0 */
+
 typedef struct {
     const char *name;
-    void (*step)(void *state, unsigned turn); /* turns count from 0 */
+    step_function *step;
 } contender;
 
 typedef struct {

@@ -8,9 +8,15 @@
 extern "C" {
 #endif
 
+typedef enum { RUNS, MATRIX, BOX } region_form; /* a matrix is a box of one plane */
+
+struct region;
+typedef void hand_loop(const struct region *r, char *array, char *flat);
+
 /* A window of a 3D array; or, if it has runs, those ranges of a 1D array of extent[0] elements.
  * Elements of 1, 4, 8 and 16 bytes are unsigned char, float, double and long double. */
-typedef struct {
+typedef struct region {
+    region_form form;
     size_t element_size;
     int extent[3], start[3], length[3];
     int run_count;
@@ -18,6 +24,8 @@ typedef struct {
     int *run_starts, *run_lengths; /* the same runs, as MPI_Type_indexed takes them */
     MPI_Datatype element;
     int count;
+    size_t offset, width, row_stride, plane_stride; /* of a window, in bytes */
+    hand_loop *pack, *unpack;
 } region;
 
 region make_window(size_t element_size, const int extent[3], const int start[3],
@@ -30,13 +38,22 @@ void free_region(region *r);
 
 size_t array_bytes(const region *r);
 size_t message_bytes(const region *r);
-size_t offset_of_window(const region *r);
 
 /* Committed, and relative to the start of the array. */
 MPI_Datatype build_type(const region *r);
 
-void pack_by_hand(const region *r, const char *array, char *flat);
-void unpack_by_hand(const region *r, char *array, const char *flat);
+/* Gives a region the loops that were compiled for its form and width. */
+void choose_hand_loops(region *r);
+
+static inline void pack_by_hand(const region *r, const char *array, char *flat)
+{
+    r->pack(r, (char *)array, flat);
+}
+
+static inline void unpack_by_hand(const region *r, char *array, const char *flat)
+{
+    r->unpack(r, array, (char *)flat);
+}
 
 #ifdef __cplusplus
 }

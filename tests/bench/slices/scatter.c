@@ -1,6 +1,8 @@
 #include "collectives.h"
 #include "race.h"
-#include "slice_of.h"
+#include "region.h"
+
+#include <mpislice/mpislice.h>
 
 #include <stdlib.h>
 #include <string.h>
@@ -95,7 +97,7 @@ void race_scatter(int side, int dim)
     s.mine = s.whole + (size_t)side * (size_t)side;
     s.flat = allocate(bytes);
     MPI_Datatype first = build_type(s.shares);
-    MPI_Type_create_resized(first, 0, (MPI_Aint)offset_of_window(&s.shares[1]), &s.block);
+    MPI_Type_create_resized(first, 0, (MPI_Aint)s.shares[1].offset, &s.block);
     MPI_Type_commit(&s.block);
     MPI_Cart_create(MPI_COMM_WORLD, 2, (int[]){2 - dim, 1 + dim}, (int[]){0, 0}, 0, &s.grid);
     race(&work, (char *)s.whole,

@@ -7,19 +7,20 @@
 #include <mpislice/mpislice.h>
 
 #define WHOLE(...)                                                                                 \
-    (r->element_size == 8   ? MPS_PTR((double *)array, __VA_ARGS__)                                \
-     : r->element_size == 4 ? MPS_PTR((float *)array, __VA_ARGS__)                                 \
-     : r->element_size == 1 ? MPS_PTR((unsigned char *)array, __VA_ARGS__)                         \
-                            : MPS_PTR((long double *)array, __VA_ARGS__))
+    (element_size == 8   ? MPS_PTR((double *)array, __VA_ARGS__)                                   \
+     : element_size == 4 ? MPS_PTR((float *)array, __VA_ARGS__)                                    \
+     : element_size == 1 ? MPS_PTR((unsigned char *)array, __VA_ARGS__)                            \
+                         : MPS_PTR((long double *)array, __VA_ARGS__))
 
-MPS_INLINE mps_slice slice_of(const region *r, void *array)
+/* `element_size` and `form` are the region's own. As constants, they leave only one case here. */
+MPS_INLINE mps_slice slice_of(const region *r, void *array, size_t element_size, region_form form)
 {
     const int *extent = r->extent;
     const int *lo = r->start;
     const int *n = r->length;
-    if (r->runs)
+    if (form == RUNS)
         return mps_runs(WHOLE(extent[0]), r->runs, (size_t)r->run_count);
-    if (extent[0] == 1)
+    if (form == MATRIX)
         return mps_block(WHOLE(extent[1], extent[2]), lo[1], lo[1] + n[1], lo[2], lo[2] + n[2]);
     return mps_dim(
         mps_block(WHOLE(extent[0], extent[1], extent[2]), lo[0], lo[0] + n[0], lo[1], lo[1] + n[1]),

@@ -1,40 +1,6 @@
 #include "transfer.h"
 
-#include "slice_of.h"
-
 #include <stdlib.h>
-
-#define WORLD MPI_COMM_WORLD
-
-static void round_trip_of_slices(void *state, unsigned turn)
-{
-    const transfer *t = state;
-    for (int sender = 0; sender < 2; sender++) {
-        const region *r = region_of(t, turn, sender);
-        mps_request request;
-        if (t->is_blocking && sender == rank)
-            mps_send(slice_of(r, t->arrays[0]), peer, 0, WORLD);
-        else if (t->is_blocking)
-            mps_recv(slice_of(r, t->arrays[0]), peer, 0, WORLD, MPI_STATUS_IGNORE);
-        else if (sender == rank)
-            mps_isend(slice_of(r, t->arrays[0]), peer, 0, WORLD, &request);
-        else
-            mps_irecv(slice_of(r, t->arrays[0]), peer, 0, WORLD, &request);
-        if (!t->is_blocking)
-            mps_wait(&request, MPI_STATUS_IGNORE);
-    }
-}
-
-static void exchange_of_slices(void *state, unsigned turn)
-{
-    const transfer *t = state;
-    mps_request requests[2];
-    mps_irecv(slice_of(region_of(t, turn, peer), array_to_fill(t, turn)), peer, 0, WORLD,
-              &requests[0]);
-    mps_isend(slice_of(region_of(t, turn, rank), array_to_send(t, turn)), peer, 0, WORLD,
-              &requests[1]);
-    mps_waitall(2, requests, MPI_STATUSES_IGNORE);
-}
 
 static inline void send_or_receive(const transfer *t, int sender, void *buffer, int count,
                                    MPI_Datatype type)
@@ -185,9 +151,9 @@ static void exchange_of_packing(void *state, unsigned turn)
 
 static void list_contenders(const transfer *t, transfer_form form, contender *next)
 {
-    *next++ = (contender){"slices", FORM_OF(slices)};
+    *next++ = (contender){"slices", step_of_slices(t->regions, form >= EXCHANGE)};
 #ifdef WITH_BOOST
-    *next++ = (contender){"C++ slices", FORM_OF(cxx_slices)};
+    *next++ = (contender){"C++ slices", step_of_cxx_slices(t->regions, form >= EXCHANGE)};
     *next++ = (contender){"Boost.MPI", FORM_OF(boost)};
 #endif
     *next++ = t->is_contiguous ? (contender){"raw", FORM_OF(raw)}

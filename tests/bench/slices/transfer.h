@@ -10,6 +10,8 @@
 extern "C" {
 #endif
 
+#define WORLD MPI_COMM_WORLD
+
 typedef struct {
     const region *regions; /* a power of two of them; each message takes the next */
     unsigned region_count;
@@ -36,8 +38,10 @@ static inline char *array_to_fill(const transfer *t, unsigned turn)
     return t->arrays[t->resends ? 1 : 1 - turn % 2];
 }
 
-void round_trip_of_cxx_slices(void *state, unsigned turn);
-void exchange_of_cxx_slices(void *state, unsigned turn);
+/* A program knows its element type and its dimensions, so a step is compiled for each. */
+step_function *step_of_slices(const region *r, bool is_exchange);
+step_function *step_of_cxx_slices(const region *r, bool is_exchange);
+
 void round_trip_of_boost(void *state, unsigned turn);
 void exchange_of_boost(void *state, unsigned turn);
 

@@ -6,6 +6,7 @@
 #include <mpislice/boost.hpp>
 
 #include <array>
+#include <type_traits>
 
 namespace ms = mpislice;
 
@@ -18,9 +19,9 @@ const boost::mpi::communicator &world()
 }
 
 template <class Step>
-void for_element_of(const transfer &t, Step step)
+auto for_element_of(const region &r, Step step)
 {
-    switch (t.regions->element_size) {
+    switch (r.element_size) {
     case 1:
         return step(static_cast<unsigned char *>(nullptr));
     case 4:
@@ -32,60 +33,75 @@ void for_element_of(const transfer &t, Step step)
     }
 }
 
-template <class Element>
-MPISLICE_INLINE auto slice_of(const region &r, Element *array)
+template <class Element, region_form Form>
+MPISLICE_INLINE auto slice_of(const region &r, char *bytes)
 {
+    auto *array = reinterpret_cast<Element *>(bytes);
     const int *extent = r.extent;
     const int *lo = r.start;
     const int *n = r.length;
-    if (r.runs)
+    if constexpr (Form == RUNS)
         return ms::runs(ms::view(array, extent[0]), r.runs, static_cast<std::size_t>(r.run_count));
-    if (extent[0] == 1)
+    else if constexpr (Form == MATRIX)
         return ms::block(ms::view(array, extent[1], extent[2]), lo[1], lo[1] + n[1], lo[2],
                          lo[2] + n[2]);
-    return ms::dim(ms::block(ms::view(array, extent[0], extent[1], extent[2]), lo[0], lo[0] + n[0],
-                             lo[1], lo[1] + n[1]),
-                   2, lo[2], lo[2] + n[2]);
+    else
+        return ms::dim(ms::block(ms::view(array, extent[0], extent[1], extent[2]), lo[0],
+                                 lo[0] + n[0], lo[1], lo[1] + n[1]),
+                       2, lo[2], lo[2] + n[2]);
+}
+
+template <class Element, region_form Form>
+void round_trip(void *state, unsigned turn)
+{
+    const auto &t = *static_cast<const transfer *>(state);
+    for (int sender = 0; sender < 2; sender++) {
+        const region &r = *region_of(&t, turn, sender);
+        if (t.is_blocking && sender == rank)
+            ms::send(world(), peer, 0, slice_of<Element, Form>(r, t.arrays[0]));
+        else if (t.is_blocking)
+            ms::recv(world(), peer, 0, slice_of<Element, Form>(r, t.arrays[0]));
+        else if (sender == rank)
+            ms::isend(world(), peer, 0, slice_of<Element, Form>(r, t.arrays[0])).wait();
+        else
+            ms::irecv(world(), peer, 0, slice_of<Element, Form>(r, t.arrays[0])).wait();
+    }
+}
+
+template <class Element, region_form Form>
+void exchange(void *state, unsigned turn)
+{
+    const auto &t = *static_cast<const transfer *>(state);
+    const region &in = *region_of(&t, turn, peer);
+    const region &out = *region_of(&t, turn, rank);
+    std::array<ms::request, 2> requests{
+        ms::irecv(world(), peer, 0, slice_of<Element, Form>(in, array_to_fill(&t, turn))),
+        ms::isend(world(), peer, 0, slice_of<Element, Form>(out, array_to_send(&t, turn)))};
+    ms::wait_all(requests);
+}
+
+template <class Element, region_form Form>
+step_function *step_for(bool is_exchange)
+{
+    return is_exchange ? exchange<Element, Form> : round_trip<Element, Form>;
 }
 
 } // namespace
 
-void round_trip_of_cxx_slices(void *state, unsigned turn)
+step_function *step_of_cxx_slices(const region *r, bool is_exchange)
 {
-    const auto &t = *static_cast<const transfer *>(state);
-    for_element_of(t, [&](auto *pointer) {
-        auto *array = reinterpret_cast<decltype(pointer)>(t.arrays[0]);
-        for (int sender = 0; sender < 2; sender++) {
-            const region &r = *region_of(&t, turn, sender);
-            if (t.is_blocking && sender == rank)
-                ms::send(world(), peer, 0, slice_of(r, array));
-            else if (t.is_blocking)
-                ms::recv(world(), peer, 0, slice_of(r, array));
-            else if (sender == rank)
-                ms::isend(world(), peer, 0, slice_of(r, array)).wait();
-            else
-                ms::irecv(world(), peer, 0, slice_of(r, array)).wait();
-        }
-    });
-}
-
-void exchange_of_cxx_slices(void *state, unsigned turn)
-{
-    const auto &t = *static_cast<const transfer *>(state);
-    for_element_of(t, [&](auto *pointer) {
-        auto *in = reinterpret_cast<decltype(pointer)>(array_to_fill(&t, turn));
-        auto *out = reinterpret_cast<decltype(pointer)>(array_to_send(&t, turn));
-        std::array<ms::request, 2> requests{
-            ms::irecv(world(), peer, 0, slice_of(*region_of(&t, turn, peer), in)),
-            ms::isend(world(), peer, 0, slice_of(*region_of(&t, turn, rank), out))};
-        ms::wait_all(requests);
+    return for_element_of(*r, [&](auto *pointer) {
+        using element = std::remove_pointer_t<decltype(pointer)>;
+        return r->form == RUNS     ? step_for<element, RUNS>(is_exchange)
+               : r->form == MATRIX ? step_for<element, MATRIX>(is_exchange)
+                                   : step_for<element, BOX>(is_exchange);
     });
 }
 
 void round_trip_of_boost(void *state, unsigned turn)
 {
     const auto &t = *static_cast<const transfer *>(state);
-    for_element_of(t, [&](auto *pointer) {
+    for_element_of(*t.regions, [&](auto *pointer) {
         auto *flat = reinterpret_cast<decltype(pointer)>(t.is_contiguous ? t.arrays[0] : t.flat[0]);
         for (int sender = 0; sender < 2; sender++) {
             const region *r = region_of(&t, turn, sender);
@@ -108,7 +124,7 @@ void round_trip_of_boost(void *state, unsigned turn)
 void exchange_of_boost(void *state, unsigned turn)
 {
     const auto &t = *static_cast<const transfer *>(state);
-    for_element_of(t, [&](auto *pointer) {
+    for_element_of(*t.regions, [&](auto *pointer) {
         const region *sent = region_of(&t, turn, rank);
         const region *received = region_of(&t, turn, peer);
         char *in = t.is_contiguous ? array_to_fill(&t, turn) : t.flat[1];
