@@ -50,13 +50,18 @@ ALWAYS_INLINE void hold_nothing(call *c)
     c->held.type_count = 0;
 }
 
+ALWAYS_INLINE void start_header(call_header *header, mps_site site, const char *name)
+{
+    header->site = site;
+    header->name = name;
+    header->has = 0;
+}
+
 /* Begins a call that has no communicator. */
 ALWAYS_INLINE bool enter_call(call *c, mps_site site, const char *name)
 {
     library_call_depth++;
-    c->header.site = site;
-    c->header.name = name;
-    c->header.has = 0;
+    start_header(&c->header, site, name);
     hold_nothing(c);
     return check_running(&c->problem);
 }
@@ -64,6 +69,11 @@ ALWAYS_INLINE bool enter_call(call *c, mps_site site, const char *name)
 ALWAYS_INLINE bool begin_call(call *c, mps_site site, const char *name, MPI_Comm comm)
 {
     return enter_call(c, site, name) && (c->comm = find_communicator(comm, &c->problem));
+}
+
+ALWAYS_INLINE bool holds_nothing(const holdings *held)
+{
+    return held->type_count == 0 && !held->memory.newest;
 }
 
 ALWAYS_INLINE void return_types(holdings *held)
@@ -103,11 +113,17 @@ ALWAYS_INLINE void leave_call(void)
     library_call_depth--;
 }
 
+/* The same, for one that has done more than post a request. */
+ALWAYS_INLINE void finish_step(void)
+{
+    finished_steps++;
+    leave_call();
+}
+
 ALWAYS_INLINE int end_call(call *c, bool succeeded)
 {
     release_holdings(&c->held);
-    finished_steps++;
-    leave_call();
+    finish_step();
     return LIKELY(succeeded) ? MPI_SUCCESS : report_problem(c, NULL);
 }
 
@@ -118,6 +134,12 @@ ALWAYS_INLINE bool check(call *c, const mps_slice *s, purpose use, layout *l)
 
 /* As check, for a call with several slices: a problem names the argument. */
 bool check_argument(call *c, const char *argument, const mps_slice *s, purpose use, layout *l);
+
+ALWAYS_INLINE bool check_pointer(call *c, const void *pointer, const char *argument)
+{
+    return LIKELY(pointer) ||
+           REFUSE(&c->problem, MPS_KIND_ARGUMENT, MPI_ERR_ARG, "%s is a null pointer", argument);
+}
 
 ALWAYS_INLINE void *take(call *c, size_t count, size_t size)
 {

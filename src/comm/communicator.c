@@ -1,5 +1,7 @@
 #include "comm/communicator.h"
 
+#include "comm/kept_plans.h"
+
 #include <stdlib.h>
 
 communicator *known_communicators[1 << COMMUNICATOR_BUCKET_BITS];
@@ -13,6 +15,7 @@ static int forget(MPI_Comm handle, int key, void *value, void *state)
     lock_caches();
     *link_to_communicator(c->handle) = c->next;
     unlock_caches();
+    forget_plans_of(c->handle);
     if (c->halo != MPI_COMM_NULL)
         MPI_Comm_free(&c->halo);
     free(c);

@@ -102,7 +102,8 @@ static bool expect_face(call *c, const halo *h, int dim, int which, side *s)
 {
     const wire *w = &s->received.wire;
     s->received.rule = EXACTLY;
-    return lay_out_outer(c, h, dim, which, s) && plan_receive(c, &s->received, s->rank, BLOCKING) &&
+    return lay_out_outer(c, h, dim, which, s) &&
+           plan_receive(c, &s->received, s->rank, AMONG_OTHERS) &&
            (s->received.probes_first ||
             posted(c, MPI_Irecv(w->buffer, w->count, w->type, s->rank, tag_towards(dim, !which),
                                 c->comm->halo, &s->receiving)));

@@ -1,262 +1,267 @@
-#include "comm/request_table.h"
 #include "comm/shortcut.h"
+#include "comm/transfer.h"
 #include "slice/overlap.h"
-#include "slice/rows.h"
 
 #include <mpislice/point_to_point.h>
 
-COLD static void explain_endpoint(call *c, endpoint peer, bool is_rank)
-{
-    text *t = begin_problem(&c->problem, MPS_KIND_ARGUMENT, is_rank ? MPI_ERR_RANK : MPI_ERR_TAG);
-    if (is_rank)
-        say(t, "there is no rank %d: the %s has ranks 0 to %d (%d in all)", peer.rank,
-            c->comm->is_inter ? "remote group" : "communicator", c->comm->peers - 1,
-            c->comm->peers);
-    else
-        say(t, "tag %d is outside 0 to %d", peer.tag, runtime.largest_tag);
-}
-
-ALWAYS_INLINE bool check_endpoint(call *c, endpoint peer, bool has_wildcards)
-{
-    const bool has_rank = has_peer(c->comm, peer.rank) || peer.rank == MPI_PROC_NULL ||
-                          (has_wildcards && peer.rank == MPI_ANY_SOURCE);
-    const bool has_tag = is_tag(peer.tag) || (has_wildcards && peer.tag == MPI_ANY_TAG);
-    if (has_rank && has_tag)
-        return true;
-    explain_endpoint(c, peer, !has_rank);
-    return false;
-}
-
-/* Either endpoint may be NULL. */
-ALWAYS_INLINE bool begin_transfer(call *c, mps_site site, const char *name, MPI_Comm comm,
-                                  const endpoint *dest, const endpoint *source)
-{
-    const bool has_begun = begin_call(c, site, name, comm);
-    c->header.has = (dest ? HAS_DEST : 0) | (source ? HAS_SOURCE : 0);
-    if (dest)
-        c->header.dest = *dest;
-    if (source)
-        c->header.source = *source;
-    return has_begun && (!dest || check_endpoint(c, *dest, false)) &&
-           (!source || check_endpoint(c, *source, true));
-}
-
-ALWAYS_INLINE bool plan_send(call *c, const layout *l, wire *w)
-{
-    if (LIKELY(c->header.dest.rank != MPI_PROC_NULL))
-        return plan(c, l, TO_READ, w);
-    *w = wire_for_proc_null(l);
-    return true;
-}
-
-/* Ends a shortcut that MPI has failed. */
-COLD static int report_send_error(mps_site site, const char *name, endpoint dest, int error)
+/* A call that need not plan sets up no `call`, and makes one only here, for an error of MPI's. */
+COLD static int report_failed_post(call_header header, int error)
 {
     call c;
-    c.header = (call_header){.site = site, .name = name, .has = HAS_DEST, .dest = dest};
+    c.header = header;
     describe_mpi_error(&c.problem, error);
     return report_problem(&c, NULL);
+}
+
+ALWAYS_INLINE bool prepare(call *c, const mps_slice *s, errand task, MPI_Comm comm, pending **p)
+{
+    *p = recall_transfer(s, task, c->header.site.line, *peer_in(&c->header, task), comm);
+    return LIKELY(*p) || (*p = plan_transfer(c, s, task, comm));
+}
+
+ALWAYS_INLINE int send_now(mps_site site, const wire *w, endpoint dest, MPI_Comm comm)
+{
+    library_call_depth++;
+    const int error = MPI_Send(w->buffer, w->count, w->type, dest.rank, dest.tag, comm);
+    leave_call();
+    if (LIKELY(error == MPI_SUCCESS))
+        return error;
+    return report_failed_post(
+        (call_header){.site = site, .name = "mps_send", .has = HAS_DEST, .dest = dest}, error);
 }
 
 NEVER_INLINE static int send_the_long_way(mps_site site, const mps_slice *s, endpoint dest,
                                           MPI_Comm comm)
 {
     call c;
-    layout l;
-    wire w;
-    return end_call(&c,
-                    begin_transfer(&c, site, "mps_send", comm, &dest, NULL) &&
-                        check(&c, s, TO_READ, &l) && plan_send(&c, &l, &w) &&
-                        posted(&c, MPI_Send(w.buffer, w.count, w.type, dest.rank, dest.tag, comm)));
+    pending *p = NULL;
+    if (!enter_transfer(&c, site, "mps_send", &dest, NULL) ||
+        !(p = plan_transfer(&c, s, SENDS, comm)))
+        return end_call(&c, false);
+    const wire *w = loaded_wire(p);
+    const int error = MPI_Send(w->buffer, w->count, w->type, dest.rank, dest.tag, comm);
+    return_slot(p);
+    return end_call(&c, posted(&c, error));
 }
 
 int mps_send_at(mps_site site, const mps_slice *s, int dest, int tag, MPI_Comm comm)
 {
     const endpoint to = {dest, tag};
     _Alignas(max_align_t) char room[SMALL_BYTES - 1];
-    wire w;
-    if (!plan_shortcut(s, to, comm, room, sizeof room, &w))
+    strip found;
+    if (has_shortcut(s, to, comm, sizeof room, &found)) {
+        const wire w = wire_of_strip(s, &found, room);
+        return send_now(site, &w, to, comm);
+    }
+    pending *p = recall_transfer(s, SENDS, site.line, to, comm);
+    if (UNLIKELY(!p))
         return send_the_long_way(site, s, to, comm);
-    library_call_depth++;
-    const int error = MPI_Send(w.buffer, w.count, w.type, dest, tag, comm);
-    leave_call();
-    return LIKELY(error == MPI_SUCCESS) ? error : report_send_error(site, "mps_send", to, error);
+    const int result = send_now(site, loaded_wire(p), to, comm);
+    return_slot(p);
+    finished_steps++;
+    return result;
 }
 
-ALWAYS_INLINE int blocking_receive(mps_site site, const mps_slice *s, length_rule rule,
-                                   endpoint source, MPI_Comm comm, MPI_Status *status)
+ALWAYS_INLINE int blocking_receive(mps_site site, const mps_slice *s, errand task, endpoint source,
+                                   MPI_Comm comm, MPI_Status *status)
 {
-    const char *name = rule == EXACTLY ? "mps_recv" : "mps_recv_upto";
+    const char *name = (task & MAY_FALL_SHORT) ? "mps_recv_upto" : "mps_recv";
     call c;
-    receive r;
-    r.rule = rule;
-    return end_call(&c, begin_transfer(&c, site, name, comm, NULL, &source) &&
-                            check(&c, s, TO_WRITE, &r.layout) &&
-                            plan_receive(&c, &r, source.rank, BLOCKING) &&
-                            receive_now(&c, &r, source, comm, status));
+    pending *p = NULL;
+    const bool ok = enter_transfer(&c, site, name, NULL, &source) &&
+                    prepare(&c, s, task, comm, &p) &&
+                    receive_now(&c, &p->plan, source, comm, status);
+    if (LIKELY(p))
+        return_slot(p);
+    return end_call(&c, ok);
 }
 
 int mps_recv_at(mps_site site, const mps_slice *s, int source, int tag, MPI_Comm comm,
                 MPI_Status *status)
 {
-    return blocking_receive(site, s, EXACTLY, (endpoint){source, tag}, comm, status);
+    return blocking_receive(site, s, RECEIVES, (endpoint){source, tag}, comm, status);
 }
 
 int mps_recv_upto_at(mps_site site, const mps_slice *s, int source, int tag, MPI_Comm comm,
                      MPI_Status *status)
 {
-    return blocking_receive(site, s, AT_MOST, (endpoint){source, tag}, comm, status);
+    return blocking_receive(site, s, RECEIVES | MAY_FALL_SHORT, (endpoint){source, tag}, comm,
+                            status);
 }
 
-static bool check_apart(call *c, const layout *out, const layout *in)
+NEVER_INLINE static int post_receive_anew(pending *p)
+{
+    const wire *w = &p->plan.wire;
+    const endpoint source = p->header.source;
+    if (p->is_persistent)
+        MPI_Request_free(&p->raw);
+    p->is_persistent = false;
+    return MPI_Irecv(w->buffer, w->count, w->type, source.rank, source.tag, p->comm, &p->raw);
+}
+
+ALWAYS_INLINE int post_receive(pending *p, int tag)
+{
+    if (LIKELY(p->is_persistent) && LIKELY(tag == p->header.source.tag))
+        return MPI_Start(&p->raw);
+    p->header.source.tag = tag;
+    return post_receive_anew(p);
+}
+
+NEVER_INLINE static bool check_apart(call *c, const layout *out, const layout *in)
 {
     const buffer_use uses[] = {{out, false, "out", -1}, {in, true, "in", -1}};
-    return !hulls_meet(out, in) || c->header.dest.rank == MPI_PROC_NULL ||
-           c->header.source.rank == MPI_PROC_NULL ||
+    return c->header.dest.rank == MPI_PROC_NULL || c->header.source.rank == MPI_PROC_NULL ||
            check_no_conflict(uses, 2, &c->held.memory, &c->problem);
 }
 
-static bool exchange(call *c, const wire *out, const receive *in, MPI_Status *status)
+NEVER_INLINE static bool send_then_probe(call *c, const pending *sent, const pending *received,
+                                         MPI_Status *status)
 {
     const endpoint dest = c->header.dest;
-    const endpoint source = c->header.source;
-    MPI_Comm comm = c->comm->handle;
+    const wire *w = loaded_wire(sent);
     MPI_Request sending;
-    /* Not MPI_Sendrecv: it cannot probe, and on truncation it may leave the send pending. */
     if (!posted(c,
-                MPI_Isend(out->buffer, out->count, out->type, dest.rank, dest.tag, comm, &sending)))
+                MPI_Isend(w->buffer, w->count, w->type, dest.rank, dest.tag, sent->comm, &sending)))
         return false;
-    const bool has_received = receive_now(c, in, source, comm, status);
+    const bool has_received = receive_now(c, &received->plan, c->header.source, sent->comm, status);
     const int error = MPI_Wait(&sending, MPI_STATUS_IGNORE);
     return has_received && posted(c, error);
+}
+
+/* Not MPI_Sendrecv: it cannot probe, and on truncation it may leave the send pending. */
+ALWAYS_INLINE bool exchange(call *c, const pending *sent, pending *received, MPI_Status *status)
+{
+    const endpoint dest = c->header.dest;
+    if (received->plan.probes_first)
+        return send_then_probe(c, sent, received, status);
+    if (!posted(c, post_receive(received, c->header.source.tag)))
+        return false;
+    const wire *w = loaded_wire(sent);
+    const bool has_sent =
+        posted(c, MPI_Send(w->buffer, w->count, w->type, dest.rank, dest.tag, sent->comm));
+    if (UNLIKELY(!has_sent))
+        MPI_Cancel(&received->raw);
+    status = status_or(status, &received->status);
+    expect_truncation(sent->comm);
+    const int error = MPI_Wait(&received->raw, status);
+    return has_sent && end_receive(c, &received->plan, c->header.source, error, status);
 }
 
 int mps_sendrecv_at(mps_site site, const mps_slice *out, int dest, int out_tag, const mps_slice *in,
                     int source, int in_tag, MPI_Comm comm, MPI_Status *status)
 {
     call c;
-    layout sent;
-    wire w;
-    receive r;
-    r.rule = EXACTLY;
-    return end_call(&c, begin_transfer(&c, site, "mps_sendrecv", comm, &(endpoint){dest, out_tag},
-                                       &(endpoint){source, in_tag}) &&
-                            check_argument(&c, "out", out, TO_READ, &sent) &&
-                            check_argument(&c, "in", in, TO_WRITE, &r.layout) &&
-                            check_apart(&c, &sent, &r.layout) && plan_send(&c, &sent, &w) &&
-                            plan_receive(&c, &r, source, BLOCKING) && exchange(&c, &w, &r, status));
+    pending *sent = NULL, *received = NULL;
+    const bool ok = enter_transfer(&c, site, "mps_sendrecv", &(endpoint){dest, out_tag},
+                                   &(endpoint){source, in_tag}) &&
+                    prepare(&c, out, SENDS | IN_A_PAIR, comm, &sent) &&
+                    prepare(&c, in, RECEIVES | IN_A_PAIR, comm, &received) &&
+                    (!hulls_meet(&sent->plan.layout, &received->plan.layout) ||
+                     check_apart(&c, &sent->plan.layout, &received->plan.layout)) &&
+                    exchange(&c, sent, received, status);
+    if (UNLIKELY(!ok) && received)
+        forget_plan(received);
+    if (LIKELY(received))
+        return_slot(received);
+    if (LIKELY(sent))
+        return_slot(sent);
+    return end_call(&c, ok);
 }
 
-/* From here on, the call's working memory is that of its request. */
-ALWAYS_INLINE pending *start_request(call *c, request_role role, const mps_request *handle)
+ALWAYS_INLINE int post_send(pending *p, int tag)
 {
-    if (UNLIKELY(!handle)) {
-        say(begin_problem(&c->problem, MPS_KIND_ARGUMENT, MPI_ERR_ARG),
-            "the request's address is a null pointer");
-        return NULL;
-    }
-    pending *request = new_request(role, &c->problem);
-    if (request)
-        scratch_use_area(&c->held.memory, request->area, sizeof request->area);
-    return request;
+    p->header.dest.tag = tag;
+    const wire *w = loaded_wire(p);
+    const endpoint dest = p->header.dest;
+    return MPI_Isend(w->buffer, w->count, w->type, dest.rank, dest.tag, p->comm, &p->raw);
 }
 
-/* Ends a nonblocking call that has posted: its request takes over what it holds. */
-ALWAYS_INLINE int hand_over(call *c, pending *request, mps_request *handle)
+COLD static int drop_failed_post(pending *p, int error, mps_request *request)
 {
-    *handle = request->handle;
-    request->header = c->header;
-    request->comm = c->comm->handle;
-    move_holdings(&c->held, &request->held);
+    const call_header header = p->header;
+    forget_plan(p);
+    retire_request(p);
+    empty_slot(p);
+    *request = MPS_REQUEST_NULL;
+    return report_failed_post(header, error);
+}
+
+/* Posts a slot that has a plan, and makes it a request. */
+ALWAYS_INLINE int post(pending *p, mps_site site, errand task, int tag, mps_request *request)
+{
+    p->header.site = site;
+    *request = start_request(p, (task & RECEIVES) ? p->planned_role : SENDING);
+    library_call_depth++;
+    const int error = (task & RECEIVES) ? post_receive(p, tag) : post_send(p, tag);
     leave_call();
-    return MPI_SUCCESS;
+    return LIKELY(error == MPI_SUCCESS) ? error : drop_failed_post(p, error, request);
 }
 
-COLD static int refuse_request(call *c, pending *request, mps_request *handle)
+NEVER_INLINE static int post_the_long_way(mps_site site, const mps_slice *s, int rank, int tag,
+                                          MPI_Comm comm, mps_request *request, errand task)
 {
-    if (handle)
-        *handle = MPS_REQUEST_NULL;
-    if (request)
-        delete_request(request);
-    return end_call(c, false);
-}
-
-NEVER_INLINE static int isend_the_long_way(mps_site site, const mps_slice *s, endpoint dest,
-                                           MPI_Comm comm, mps_request *request)
-{
+    const bool is_send = !(task & RECEIVES);
+    const char *name = is_send                   ? "mps_isend"
+                       : (task & MAY_FALL_SHORT) ? "mps_irecv_upto"
+                                                 : "mps_irecv";
+    const endpoint peer = {rank, tag};
     call c;
-    layout l;
-    wire w;
     pending *p = NULL;
-    if (begin_transfer(&c, site, "mps_isend", comm, &dest, NULL) && check(&c, s, TO_READ, &l) &&
-        (p = start_request(&c, SENDING, request)) && plan_send(&c, &l, &w) &&
-        posted(&c, MPI_Isend(w.buffer, w.count, w.type, dest.rank, dest.tag, comm, &p->raw)))
-        return hand_over(&c, p, request);
-    return refuse_request(&c, p, request);
+    if (enter_transfer(&c, site, name, is_send ? &peer : NULL, is_send ? NULL : &peer) &&
+        check_pointer(&c, request, "the request's address") &&
+        (p = plan_transfer(&c, s, task, comm))) {
+        leave_call();
+        return post(p, site, task, tag, request);
+    }
+    if (request)
+        *request = MPS_REQUEST_NULL;
+    return end_call(&c, false);
+}
+
+ALWAYS_INLINE int nonblocking_call(mps_site site, const mps_slice *s, int rank, int tag,
+                                   MPI_Comm comm, mps_request *request, errand task)
+{
+    const endpoint peer = {rank, tag};
+    pending *p = LIKELY(request) ? recall_transfer(s, task, site.line, peer, comm) : NULL;
+    return LIKELY(p) ? post(p, site, task, tag, request)
+                     : post_the_long_way(site, s, rank, tag, comm, request, task);
+}
+
+/* Whole rows need no plan. With gaps, a kept plan is quicker. */
+ALWAYS_INLINE int isend_rows(pending *p, mps_site site, const mps_slice *s, const strip *found,
+                             endpoint dest, MPI_Comm comm, mps_request *request)
+{
+    start_header(&p->header, site, "mps_isend");
+    name_endpoints(&p->header, &dest, NULL);
+    *request = start_request(p, SENDING);
+    library_call_depth++;
+    const int error = MPI_Isend(found->start, (int)found->count, named_types[s->element].datatype,
+                                dest.rank, dest.tag, comm, &p->raw);
+    leave_call();
+    return LIKELY(error == MPI_SUCCESS) ? error : drop_failed_post(p, error, request);
 }
 
 int mps_isend_at(mps_site site, const mps_slice *s, int dest, int tag, MPI_Comm comm,
                  mps_request *request)
 {
     const endpoint to = {dest, tag};
-    pending *p = LIKELY(request) ? unused_request(SENDING) : NULL;
-    wire w;
-    if (!p || !plan_shortcut(s, to, comm, p->area, sizeof p->area, &w)) {
-        if (p)
-            delete_request(p);
-        return isend_the_long_way(site, s, to, comm, request);
-    }
-    library_call_depth++;
-    const int error = MPI_Isend(w.buffer, w.count, w.type, dest, tag, comm, &p->raw);
-    leave_call();
-    if (UNLIKELY(error != MPI_SUCCESS)) {
-        delete_request(p);
-        *request = MPS_REQUEST_NULL;
-        return report_send_error(site, "mps_isend", to, error);
-    }
-    p->header.site = site;
-    p->header.name = "mps_isend";
-    p->header.has = HAS_DEST;
-    p->header.dest = to;
-    *request = p->handle;
-    return MPI_SUCCESS;
-}
-
-ALWAYS_INLINE bool post_receive(call *c, const mps_slice *s, length_rule rule, pending *p)
-{
-    const endpoint source = c->header.source;
-    const wire *w = &p->receive.wire;
-    layout *l = &p->receive.layout;
-    p->receive.rule = rule;
-    return check(c, s, TO_WRITE, l) && plan_receive(c, &p->receive, source.rank, NONBLOCKING) &&
-           (LIKELY(!l->pieces) || !w->is_staged || keep_pieces(l, &c->held.memory, &c->problem)) &&
-           posted(c, MPI_Irecv(w->buffer, w->count, w->type, source.rank, source.tag,
-                               c->comm->handle, &p->raw));
-}
-
-ALWAYS_INLINE int nonblocking_receive(mps_site site, const mps_slice *s, length_rule rule,
-                                      endpoint source, MPI_Comm comm, mps_request *request)
-{
-    const char *name = rule == EXACTLY ? "mps_irecv" : "mps_irecv_upto";
-    const request_role role = source.rank == MPI_PROC_NULL ? SENDING : RECEIVING;
-    call c;
-    pending *p = NULL;
-    if (!begin_transfer(&c, site, name, comm, NULL, &source) ||
-        !(p = start_request(&c, role, request)) || !post_receive(&c, s, rule, p))
-        return refuse_request(&c, p, request);
-    p->slice = *s;
-    p->receive.layout.slice = &p->slice;
-    return hand_over(&c, p, request);
+    strip found;
+    pending *p;
+    if (s->length[1] == s->extent[1] && LIKELY(request) && has_shortcut(s, to, comm, 0, &found) &&
+        LIKELY(p = unused_slot()))
+        return isend_rows(p, site, s, &found, to, comm, request);
+    return nonblocking_call(site, s, dest, tag, comm, request, SENDS | COMPLETES_LATER);
 }
 
 int mps_irecv_at(mps_site site, const mps_slice *s, int source, int tag, MPI_Comm comm,
                  mps_request *request)
 {
-    return nonblocking_receive(site, s, EXACTLY, (endpoint){source, tag}, comm, request);
+    return nonblocking_call(site, s, source, tag, comm, request, RECEIVES | COMPLETES_LATER);
 }
 
 int mps_irecv_upto_at(mps_site site, const mps_slice *s, int source, int tag, MPI_Comm comm,
                       mps_request *request)
 {
-    return nonblocking_receive(site, s, AT_MOST, (endpoint){source, tag}, comm, request);
+    return nonblocking_call(site, s, source, tag, comm, request,
+                            RECEIVES | COMPLETES_LATER | MAY_FALL_SHORT);
 }

@@ -3,8 +3,12 @@
 #include "comm/route.h"
 #include "slice/wording.h"
 
-/* Up to here, MPI's two copies of freshly packed data take no longer than its single one. */
-enum { MOST_STAGED_WITH_SPARE = 256 << 10 };
+/* Whether MPI's two copies of freshly packed data take no longer than its single one. They do not
+ * overlap in a message of one fragment, which tells once that is more than a few pages. */
+static bool is_quick_to_copy_twice(size_t bytes, call_mode mode)
+{
+    return bytes <= 256 << 10 && (mode == AMONG_OTHERS || bytes <= 8 << 10 || bytes > 32 << 10);
+}
 
 bool plan_any_receive(call *c, receive *r, int source, call_mode mode)
 {
@@ -19,7 +23,7 @@ bool plan_any_receive(call *c, receive *r, int source, call_mode mode)
         return plan_with_datatype(c, l, &r->wire);
     if (l->count == 0)
         return plan_small_guard(c, l, 0, &r->wire);
-    if (mode == NONBLOCKING || (!is_contiguous(l) && l->bytes <= MOST_STAGED_WITH_SPARE))
+    if (mode == NONBLOCKING || (!is_contiguous(l) && is_quick_to_copy_twice(l->bytes, mode)))
         return plan_with_spare(c, l, &r->wire);
     r->probes_first = true;
     return plan_plain(c, l, TO_WRITE, &r->wire);

@@ -6,11 +6,16 @@
 #include "slice/copy.h"
 
 typedef enum { EXACTLY, AT_MOST } length_rule;
-typedef enum { BLOCKING, NONBLOCKING } call_mode;
+typedef enum {
+    BLOCKING,
+    AMONG_OTHERS, /* blocking, with other receives that a probe would keep waiting */
+    NONBLOCKING
+} call_mode;
 
 typedef struct {
     layout layout;
     wire wire;
+    mover *move; /* between a staged wire and the layout */
     length_rule rule;
     bool probes_first; /* the wire is unguarded, so the length must be read before the data */
 } receive;
@@ -22,10 +27,14 @@ ALWAYS_INLINE bool plan_receive(call *c, receive *r, int source, call_mode mode)
 {
     const layout *l = &r->layout;
     r->probes_first = false;
-    if (LIKELY(runtime.overruns_receives && source != MPI_PROC_NULL && l->bytes < SMALL_BYTES &&
-               !has_holes(&l->element)))
-        return plan_small_guard(c, l, l->count, &r->wire);
-    return plan_any_receive(c, r, source, mode);
+    const bool is_small = runtime.overruns_receives && source != MPI_PROC_NULL &&
+                          l->bytes < SMALL_BYTES && !has_holes(&l->element);
+    if (LIKELY(is_small) ? !plan_small_guard(c, l, l->count, &r->wire)
+                         : !plan_any_receive(c, r, source, mode))
+        return false;
+    if (r->wire.is_staged)
+        r->move = mover_for(l, UNPACKING);
+    return true;
 }
 
 ALWAYS_INLINE size_t bytes_in(const MPI_Status *status)
@@ -46,15 +55,22 @@ ALWAYS_INLINE bool deliver_if_exact(const receive *r, int error, const MPI_Statu
     if (!LIKELY(error == MPI_SUCCESS && bytes_in(status) == l->bytes && l->bytes > 0 &&
                 !has_holes(&l->element)))
         return false;
-    if (r->wire.is_staged && is_contiguous(l))
-        copy_stretch(l->start, r->wire.buffer, l->bytes);
-    else if (r->wire.is_staged)
-        unpack_all(r->wire.buffer, l);
+    if (r->wire.is_staged)
+        r->move(l, r->wire.buffer);
     return true;
 }
 
 /* Checks the length of a message that MPI has completed with `error`, and delivers it. */
 bool complete_receive(call *c, const receive *r, int error, const MPI_Status *status);
+
+/* The same, for a source that may be MPI_PROC_NULL. */
+ALWAYS_INLINE bool end_receive(call *c, const receive *r, endpoint source, int error,
+                               const MPI_Status *status)
+{
+    if (source.rank == MPI_PROC_NULL)
+        return posted(c, error);
+    return deliver_if_exact(r, error, status) || complete_receive(c, r, error, status);
+}
 
 int probe_then_receive(call *c, const receive *r, endpoint source, MPI_Comm comm,
                        MPI_Status *status);
@@ -68,7 +84,8 @@ static inline MPI_Status *status_or(MPI_Status *given, MPI_Status *own)
 /* Truncation is an MPI error, and the program may have made those fatal again. */
 ALWAYS_INLINE void expect_truncation(MPI_Comm comm)
 {
-    mps_log_mpi_errors(comm);
+    if (UNLIKELY(has_fatal_errors(comm)))
+        mps_log_mpi_errors(comm);
 }
 
 /* Posts a blocking receive and completes it. */
@@ -83,9 +100,7 @@ ALWAYS_INLINE bool receive_now(call *c, const receive *r, endpoint source, MPI_C
     const int error = r->probes_first ? probe_then_receive(c, r, source, comm, status)
                                       : MPI_Recv(w->buffer, w->count, w->type, source.rank,
                                                  source.tag, comm, status);
-    if (source.rank == MPI_PROC_NULL)
-        return posted(c, error);
-    return deliver_if_exact(r, error, status) || complete_receive(c, r, error, status);
+    return end_receive(c, r, source, error, status);
 }
 
 #endif

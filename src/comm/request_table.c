@@ -5,29 +5,31 @@
 _Static_assert(sizeof(mps_request) == sizeof(uint64_t), "a handle holds two 32-bit halves");
 
 struct request_table request_table;
+static pending first_page[1 << FIRST_PAGE]; /* so that a call from a finalizer leaks nothing */
 static int next_order = FIRST_PAGE;
 
 static bool add_page(void)
 {
     const size_t slots = (size_t)1 << next_order;
-    pending *page = next_order == FIRST_PAGE     ? request_table.first
-                    : next_order < REQUEST_PAGES ? calloc(slots, sizeof *page)
-                                                 : NULL;
+    pending *page = next_order == FIRST_PAGE  ? first_page
+                    : next_order <= LAST_PAGE ? calloc(slots, sizeof *page)
+                                              : NULL;
     if (!page)
         return false;
     for (size_t i = slots; i-- > 0;) {
-        page[i].handle = (mps_request)(ONE_GENERATION + slots + i);
-        page[i].next_unused = request_table.unused;
+        page[i].handle = (mps_request)(ONE_GENERATION + (i << PAGE_BITS) + (size_t)next_order);
+        page[i].home = &request_table.unused;
+        page[i].next = request_table.unused;
         request_table.unused = &page[i];
     }
     request_table.pages[next_order++] = page;
     return true;
 }
 
-pending *request_from_new_page(request_role role, problem *p)
+pending *slot_from_new_page(problem *p)
 {
-    pending *request = NULL;
-    while (!request) {
+    pending *slot = NULL;
+    while (!slot) {
         lock_caches();
         const bool has_room = request_table.unused || add_page();
         unlock_caches();
@@ -35,16 +37,20 @@ pending *request_from_new_page(request_role role, problem *p)
             describe_mpi_error(p, MPI_ERR_NO_MEM);
             return NULL;
         }
-        request = unused_request(role);
+        slot = unused_slot();
     }
-    return request;
+    return slot;
 }
 
-pending *slot_in_later_page(uint32_t number)
+void empty_slot(pending *slot)
 {
-    const int order = 31 - __builtin_clz(number | 1);
-    pending *page = atomic_load_explicit(&request_table.pages[order], memory_order_acquire);
-    return page ? &page[number - ((uint32_t)1 << order)] : NULL;
+    /* Open MPI itself frees a request that has failed. */
+    if (UNLIKELY(slot->is_persistent) && slot->raw != MPI_REQUEST_NULL)
+        MPI_Request_free(&slot->raw);
+    slot->is_persistent = false;
+    release_holdings(&slot->held);
+    slot->home = &request_table.unused;
+    return_slot(slot);
 }
 
 static void warn_of(const pending *request)
@@ -64,11 +70,11 @@ void warn_of_pending_requests(void)
             if (page[i].role == SENDING || page[i].role == RECEIVING)
                 warn_of(&page[i]);
     }
-    for (const pending *slot = request_table.unused; slot; slot = slot->next_unused)
+    for (const pending *slot = request_table.unused; slot; slot = slot->next)
         slots_in_use--;
     for (; slots_in_use == 0 && next_order > FIRST_PAGE; request_table.unused = NULL) {
         pending *page = atomic_exchange(&request_table.pages[--next_order], NULL);
-        if (page != request_table.first)
+        if (page != first_page)
             free(page);
     }
 }

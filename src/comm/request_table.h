@@ -1,96 +1,128 @@
-/* Pending requests. A handle is a slot's number and generation, so one that is stale or was never
- * set is refused without being followed. */
+/* Slots for sends and receives. A request's handle is its slot's number and generation, so one that
+ * is stale or was never set is refused without being followed. */
 #ifndef MPISLICE_COMM_REQUEST_TABLE_H
 #define MPISLICE_COMM_REQUEST_TABLE_H
 
 #include "comm/receive.h"
+#include "slice/run_list.h"
 
 #include <mpislice/request.h>
 
 /* A receive from MPI_PROC_NULL has nothing to complete, and counts as a send. */
-typedef enum { UNUSED, SENDING, RECEIVING, ADOPTED } request_role;
+typedef enum __attribute__((packed)) { NO_REQUEST, SENDING, RECEIVING, ADOPTED } request_role;
+
+/* What kept_plans.h needs to know the same call again. */
+typedef struct {
+    uint64_t caller;
+    uintptr_t corner; /* the address of the window's first element */
+    uint64_t last_use;
+    size_t bytes; /* about what it holds */
+    bool has_few_runs;
+    bool is_routed;               /* it could be packed or not */
+    bool needs_confirming;        /* it is routed, or has many runs */
+    const abridged_run *abridged; /* its list of runs, or NULL */
+    struct pending **listed;      /* its place among the kept plans, or NULL */
+} plan_record;
 
 typedef struct pending {
     mps_request handle;
     request_role role;
+    bool is_listed; /* marks a request while an array is searched for repeats */
+    bool is_cancelled;
+    bool is_done;       /* MPI has completed it, with `error` and `status` */
+    bool is_persistent; /* `raw` is the slot's own, and outlasts its completion */
+    request_role planned_role;
+    int index; /* in the array that is being completed */
     MPI_Request raw;
     MPI_Comm comm;
-    bool is_cancelled;
-    bool is_listed; /* marks a request while an array is searched for repeats */
-    bool is_done;   /* MPI has completed it, with this error and status */
+    struct pending **home; /* the list that it joins when it ends, or NULL if it is emptied first */
+    struct pending *next;
+    plan_record kept;
+    call_header header;
+    receive plan; /* a send uses only the layout and the wire */
+    mps_slice slice;
+    holdings held;
     int error;
     MPI_Status status;
-    call_header header;
-    holdings held;
-    struct pending *next_unused;
-    receive receive;
-    mps_slice slice; /* what receive.layout points to */
-    _Alignas(max_align_t) char area[1024];
+    char area[1024];
 } pending;
 
-/* Slots are numbered from 2^FIRST_PAGE, and page k has those from 2^k to 2^(k+1). Pages never move,
- * so finding a slot needs no lock. The first page is static, and quicker to reach. */
-enum { FIRST_PAGE = 6, FIRST_SLOTS = 1 << FIRST_PAGE, REQUEST_PAGES = 32 };
+/* Page k has 2^k slots. Pages never move, so finding a slot needs no lock. A handle has the page in
+ * its lowest bits, then the slot, and the generation in its upper half. */
+enum { FIRST_PAGE = 6, PAGE_BITS = 5, LAST_PAGE = 32 - PAGE_BITS };
 #define ONE_GENERATION ((uintptr_t)1 << 32)
 
 INTERNAL struct request_table {
     pending *unused;
-    _Atomic(pending *) pages[REQUEST_PAGES];
-    pending first[FIRST_SLOTS];
+    _Atomic(pending *) pages[1 << PAGE_BITS];
 } request_table;
 
-/* NULL if every slot is in use. */
-ALWAYS_INLINE pending *unused_request(request_role role)
+/* A slot that holds nothing. NULL if every slot is in use. */
+ALWAYS_INLINE pending *unused_slot(void)
 {
     lock_caches();
-    pending *request = request_table.unused;
-    if (LIKELY(request))
-        request_table.unused = request->next_unused;
+    pending *slot = request_table.unused;
+    if (LIKELY(slot))
+        request_table.unused = slot->next;
     unlock_caches();
-    if (UNLIKELY(!request))
-        return NULL;
-    request->role = role;
-    request->is_cancelled = request->is_listed = request->is_done = false;
-    return request;
+    return slot;
 }
 
-pending *request_from_new_page(request_role role, problem *p);
+pending *slot_from_new_page(problem *p);
 
 /* NULL if there is no memory. */
-ALWAYS_INLINE pending *new_request(request_role role, problem *p)
+ALWAYS_INLINE pending *new_slot(problem *p)
 {
-    pending *request = unused_request(role);
-    return LIKELY(request) ? request : request_from_new_page(role, p);
+    pending *slot = unused_slot();
+    return LIKELY(slot) ? slot : slot_from_new_page(p);
 }
 
-pending *slot_in_later_page(uint32_t number);
+/* Releases what a slot holds, and makes it unused. */
+void empty_slot(pending *slot);
+
+ALWAYS_INLINE void return_slot(pending *slot)
+{
+    lock_caches();
+    pending **home = slot->home;
+    if (LIKELY(home)) {
+        slot->next = *home;
+        *home = slot;
+    }
+    unlock_caches();
+    if (UNLIKELY(!home))
+        empty_slot(slot);
+}
+
+ALWAYS_INLINE mps_request start_request(pending *slot, request_role role)
+{
+    slot->role = role;
+    slot->is_listed = slot->is_cancelled = slot->is_done = false;
+    return slot->handle;
+}
 
 /* NULL if the handle is not that of a pending request. */
 ALWAYS_INLINE pending *find_request(mps_request handle)
 {
-    const uint32_t number = (uint32_t)(uintptr_t)handle;
-    pending *request = LIKELY(number - FIRST_SLOTS < FIRST_SLOTS)
-                           ? &request_table.first[number - FIRST_SLOTS]
-                           : slot_in_later_page(number);
-    return LIKELY(request && request->handle == handle && request->role != UNUSED) ? request : NULL;
+    const uint32_t order = (uint32_t)(uintptr_t)handle % (1 << PAGE_BITS);
+    const uint32_t index = (uint32_t)(uintptr_t)handle >> PAGE_BITS;
+    pending *page = atomic_load_explicit(&request_table.pages[order], memory_order_acquire);
+    if (UNLIKELY(!page) || UNLIKELY(index >> order))
+        return NULL;
+    pending *slot = &page[index];
+    return LIKELY(slot->handle == handle) && LIKELY(slot->role != NO_REQUEST) ? slot : NULL;
 }
 
 /* Makes the handle stale, but keeps the slot and what it holds from being used again. */
 ALWAYS_INLINE void retire_request(pending *request)
 {
-    request->role = UNUSED;
+    request->role = NO_REQUEST;
     request->handle = (mps_request)((uintptr_t)request->handle + ONE_GENERATION);
 }
 
-/* Releases the request and what it holds. */
 ALWAYS_INLINE void delete_request(pending *request)
 {
-    release_holdings(&request->held);
     retire_request(request);
-    lock_caches();
-    request->next_unused = request_table.unused;
-    request_table.unused = request;
-    unlock_caches();
+    return_slot(request);
 }
 
 /* For MPI_Finalize: logs those that were never completed, and frees the table if none is left. */

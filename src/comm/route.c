@@ -7,7 +7,7 @@ enum { KB = 1 << 10, MB = 1 << 20, MOST_STAGED_BYTES = 16 * MB, CACHE_BYTES = 12
 
 /* When a rank sends and receives at once, its peer is never idle, so copying at the same time gains
  * nothing. A receive is posted before that is known, so it goes by what its line did last time. */
-static bool is_two_way(const call *c, purpose use)
+static bool is_two_way(int line_number, purpose use)
 {
     enum { BOTH = 1 << TO_READ | 1 << TO_WRITE };
     static _Thread_local struct {
@@ -20,7 +20,7 @@ static bool is_two_way(const call *c, purpose use)
         seen.lines = seen.directions = 0;
         seen.step = finished_steps;
     }
-    const uint64_t line = UINT64_C(1) << (unsigned)c->header.site.line % 64;
+    const uint64_t line = UINT64_C(1) << (unsigned)line_number % 64;
     seen.lines |= line;
     seen.directions |= 1U << use;
     return seen.directions == BOTH || (seen.two_way_lines & line);
@@ -47,6 +47,14 @@ static bool is_worth_a_datatype(const layout *l)
     return false;
 }
 
+/* What the choice goes by. */
+typedef struct {
+    size_t bytes, stretches;
+    size_t stretch; /* the mean length of one */
+    size_t stride;  /* from one to the next, unless the slice is listed */
+    bool is_listed, is_two_way;
+} traffic;
+
 /* The largest power of two that divides a stride. */
 static size_t roundness_of(size_t stride)
 {
@@ -55,44 +63,80 @@ static size_t roundness_of(size_t stride)
 
 /* Whether packing waits for memory more than it copies. A stretch takes a cache line, and counts
  * for more where a long stride takes a TLB entry too, or a round one crowds few cache sets. */
-static bool outgrows_the_cache(size_t stretches, size_t stretch, size_t stride)
+static bool outgrows_the_cache(const traffic *t)
 {
     enum { DEAREST = 768 };
-    if (stride < CACHE_LINE)
-        return stretch >= 16 && stretches * stretch >= 512 * (size_t)KB;
-    size_t cost = stride / 8 > roundness_of(stride) ? stride / 8 : roundness_of(stride);
+    const size_t roundness = roundness_of(t->stride);
+    size_t cost = t->stride / 8 > roundness ? t->stride / 8 : roundness;
     cost = cost < CACHE_LINE ? CACHE_LINE : cost > DEAREST ? DEAREST : cost;
-    return stretches * (cost + 2 * stretch) > CACHE_BYTES;
+    return t->stretches * (cost + 2 * t->stretch) > CACHE_BYTES;
 }
 
-static bool open_mpi_prefers_packing(const layout *l, purpose use, size_t stretches, size_t stretch,
-                                     bool two_way)
+/* Stretches that share cache lines are quick to pack, until the message itself is large. */
+static bool packs_dense_stretches(const traffic *t)
 {
-    if (l->pieces && stretch < 48)
-        return stretch < 16 || l->bytes < (two_way ? 4 * (size_t)MB : 384 * (size_t)KB);
-    if (stretch >= 32)
-        return two_way && use == TO_READ && stretch <= 128 && l->bytes <= 64 * (size_t)KB;
-    const size_t stride = l->pattern.loops[0].stride;
-    if (two_way && stride >= CACHE_LINE && (stride < KB || roundness_of(stride) >= 512))
+    if (t->stretch < (t->is_two_way ? 12 : 8))
         return true;
-    return stretch < 4 ||
-           ((two_way || stretch <= 16) && !outgrows_the_cache(stretches, stretch, stride));
+    if (t->stretch > 16)
+        return t->is_two_way && t->bytes < 192 * (size_t)KB;
+    return t->bytes < (t->stretch < 16 || t->is_two_way ? 512 : 192) * (size_t)KB;
 }
 
-static bool mpich_prefers_packing(const layout *l, size_t stretch, bool two_way)
+static bool packs_one_way(const traffic *t)
 {
-    return two_way ? stretch < KB || l->bytes < 512 * (size_t)KB
-                   : stretch < 256 || l->bytes < 16 * (size_t)KB;
+    if (t->is_listed && t->stretch < 48)
+        return t->stretch < 16 || t->bytes < 384 * (size_t)KB;
+    if (t->stretch >= 32)
+        return false;
+    if (t->stride < CACHE_LINE)
+        return packs_dense_stretches(t);
+    return t->stretch < 2 || (t->stretch < 16 && !outgrows_the_cache(t));
 }
 
-bool is_large_slice_better_packed(const call *c, const layout *l, purpose use)
+/* Stretches with whole cache lines between them, but several to a page. */
+static bool is_scattered(const traffic *t)
+{
+    return t->stride >= t->stretch + 2 * (size_t)CACHE_LINE && t->stride < 768;
+}
+
+static bool packs_two_ways(const traffic *t, purpose use)
+{
+    if (t->is_listed && t->stretch < 48)
+        return true;
+    if (t->stretch < 32) {
+        if (t->stride < CACHE_LINE)
+            return packs_dense_stretches(t);
+        if (roundness_of(t->stride) >= 512)
+            return t->stretch <= 16 || t->bytes >= 128 * (size_t)KB;
+        return t->stride < KB || t->stretch < 4 || !outgrows_the_cache(t);
+    }
+    if (t->bytes < (t->is_listed ? 32 : 96) * (size_t)KB)
+        return use == TO_READ && t->stretch <= 128;
+    if (t->is_listed)
+        return t->stretch <= 80 && t->bytes <= 512 * (size_t)KB;
+    return t->stretch <= 64 && is_scattered(t) &&
+           (t->stretch == 32 || t->bytes <= 512 * (size_t)KB || t->bytes >= 3 * (size_t)MB);
+}
+
+static bool mpich_packs(const traffic *t)
+{
+    return t->is_two_way ? t->stretch < KB || t->bytes < 512 * (size_t)KB
+                         : t->stretch < 256 || t->bytes < 16 * (size_t)KB;
+}
+
+bool is_large_slice_better_packed(int line, const layout *l, purpose use)
 {
     if (l->bytes > MOST_STAGED_BYTES)
         return false;
     const size_t stretches = stretch_count(l);
-    const size_t stretch = l->bytes / stretches;
-    const bool two_way = is_two_way(c, use);
-    const bool packs = IS_OPEN_MPI ? open_mpi_prefers_packing(l, use, stretches, stretch, two_way)
-                                   : mpich_prefers_packing(l, stretch, two_way);
+    const traffic t = {.bytes = l->bytes,
+                       .stretches = stretches,
+                       .stretch = l->bytes / stretches,
+                       .stride = l->pieces ? 0 : l->pattern.loops[0].stride,
+                       .is_listed = l->pieces,
+                       .is_two_way = is_two_way(line, use)};
+    const bool packs = !IS_OPEN_MPI   ? mpich_packs(&t)
+                       : t.is_two_way ? packs_two_ways(&t, use)
+                                      : packs_one_way(&t);
     return packs || !is_worth_a_datatype(l);
 }

@@ -7,13 +7,14 @@
 
 enum { SMALL_ORDER = 12, SMALL_BYTES = 1 << SMALL_ORDER };
 
-bool is_large_slice_better_packed(const call *c, const layout *l, purpose use);
+/* `line` is that of the call. */
+bool is_large_slice_better_packed(int line, const layout *l, purpose use);
 
 /* For a layout that is not contiguous. Only MPI knows which members a datatype omits. */
 ALWAYS_INLINE bool is_better_packed(const call *c, const layout *l, purpose use)
 {
     return !has_holes(&l->element) &&
-           (l->bytes < SMALL_BYTES || is_large_slice_better_packed(c, l, use));
+           (l->bytes < SMALL_BYTES || is_large_slice_better_packed(c->header.site.line, l, use));
 }
 
 #endif

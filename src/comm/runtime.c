@@ -35,8 +35,8 @@ static int release_everything(MPI_Comm comm, int key, void *value, void *state)
 {
     (void)comm, (void)key, (void)value, (void)state;
     atomic_store(&runtime.is_running, false);
-    warn_of_pending_requests();
     forget_communicators();
+    warn_of_pending_requests();
     free_small_guards();
     type_cache_clear();
     scratch_pool_clear();

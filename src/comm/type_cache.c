@@ -100,6 +100,11 @@ cached_type *borrow_type(const type_recipe *recipe, const mps_range *blocks, MPI
     return entry;
 }
 
+const mps_range *blocks_of(const cached_type *entry)
+{
+    return entry->blocks;
+}
+
 /* Called and left with the lock held. MPI_Type_free runs without it, as it may call the user. */
 static void trim(size_t most_types)
 {

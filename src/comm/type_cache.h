@@ -15,6 +15,9 @@ typedef struct cached_type cached_type;
 cached_type *borrow_type(const type_recipe *recipe, const mps_range *blocks, MPI_Datatype *type,
                          scratch *memory, problem *p);
 
+/* The entry's own copy of the blocks that it was built from. */
+const mps_range *blocks_of(const cached_type *entry);
+
 void return_type(cached_type *entry);
 
 void type_cache_clear(void);

@@ -36,15 +36,24 @@ ALWAYS_INLINE bool wire_of_elements(call *c, const element_type *e, size_t count
     return LIKELY(count <= INT_MAX) || type_of_elements(c, e, count, AS_IT_IS, 0, &w->type);
 }
 
+/* Plans a staging buffer, and leaves it empty. */
+ALWAYS_INLINE bool plan_buffer(call *c, const layout *l, wire *w)
+{
+    w->is_staged = true;
+    return (w->buffer = take(c, 1, l->bytes)) && wire_of_elements(c, &l->element, l->count, w);
+}
+
+ALWAYS_INLINE bool pack_if_staged(const layout *l, purpose use, const wire *w)
+{
+    if (use == TO_READ && w->is_staged)
+        pack(l, w->buffer);
+    return true;
+}
+
 /* Plans a staging buffer, and packs it if it is to be read. */
 ALWAYS_INLINE bool plan_staged(call *c, const layout *l, purpose use, wire *w)
 {
-    w->is_staged = true;
-    if (!(w->buffer = take(c, 1, l->bytes)) || !wire_of_elements(c, &l->element, l->count, w))
-        return false;
-    if (use == TO_READ)
-        pack(l, w->buffer);
-    return true;
+    return plan_buffer(c, l, w) && pack_if_staged(l, use, w);
 }
 
 /* Plans a layout that is not contiguous where it lies. */
@@ -60,11 +69,18 @@ ALWAYS_INLINE bool plan_plain(call *c, const layout *l, purpose use, wire *w)
     return wire_of_elements(c, &l->element, l->count, w);
 }
 
-/* Plans whatever is fastest. */
+/* Plans whatever is fastest, but packs nothing. */
+ALWAYS_INLINE bool plan_unpacked(call *c, const layout *l, purpose use, wire *w)
+{
+    return is_contiguous(l)              ? plan_plain(c, l, use, w)
+           : is_better_packed(c, l, use) ? plan_buffer(c, l, w)
+                                         : plan_with_datatype(c, l, w);
+}
+
+/* The same, and packs what is to be read. */
 ALWAYS_INLINE bool plan(call *c, const layout *l, purpose use, wire *w)
 {
-    return is_contiguous(l) || is_better_packed(c, l, use) ? plan_plain(c, l, use, w)
-                                                           : plan_with_datatype(c, l, w);
+    return plan_unpacked(c, l, use, w) && pack_if_staged(l, use, w);
 }
 
 /* After MPI has written `count` elements to the wire, brings them into the layout. */

@@ -56,11 +56,6 @@ void mps_log_mpi_errors(MPI_Comm comm)
     if (comm == MPI_COMM_SELF)
         comm = MPI_COMM_WORLD;
 #endif
-    MPI_Errhandler current;
-    if (comm == MPI_COMM_NULL || PMPI_Comm_get_errhandler(comm, &current) != MPI_SUCCESS)
-        return;
-    bool is_fatal = current == MPI_ERRORS_ARE_FATAL;
-    PMPI_Errhandler_free(&current);
-    if (is_fatal)
+    if (comm != MPI_COMM_NULL && has_fatal_errors(comm))
         install_handler(comm);
 }

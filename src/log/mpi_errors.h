@@ -3,6 +3,19 @@
 #ifndef MPISLICE_LOG_MPI_ERRORS_H
 #define MPISLICE_LOG_MPI_ERRORS_H
 
+#include <mpi.h>
+#include <stdbool.h>
+
+static inline bool has_fatal_errors(MPI_Comm comm)
+{
+    MPI_Errhandler current;
+    if (PMPI_Comm_get_errhandler(comm, &current) != MPI_SUCCESS)
+        return false;
+    const bool is_fatal = current == MPI_ERRORS_ARE_FATAL;
+    PMPI_Errhandler_free(&current);
+    return is_fatal;
+}
+
 /* Positive while this thread is inside a call of the library. */
 extern _Thread_local int library_call_depth __attribute__((tls_model("initial-exec")));
 

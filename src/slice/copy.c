@@ -5,32 +5,95 @@
 
 #include <limits.h>
 
-#define FOR_EACH_CHUNK(move)                                                                       \
-    _Pragma("GCC unroll 4") for (size_t i = 0; i < count; i++)                                     \
-    {                                                                                              \
-        char *const to = first_to + i * to_stride;                                                 \
-        const char *const from = first_from + i * from_stride;                                     \
-        move;                                                                                      \
-    }
+/* The lengths of stretch that have a loop of their own: the most bytes, and the width of the moves.
+ * A stretch as long as the width takes one move; a longer one takes two, which may overlap. */
+/* clang-format off */
+#define EACH_LENGTH(X) \
+    X(1, 1) X(2, 2) X(3, 2) X(4, 4) X(7, 4) X(8, 8) X(15, 8) X(16, 16) X(32, 16) X(64, 32) X(128, 64)
+/* clang-format on */
 
-/* The choice of a move is lifted out of the loop. */
+/* A `most` of 0 stands for any length. */
+ALWAYS_INLINE void copy_row(char *first_to, size_t to_stride, const char *first_from,
+                            size_t from_stride, size_t count, size_t chunk, size_t most,
+                            size_t width, bool looks_ahead)
+{
+    enum { AHEAD = 16 };
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++) {
+        char *const to = first_to + i * to_stride;
+        const char *const from = first_from + i * from_stride;
+        if (looks_ahead)
+            __builtin_prefetch((char *)((uintptr_t)to + AHEAD * to_stride));
+        if (most == width)
+            memcpy(to, from, most ? most : chunk);
+        else
+            copy_ends(to, from, chunk, width);
+    }
+}
+
+/* The processor follows the stride of loads, but not that of short stores. */
+ALWAYS_INLINE bool gains_by_looking_ahead(loop stores)
+{
+    return stores.count >= 4096 && stores.stride >= CACHE_LINE && stores.stride <= 1024;
+}
+
+/* For a regular layout of one or two loops. */
+ALWAYS_INLINE void move_plane(const layout *l, char *flat, direction way, size_t most, size_t width)
+{
+    const size_t chunk = most && most == width ? most : l->pattern.chunk;
+    const loop inner = l->pattern.loops[0];
+    char *spread = l->start;
+    for (size_t rows = l->pattern.depth > 1 ? l->pattern.loops[1].count : 1;;) {
+        if (way == PACKING)
+            copy_row(flat, chunk, spread, inner.stride, inner.count, chunk, most, width, false);
+        else if (most > 0 && most <= 16 && UNLIKELY(gains_by_looking_ahead(inner)))
+            copy_row(spread, inner.stride, flat, chunk, inner.count, chunk, most, width, true);
+        else
+            copy_row(spread, inner.stride, flat, chunk, inner.count, chunk, most, width, false);
+        if (--rows == 0)
+            return;
+        spread += l->pattern.loops[1].stride;
+        flat += inner.count * chunk;
+    }
+}
+
+#define DEFINE_LOOPS(most, width)                                                                  \
+    static void copy_##most(char *to, size_t to_stride, const char *from, size_t from_stride,      \
+                            size_t count, size_t chunk)                                            \
+    {                                                                                              \
+        copy_row(to, to_stride, from, from_stride, count, chunk, most, width, false);              \
+    }                                                                                              \
+    static void pack_##most(const layout *l, char *flat)                                           \
+    {                                                                                              \
+        move_plane(l, flat, PACKING, most, width);                                                 \
+    }                                                                                              \
+    static void unpack_##most(const layout *l, char *flat)                                         \
+    {                                                                                              \
+        move_plane(l, flat, UNPACKING, most, width);                                               \
+    }
+EACH_LENGTH(DEFINE_LOOPS)
+DEFINE_LOOPS(0, 0)
+
+typedef struct {
+    __typeof__(copy_chunks) *copy;
+    mover *move[2]; /* by direction */
+} copy_loops;
+
+#define LIST_LOOPS(most, width) {copy_##most, {pack_##most, unpack_##most}},
+
+/* `chunk` is not 0. */
+ALWAYS_INLINE const copy_loops *loops_for(size_t chunk)
+{
+    static const copy_loops loops[] = {EACH_LENGTH(LIST_LOOPS) LIST_LOOPS(0, 0)};
+    static const unsigned char up_to_16[] = {0, 1, 2, 3, 4, 4, 4, 5, 6, 6, 6, 6, 6, 6, 6, 7};
+    return &loops[chunk <= 16 ? up_to_16[chunk - 1]
+                              : 8 + (chunk > 32) + (chunk > 64) + (chunk > 128)];
+}
+
 void copy_chunks(char *first_to, size_t to_stride, const char *first_from, size_t from_stride,
                  size_t count, size_t chunk)
 {
-    /* clang-format off */
-    if (chunk == 8)        FOR_EACH_CHUNK(memcpy(to, from, 8))
-    else if (chunk == 4)   FOR_EACH_CHUNK(memcpy(to, from, 4))
-    else if (chunk == 16)  FOR_EACH_CHUNK(memcpy(to, from, 16))
-    else if (chunk == 1)   FOR_EACH_CHUNK(*to = *from)
-    else if (chunk == 2)   FOR_EACH_CHUNK(memcpy(to, from, 2))
-    else if (chunk < 4)    FOR_EACH_CHUNK(copy_ends(to, from, chunk, 2))
-    else if (chunk < 8)    FOR_EACH_CHUNK(copy_ends(to, from, chunk, 4))
-    else if (chunk < 16)   FOR_EACH_CHUNK(copy_ends(to, from, chunk, 8))
-    else if (chunk <= 32)  FOR_EACH_CHUNK(copy_ends(to, from, chunk, 16))
-    else if (chunk <= 64)  FOR_EACH_CHUNK(copy_ends(to, from, chunk, 32))
-    else if (chunk <= 128) FOR_EACH_CHUNK(copy_ends(to, from, chunk, 64))
-    else                   FOR_EACH_CHUNK(memcpy(to, from, chunk))
-    /* clang-format on */
+    loops_for(chunk)->copy(first_to, to_stride, first_from, from_stride, count, chunk);
 }
 
 /* Copies between two patterns that differ only in their strides, from loop `level` inwards. */
@@ -53,46 +116,44 @@ static void copy_pattern(char *to, const pattern *to_pattern, const char *from,
                      level - 1);
 }
 
-ALWAYS_INLINE void move_chunks(char *spread, loop step, size_t chunk, char *flat, direction way)
-{
-    if (way == PACKING)
-        copy_chunks(flat, chunk, spread, step.stride, step.count, chunk);
-    else
-        copy_chunks(spread, step.stride, flat, chunk, step.count, chunk);
-}
-
-ALWAYS_INLINE void move_stretch(char *spread, size_t bytes, char *flat, direction way)
-{
-    copy_stretch(way == PACKING ? flat : spread, way == PACKING ? spread : flat, bytes);
-}
-
 /* Returns the end of what was moved in `flat`. */
 ALWAYS_INLINE char *move_pattern(char *spread, const pattern *p, char *flat, direction way)
 {
-    if (p->depth == 0) {
-        move_stretch(spread, p->chunk, flat, way);
-        return flat + p->chunk;
+    pattern packed = *p;
+    size_t bytes = p->chunk;
+    for (int i = 0; i < p->depth; i++) {
+        packed.loops[i].stride = bytes;
+        bytes *= p->loops[i].count;
     }
-    const loop once = {1, 0};
-    const loop middle = p->depth > 1 ? p->loops[1] : once;
-    const loop outer = p->depth > 2 ? p->loops[2] : once;
-    for (size_t i = 0; i < outer.count; i++) {
-        for (size_t j = 0; j < middle.count; j++) {
-            move_chunks(spread + i * outer.stride + j * middle.stride, p->loops[0], p->chunk, flat,
-                        way);
-            flat += p->loops[0].count * p->chunk;
-        }
-    }
-    return flat;
+    if (way == PACKING)
+        copy_pattern(flat, &packed, spread, p, p->depth - 1);
+    else
+        copy_pattern(spread, p, flat, &packed, p->depth - 1);
+    return flat + bytes;
 }
 
-ALWAYS_INLINE void move_layout(const layout *l, char *flat, direction way)
+/* For pieces whose rows are one stretch each. */
+ALWAYS_INLINE void move_listed_rows(const layout *l, char *flat, direction way)
+{
+    const size_t chunk = l->pattern.chunk;
+    const copy_loops *loops = loops_for(chunk);
+    for (size_t i = 0; i < l->piece_count; i++) {
+        const piece rows = piece_of(l, i);
+        if (way == PACKING)
+            loops->copy(flat, chunk, rows.start, l->row_stride, rows.rows, chunk);
+        else
+            loops->copy(rows.start, l->row_stride, flat, chunk, rows.rows, chunk);
+        flat += rows.rows * chunk;
+    }
+}
+
+ALWAYS_INLINE void move_any(const layout *l, char *flat, direction way)
 {
     if (!l->pieces) {
         if (l->count)
             move_pattern(l->start, &l->pattern, flat, way);
-    } else if (has_solid_pieces(l)) {
-        move_solid_pieces(l, flat, way);
+    } else if (l->pattern.depth == 0) {
+        move_listed_rows(l, flat, way);
     } else {
         for (size_t i = 0; i < l->piece_count; i++) {
             const piece rows = piece_of(l, i);
@@ -103,31 +164,31 @@ ALWAYS_INLINE void move_layout(const layout *l, char *flat, direction way)
     }
 }
 
-/* Out of line, so that the commonest layout does not pay for their registers. */
-NEVER_INLINE static void pack_any(const layout *from, char *to)
+static void pack_any(const layout *l, char *flat)
 {
-    move_layout(from, to, PACKING);
+    move_any(l, flat, PACKING);
 }
 
-NEVER_INLINE static void unpack_any(const char *from, const layout *to)
+static void unpack_any(const layout *l, char *flat)
 {
-    move_layout(to, (char *)from, UNPACKING);
+    move_any(l, flat, UNPACKING);
 }
 
-void pack(const layout *from, char *to)
+// NOLINTNEXTLINE(readability-non-const-parameter): it is a mover
+static void unpack_stretch(const layout *l, char *flat)
 {
-    if (!from->pieces && from->pattern.depth == 1)
-        move_chunks(from->start, from->pattern.loops[0], from->pattern.chunk, to, PACKING);
-    else
-        pack_any(from, to);
+    copy_stretch(l->start, flat, l->bytes);
 }
 
-void unpack_all(const char *from, const layout *to)
+mover *mover_for(const layout *l, direction way)
 {
-    if (!to->pieces && to->pattern.depth == 1)
-        move_chunks(to->start, to->pattern.loops[0], to->pattern.chunk, (char *)from, UNPACKING);
-    else
-        unpack_any(from, to);
+    if (has_solid_pieces(l))
+        return mover_of_solid_pieces(l, way);
+    if (!l->pieces && (l->pattern.depth == 1 || l->pattern.depth == 2))
+        return loops_for(l->pattern.chunk)->move[way];
+    if (way == PACKING)
+        return pack_any;
+    return is_contiguous(l) && l->count ? unpack_stretch : unpack_any;
 }
 
 static void unpack_start(const char *from, const layout *to, size_t bytes)
@@ -181,7 +242,7 @@ bool unpack(const char *from, const layout *to, size_t count, scratch *memory, p
     if (count < to->count)
         unpack_start(from, to, count * to->element.size);
     else
-        unpack_all(from, to);
+        mover_for(to, UNPACKING)(to, (char *)from);
     return true;
 }
 

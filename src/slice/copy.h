@@ -38,11 +38,19 @@ ALWAYS_INLINE void copy_stretch(char *to, const char *from, size_t bytes)
 void copy_chunks(char *first_to, size_t to_stride, const char *first_from, size_t from_stride,
                  size_t count, size_t chunk);
 
-/* Copies whole elements, omitted members included, so the datatype describes the copy too. */
-void pack(const layout *from, char *to);
+typedef enum { PACKING, UNPACKING } direction;
 
-/* The reverse, for elements whose datatype omits nothing. */
-void unpack_all(const char *from, const layout *to);
+/* Moves a layout's whole elements, omitted members included, to or from `flat`. */
+typedef void mover(const layout *l, char *flat);
+
+/* The loop that suits a layout, wherever it is shifted to. */
+mover *mover_for(const layout *l, direction way);
+
+/* The datatype describes the copy too. */
+static inline void pack(const layout *from, char *to)
+{
+    mover_for(from, PACKING)(from, to);
+}
 
 /* Fills the first `count` elements, and leaves alone the members that their datatype omits. Only
  * such a datatype needs `memory`, and can fail. */

@@ -1,24 +1,38 @@
 #include "slice/copy_runs.h"
 
-#include "slice/copy.h"
-
 #ifdef __x86_64__
 #include <immintrin.h>
 #endif
 
 typedef void stretch_copier(char *to, const char *from, size_t bytes);
 
+/* Beyond the cache, the processor cannot guess where the next runs lie. */
+enum { PIECES_AHEAD = 16, FAR_APART_BYTES = 384 << 10 };
+
+ALWAYS_INLINE char *move_piece(stretch_copier *copy, piece rows, size_t row_bytes, char *flat,
+                               direction way)
+{
+    const size_t bytes = rows.rows * row_bytes;
+    copy(way == PACKING ? flat : rows.start, way == PACKING ? rows.start : flat, bytes);
+    return flat + bytes;
+}
+
 ALWAYS_INLINE void move_solid_pieces_with(stretch_copier *copy, const layout *given, char *flat,
-                                          direction way)
+                                          direction way, bool may_look_ahead)
 {
     const layout l = {.pieces = given->pieces, .origin = given->origin, .scale = given->scale};
-    const size_t row_bytes = given->row_stride;
-    for (size_t i = 0, n = given->piece_count; i < n; i++) {
-        const piece rows = piece_of(&l, i);
-        const size_t bytes = rows.rows * row_bytes;
-        copy(way == PACKING ? flat : rows.start, way == PACKING ? rows.start : flat, bytes);
-        flat += bytes;
+    const size_t row_bytes = given->row_stride, n = given->piece_count;
+    size_t i = 0;
+    if (may_look_ahead && given->end - given->lowest >= FAR_APART_BYTES) {
+        for (; i + PIECES_AHEAD < n; i++) {
+            const piece later = piece_of(&l, i + PIECES_AHEAD);
+            __builtin_prefetch(later.start);
+            __builtin_prefetch((char *)((uintptr_t)later.start + later.rows * row_bytes - 1));
+            flat = move_piece(copy, piece_of(&l, i), row_bytes, flat, way);
+        }
     }
+    for (; i < n; i++)
+        flat = move_piece(copy, piece_of(&l, i), row_bytes, flat, way);
 }
 
 static inline void copy_unless_empty(char *to, const char *from, size_t bytes)
@@ -27,43 +41,87 @@ static inline void copy_unless_empty(char *to, const char *from, size_t bytes)
         copy_stretch(to, from, bytes);
 }
 
+static void pack_few(const layout *l, char *flat)
+{
+    move_solid_pieces_with(copy_unless_empty, l, flat, PACKING, false);
+}
+
+static void unpack_few(const layout *l, char *flat)
+{
+    move_solid_pieces_with(copy_unless_empty, l, flat, UNPACKING, false);
+}
+
+static void pack_many(const layout *l, char *flat)
+{
+    move_solid_pieces_with(copy_unless_empty, l, flat, PACKING, true);
+}
+
+static void unpack_many(const layout *l, char *flat)
+{
+    move_solid_pieces_with(copy_unless_empty, l, flat, UNPACKING, true);
+}
+
 #ifdef __x86_64__
 #define WITH_MASKS __attribute__((target("avx512bw,avx512vl,bmi2")))
 
 /* Runs of random lengths defeat the branch predictor, and masked moves need no branch. They are
  * 256 bits wide because wider ones slow some processors' clocks. */
-WITH_MASKS static inline void copy_masked(char *to, const char *from, size_t bytes)
+enum { MOVE_BYTES = 32 };
+
+WITH_MASKS ALWAYS_INLINE void move_masked(char *to, const char *from, size_t offset, __mmask32 mask)
 {
-    if (UNLIKELY(bytes > 64)) {
+    _mm256_mask_storeu_epi8(to + offset, mask, _mm256_maskz_loadu_epi8(mask, from + offset));
+}
+
+WITH_MASKS static inline void copy_in_two(char *to, const char *from, size_t bytes)
+{
+    if (UNLIKELY(bytes > 2 * (size_t)MOVE_BYTES)) {
         memcpy(to, from, bytes);
         return;
     }
     const uint64_t mask = _bzhi_u64(UINT64_MAX, (unsigned)bytes);
-    const __mmask32 low = (__mmask32)mask, high = (__mmask32)(mask >> 32);
-    _mm256_mask_storeu_epi8(to, low, _mm256_maskz_loadu_epi8(low, from));
-    _mm256_mask_storeu_epi8(to + 32, high, _mm256_maskz_loadu_epi8(high, from + 32));
+    move_masked(to, from, 0, (__mmask32)mask);
+    move_masked(to, from, MOVE_BYTES, (__mmask32)(mask >> MOVE_BYTES));
 }
 
-WITH_MASKS static void move_solid_pieces_masked(const layout *l, char *flat, direction way)
+/* The moves overlap, so that none reaches a cache line that the stretch does not. */
+WITH_MASKS static inline void copy_in_four(char *to, const char *from, size_t bytes)
 {
-    if (way == PACKING)
-        move_solid_pieces_with(copy_masked, l, flat, PACKING);
-    else
-        move_solid_pieces_with(copy_masked, l, flat, UNPACKING);
-}
-#endif
-
-void move_solid_pieces(const layout *l, char *flat, direction way)
-{
-#ifdef __x86_64__
-    if (l->piece_count >= 16 && __builtin_cpu_supports("avx512bw") &&
-        __builtin_cpu_supports("avx512vl")) {
-        move_solid_pieces_masked(l, flat, way);
+    if (UNLIKELY(bytes > 4 * (size_t)MOVE_BYTES)) {
+        memcpy(to, from, bytes);
         return;
     }
+    const __mmask32 mask = _bzhi_u32(UINT32_MAX, (unsigned)bytes);
+    const size_t last = (bytes > MOVE_BYTES ? bytes : MOVE_BYTES) - MOVE_BYTES;
+#pragma GCC unroll 4
+    for (size_t offset = 0; offset < 4 * (size_t)MOVE_BYTES; offset += MOVE_BYTES)
+        move_masked(to, from, offset < last ? offset : last, mask);
+}
+
+#define DEFINE_MASKED_MOVERS(moves)                                                                \
+    WITH_MASKS static void pack_in_##moves(const layout *l, char *flat)                            \
+    {                                                                                              \
+        move_solid_pieces_with(copy_in_##moves, l, flat, PACKING, true);                           \
+    }                                                                                              \
+    WITH_MASKS static void unpack_in_##moves(const layout *l, char *flat)                          \
+    {                                                                                              \
+        move_solid_pieces_with(copy_in_##moves, l, flat, UNPACKING, true);                         \
+    }
+DEFINE_MASKED_MOVERS(two)
+DEFINE_MASKED_MOVERS(four)
 #endif
-    if (way == PACKING)
-        move_solid_pieces_with(copy_unless_empty, l, flat, PACKING);
-    else
-        move_solid_pieces_with(copy_unless_empty, l, flat, UNPACKING);
+
+mover *mover_of_solid_pieces(const layout *l, direction way)
+{
+    if (l->piece_count < PIECES_AHEAD)
+        return way == PACKING ? pack_few : unpack_few;
+#ifdef __x86_64__
+    if (__builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl")) {
+        if (l->bytes < 48 * l->piece_count) /* by their mean length */
+            return way == PACKING ? pack_in_two : unpack_in_two;
+        if (l->bytes < 112 * l->piece_count)
+            return way == PACKING ? pack_in_four : unpack_in_four;
+    }
+#endif
+    return way == PACKING ? pack_many : unpack_many;
 }

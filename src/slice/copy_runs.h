@@ -2,10 +2,8 @@
 #ifndef MPISLICE_SLICE_COPY_RUNS_H
 #define MPISLICE_SLICE_COPY_RUNS_H
 
-#include "slice/layout.h"
+#include "slice/copy.h"
 
-typedef enum { PACKING, UNPACKING } direction;
-
-void move_solid_pieces(const layout *l, char *flat, direction way);
+mover *mover_of_solid_pieces(const layout *l, direction way);
 
 #endif

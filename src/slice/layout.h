@@ -55,6 +55,15 @@ ALWAYS_INLINE bool is_contiguous(const layout *l)
     return !l->pieces && l->pattern.depth == 0;
 }
 
+/* Moves a layout that is not empty by `shift` bytes, modulo the size of memory. */
+ALWAYS_INLINE void shift_layout(layout *l, uintptr_t shift)
+{
+    l->start = (char *)((uintptr_t)l->start + shift);
+    l->lowest += shift;
+    l->end += shift;
+    l->origin += shift;
+}
+
 /* Repeats the whole pattern `count` times. */
 ALWAYS_INLINE void add_loop(pattern *p, size_t count, size_t stride)
 {

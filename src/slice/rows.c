@@ -211,15 +211,15 @@ bool lay_out_rows(const mps_slice *s, size_t offset, layout *l, scratch *memory,
     return true;
 }
 
-bool keep_pieces(layout *l, scratch *memory, problem *p)
+bool copy_list(mps_slice *s, layout *l, scratch *memory, problem *p)
 {
-    const uintptr_t index = ((uintptr_t)l->pieces - (uintptr_t)l->slice->runs) / sizeof(mps_range);
-    if (index >= l->slice->run_count)
-        return true;
-    mps_range *copy = scratch_take(memory, l->piece_count, sizeof *copy, p);
-    if (copy)
-        l->pieces = memcpy(copy, l->pieces, l->piece_count * sizeof *copy);
-    return copy != NULL;
+    mps_range *copy = scratch_take(memory, s->run_count, sizeof *copy, p);
+    if (!copy)
+        return false;
+    if (borrows_list(l))
+        l->pieces = copy + (l->pieces - s->runs);
+    s->runs = memcpy(copy, s->runs, s->run_count * sizeof *copy);
+    return true;
 }
 
 bool make_rows_selectable(mps_slice *s, scratch *memory, problem *p)

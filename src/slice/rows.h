@@ -36,8 +36,16 @@ static inline ptrdiff_t next_row(row_walk *walk)
  * `offset` bytes into each row. Refuses a bad or changed list, and a null row. */
 bool lay_out_rows(const mps_slice *s, size_t offset, layout *l, scratch *memory, problem *p);
 
-/* Gives a layout that outlives its call a copy of the list that it borrowed, if it did. */
-bool keep_pieces(layout *l, scratch *memory, problem *p);
+/* Whether a layout's pieces lie in its slice's own list of runs. */
+static inline bool borrows_list(const layout *l)
+{
+    const uintptr_t distance = (uintptr_t)l->pieces - (uintptr_t)l->slice->runs;
+    return l->pieces && distance / sizeof(mps_range) < l->slice->run_count;
+}
+
+/* Gives `s`, which is the layout's slice or equal to it, a copy of its list of runs. The layout's
+ * pieces follow, if they were borrowed. */
+bool copy_list(mps_slice *s, layout *l, scratch *memory, problem *p);
 
 /* Restates a checked slice of runs as a table of row pointers, from which rows can be selected. */
 bool make_rows_selectable(mps_slice *s, scratch *memory, problem *p);

@@ -2,6 +2,8 @@ mpislice_suite(test_transfers RANKS 2)
 mpislice_suite(test_requests RANKS 2)
 mpislice_suite(test_runs RANKS 2)
 mpislice_suite(test_routes RANKS 2)
+mpislice_suite(test_repeats RANKS 2)
+mpislice_mpi_test(test_repeats RANKS 3 ARGUMENT threads)
 
 foreach(suite test_collectives test_whole_arrays)
   mpislice_suite(${suite} RANKS 1 2 3)

@@ -42,6 +42,24 @@ TEST(a_list_is_refused_exactly_when_a_run_is_out_of_bounds)
                    "runs[0] of 2");
 }
 
+/* A long list is read two runs at a time, and its end one at a time. */
+TEST(a_bad_bound_is_found_at_every_place_in_a_long_list)
+{
+    const ptrdiff_t bad_bounds[] = {-1, CELLS + 1, PTRDIFF_MIN, PTRDIFF_MAX};
+    mps_range runs[20];
+    for (size_t n = 10; n <= LENGTH(runs); n++) {
+        for (size_t trial = 0; trial < 2 * n * LENGTH(bad_bounds); trial++) {
+            for (ptrdiff_t i = 0; i < (ptrdiff_t)n; i++)
+                runs[i] = (mps_range){20 * i + 4, 20 * i + 12};
+            assert_ok(send_nowhere(mps_runs(MPS_ARRAY(cells), runs, n)));
+            mps_range *run = &runs[trial / 2 % n];
+            *(trial % 2 ? &run->lo : &run->hi) = bad_bounds[trial / 2 / n];
+            assert_refused(send_nowhere(mps_runs(MPS_ARRAY(cells), runs, n)), MPI_ERR_COUNT,
+                           "runs[");
+        }
+    }
+}
+
 TEST(any_change_to_three_runs_is_noticed)
 {
     mps_range runs[40], before[40];
@@ -87,29 +105,51 @@ TEST(runs_without_a_gap_are_guarded_as_one_buffer)
     }
 }
 
-TEST(short_runs_of_every_length_touch_only_their_own_bytes)
+static void broadcast_runs(size_t n, ptrdiff_t longest, ptrdiff_t slot)
 {
-    enum { RUNS = 140, SLOT = 150 };
-    static unsigned char from[RUNS * SLOT], to[RUNS * SLOT];
-    mps_range runs[RUNS];
-    for (ptrdiff_t i = 0; i < RUNS; i++)
-        runs[i] = (mps_range){i * SLOT + 3, i * SLOT + 3 + (i * 37 + 1) % RUNS};
+    enum { MOST_RUNS = 140, WIDEST_SLOT = 3000 };
+    static unsigned char from[MOST_RUNS * WIDEST_SLOT], to[MOST_RUNS * WIDEST_SLOT];
+    mps_range runs[MOST_RUNS];
+    for (ptrdiff_t i = 0; i < (ptrdiff_t)n; i++) { /* one in ten is longer than the rest */
+        const ptrdiff_t length = i % 10 == 9 ? 60 + i : (i * 37 + 1) % longest;
+        runs[i] = (mps_range){i * slot + 3, i * slot + 3 + length};
+    }
     for (size_t i = 0; i < sizeof from; i++)
         from[i] = (unsigned char)(1 + i % 251);
-    /* A short list, and a long one, which some processors copy in another way. */
-    for (size_t n = 15; n <= RUNS; n += RUNS - 15) {
-        for (size_t first = 0; first + n <= RUNS; first += n) {
-            memset(to, 0, sizeof to);
-            assert_ok(mps_bcast(rank == 0 ? mps_runs(MPS_ARRAY(from), runs + first, n)
-                                          : mps_runs(MPS_ARRAY(to), runs + first, n),
-                                0, WORLD));
-            for (ptrdiff_t i = 0; i < (ptrdiff_t)sizeof to && rank == 1; i++) {
-                const size_t run = (size_t)i / SLOT;
-                const bool is_selected =
-                    run >= first && run < first + n && i >= runs[run].lo && i < runs[run].hi;
-                assert_int_equal(to[i], is_selected ? from[i] : 0);
-            }
-        }
+    memset(to, 0, sizeof to);
+    assert_ok(mps_bcast(mps_runs(rank == 0 ? MPS_ARRAY(from) : MPS_ARRAY(to), runs, n), 0, WORLD));
+    for (ptrdiff_t i = 0; i < (ptrdiff_t)sizeof to && rank == 1; i++) {
+        const size_t run = (size_t)(i / slot);
+        const bool is_selected = run < n && i >= runs[run].lo && i < runs[run].hi;
+        assert_int_equal(to[i], is_selected ? from[i] : 0);
+    }
+}
+
+/* The copy loop depends on the number of runs, their mean length and how far apart they lie. */
+TEST(short_runs_of_every_length_touch_only_their_own_bytes)
+{
+    for (ptrdiff_t longest = 35; longest <= 280; longest *= 2) {
+        broadcast_runs(15, longest, 300);
+        broadcast_runs(140, longest, 300);
+        broadcast_runs(140, longest, 3000);
+    }
+}
+
+TEST(columns_of_every_width_and_height_touch_only_their_own_bytes)
+{
+    enum { ROWS = 4100, COLUMNS = 140 };
+    static unsigned char from[ROWS][COLUMNS], to[ROWS][COLUMNS], expected[ROWS][COLUMNS];
+    for (size_t i = 0; i < sizeof from; i++)
+        from[i / COLUMNS][i % COLUMNS] = (unsigned char)(1 + i % 251);
+    for (ptrdiff_t trial = 0; trial < 2 * (ptrdiff_t)(COLUMNS - 4); trial++) {
+        const ptrdiff_t width = 1 + trial / 2, height = trial % 2 && width < 20 ? ROWS - 1 : 7;
+        memset(to, 0, sizeof to);
+        memset(expected, 0, sizeof expected);
+        for (ptrdiff_t row = 0; row < height && rank == 1; row++)
+            memcpy(&expected[row][2], &from[row][2], (size_t)width);
+        const mps_slice whole = rank == 0 ? MPS_ARRAY(from) : MPS_ARRAY(to);
+        assert_ok(mps_bcast(mps_block(whole, 0, height, 2, 2 + width), 0, WORLD));
+        assert_int_equal(memcmp(to, expected, sizeof to), 0);
     }
 }
 
@@ -143,8 +183,10 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_list_is_refused_exactly_when_a_run_is_out_of_bounds),
+        cmocka_unit_test(a_bad_bound_is_found_at_every_place_in_a_long_list),
         cmocka_unit_test(any_change_to_three_runs_is_noticed),
         cmocka_unit_test(runs_without_a_gap_are_guarded_as_one_buffer),
+        cmocka_unit_test(columns_of_every_width_and_height_touch_only_their_own_bytes),
         cmocka_unit_test(short_runs_of_every_length_touch_only_their_own_bytes),
         cmocka_unit_test(hundreds_of_scattered_runs_are_refused_exactly_when_a_write_overlaps),
     };

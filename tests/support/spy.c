@@ -29,6 +29,7 @@ WATCH(MPI_Recv, (void *b, int n, MPI_Datatype t, int peer, int tag, MPI_Comm c, 
       b, n, t, peer, tag, c, s)
 WATCH(MPI_Irecv, (void *b, int n, MPI_Datatype t, int peer, int tag, MPI_Comm c, MPI_Request *r),
       b, n, t, peer, tag, c, r)
+WATCH(MPI_Start, (MPI_Request *r), r)
 WATCH(MPI_Mprobe, (int peer, int tag, MPI_Comm c, MPI_Message *m, MPI_Status *s),
       peer, tag, c, m, s)
 WATCH(MPI_Comm_dup, (MPI_Comm c, MPI_Comm *copy), c, copy)

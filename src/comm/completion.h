@@ -1,0 +1,84 @@
+/* Waiting for requests that are known to be pending, delivering their messages and ending them. A
+ * `waiter` is the call that does so. */
+#ifndef MPISLICE_COMM_COMPLETION_H
+#define MPISLICE_COMM_COMPLETION_H
+
+#include "comm/kept_plans.h"
+#include "comm/request_list.h"
+
+/* Done just before waiting. The communicator may be gone by then, unless the plan is still kept. */
+ALWAYS_INLINE void expect_errors(const pending *request)
+{
+    if (request->role == RECEIVING && (LIKELY(!calls_are_concurrent && request->kept.listed) ||
+                                       known_communicator(request->comm)))
+        expect_truncation(request->comm);
+}
+
+/* For a request that a test has completed, or whose wait has ended in anything unusual. */
+int finish_slowly(const call_header *waiter, pending *request, MPI_Status *given);
+
+/* Waits for a request if need be, and returns its own result. */
+ALWAYS_INLINE int finish(const call_header *waiter, pending *request, bool is_receive,
+                         MPI_Status *given)
+{
+    bool is_plain = false;
+    if (LIKELY(!request->is_done)) {
+        MPI_Status *status = is_receive ? status_or(given, &request->status) : given;
+        if (is_receive)
+            expect_errors(request);
+        const int error = request->error = MPI_Wait(&request->raw, status);
+        is_plain = is_receive ? LIKELY(!request->is_cancelled) &&
+                                    deliver_if_exact(&request->plan, error, status)
+                              : error == MPI_SUCCESS;
+    }
+    const int result = LIKELY(is_plain) ? MPI_SUCCESS : finish_slowly(waiter, request, given);
+    if (given != MPI_STATUS_IGNORE)
+        given->MPI_ERROR = result;
+    delete_request(request);
+    return result;
+}
+
+ALWAYS_INLINE int finish_any(const call_header *waiter, pending *request, MPI_Status *given)
+{
+    return request->role == RECEIVING ? finish(waiter, request, true, given)
+                                      : finish(waiter, request, false, given);
+}
+
+/* What MPI gives for a null request. */
+int give_empty_status(MPI_Status *status);
+
+/* One at a time, so that each has its own error. Sends go first: a peer may need this rank to be in
+ * MPI for them, which it is not while it unpacks. `statuses` may be NULL. */
+ALWAYS_INLINE int finish_all(const call_header *waiter, request_list list, mps_request *handles,
+                             MPI_Status *statuses)
+{
+    int failure = MPI_SUCCESS;
+#pragma GCC unroll 2
+    for (int pass = 0; pass < 2; pass++) {
+        for (pending *next = pass == 0 ? list.sends : list.others; next;) {
+            pending *request = next;
+            MPI_Status *status = statuses ? &statuses[request->index] : MPI_STATUS_IGNORE;
+            next = request->next;
+            handles[request->index] = MPS_REQUEST_NULL;
+            const int result = pass == 0 ? finish(waiter, request, false, status)
+                                         : finish_any(waiter, request, status);
+            if (UNLIKELY(result != MPI_SUCCESS) && failure == MPI_SUCCESS)
+                failure = result;
+        }
+    }
+    return failure;
+}
+
+ALWAYS_INLINE int complete_list(const call_header *waiter, request_list list, int count,
+                                mps_request *handles, MPI_Status *statuses)
+{
+    if (!statuses || statuses == MPI_STATUSES_IGNORE)
+        return finish_all(waiter, list, handles, NULL);
+    for (int i = 0; UNLIKELY(list.has_nulls) && i < count; i++)
+        if (!handles[i])
+            give_empty_status(&statuses[i]);
+    return finish_all(waiter, list, handles, statuses) == MPI_SUCCESS ? MPI_SUCCESS
+                                                                      : MPI_ERR_IN_STATUS;
+}
+
+#endif

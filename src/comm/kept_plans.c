@@ -1,0 +1,223 @@
+#include "comm/kept_plans.h"
+
+#include "slice/rows.h"
+#include "slice/strip.h"
+
+/* A plan gives way only once it has lain idle while this much was planned anew. So a program that
+ * has more plans than fit goes on using those that do. */
+enum { STALE_AFTER = 4 * MOST_KEPT_PLANS };
+
+/* A larger buffer of its own costs a plan more in cache misses than keeping it saves. */
+enum { MOST_KEPT_STAGING = 64 << 10 };
+
+/* MPI's description of a run is part of its weight. */
+enum { MOST_KEPT_BYTES = 128 << 20, BYTES_OF_A_RUN = 96 };
+
+struct kept_plans kept_plans;
+static pending *listed[MOST_KEPT_PLANS];
+static size_t listed_bytes, hand;
+
+/* Whether the same line last planned the same for this peer. Plans that take turns at a line are
+ * better off sharing one buffer, which stays in the cache. */
+static bool comes_in_a_row(plan_key key)
+{
+    enum { ORDER = 8 };
+    static _Atomic(uint64_t) last[1 << ORDER];
+    const size_t place = key.caller * UINT64_C(0x9e3779b97f4a7c15) >> (64 - ORDER);
+    return atomic_exchange_explicit(&last[place], key.digest, memory_order_relaxed) == key.digest;
+}
+
+/* A table of rows has no one address to move, and the guard of a large contiguous receive serves
+ * only one address. */
+static bool is_keepable(const receive *plan, plan_key key, errand task)
+{
+    const layout *l = &plan->layout;
+    if (l->bytes == 0 || (l->slice->flags & MPS_ROW_TABLE) || !is_running() ||
+        attached_tool.overruns)
+        return false;
+    if (plan->wire.is_staged)
+        return l->bytes < SMALL_BYTES || (l->bytes <= MOST_KEPT_STAGING && comes_in_a_row(key));
+    return !is_posted_receive(task) || !is_contiguous(l) || !runtime.overruns_receives;
+}
+
+/* The next three run under the lock. */
+static void unlist(pending *p)
+{
+    if (p->kept.listed) {
+        *p->kept.listed = NULL;
+        listed_bytes -= p->kept.bytes;
+    }
+    p->kept.listed = NULL;
+    p->home = NULL;
+}
+
+/* False if the plan is in use. */
+static bool move_if_idle(pending *p, pending **list)
+{
+    for (pending **link = p->home; *link; link = &(*link)->next) {
+        if (*link == p) {
+            *link = p->next;
+            p->next = *list;
+            *list = p;
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Looks at a few places, and at more for a large plan. NULL if that frees too little. */
+static pending **find_place(size_t bytes, pending **dropped)
+{
+    const uint64_t now = atomic_load_explicit(&kept_plans.clock, memory_order_relaxed);
+    for (size_t i = 0; i < 2 + bytes / 2048 && i < MOST_KEPT_PLANS; i++) {
+        pending **place = &listed[hand++ % MOST_KEPT_PLANS];
+        pending *old = *place;
+        if (old && now - old->kept.last_use > STALE_AFTER && move_if_idle(old, dropped))
+            unlist(old);
+        if (!*place && listed_bytes + bytes <= MOST_KEPT_BYTES)
+            return place;
+    }
+    return NULL;
+}
+
+/* Without the lock, as MPI may call the user while it frees a datatype. */
+static void empty_all(pending *list)
+{
+    while (list) {
+        pending *p = list;
+        list = p->next;
+        empty_slot(p);
+    }
+}
+
+static bool enlist(pending *p, plan_key key)
+{
+    pending *dropped = NULL;
+    lock_caches();
+    if ((p->kept.listed = find_place(p->kept.bytes, &dropped))) {
+        *p->kept.listed = p;
+        listed_bytes += p->kept.bytes;
+        p->home = bucket_of(key);
+        p->kept.last_use = atomic_load_explicit(&kept_plans.clock, memory_order_relaxed);
+    }
+    const bool is_enlisted = p->kept.listed;
+    unlock_caches();
+    empty_all(dropped);
+    return is_enlisted;
+}
+
+void forget_plan(pending *p)
+{
+    lock_caches();
+    unlist(p);
+    unlock_caches();
+}
+
+pending *take_idle_plan(plan_key key, const mps_slice *s, MPI_Comm comm)
+{
+    pending *p = NULL;
+    lock_caches();
+    for (pending **link = bucket_of(key); *link; link = &(*link)->next)
+        if ((p = take_if_alike(link, key, s, MPS_MAX_DIMS, comm)))
+            break;
+    unlock_caches();
+    return p;
+}
+
+bool confirm_plan(pending *p, const mps_slice *s, purpose use, int line)
+{
+    const bool has_same_list = !(s->flags & MPS_HAS_RUNS_) ||
+                               (has_like_list(s, &p->slice) &&
+                                same_runs(s->runs, p->slice.runs, s->run_count, p->kept.abridged));
+    if (has_same_list &&
+        (!p->kept.is_routed ||
+         is_large_slice_better_packed(line, &p->plan.layout, use) == p->plan.wire.is_staged))
+        return true;
+    forget_plan(p);
+    empty_slot(p);
+    return false;
+}
+
+void forget_plans_of(MPI_Comm comm)
+{
+    pending *dropped = NULL;
+    lock_caches();
+    for (size_t i = 0; i < MOST_KEPT_PLANS; i++) {
+        pending *p = listed[i];
+        if (p && p->comm == comm) {
+            move_if_idle(p, &dropped);
+            unlist(p);
+        }
+    }
+    unlock_caches();
+    empty_all(dropped);
+}
+
+/* A datatype that was built from the whole list has a copy of it already. */
+static bool own_the_runs(call *c, pending *p)
+{
+    layout *l = &p->plan.layout;
+    mps_slice *s = &p->slice;
+    if (!(s->flags & MPS_HAS_RUNS_))
+        return true;
+    if (p->plan.wire.is_staged || c->held.type_count == 0 || l->pieces != s->runs ||
+        l->piece_count != s->run_count)
+        return copy_list(s, l, &c->held.memory, &c->problem);
+    s->runs = l->pieces = blocks_of(c->held.types[0]);
+    return true;
+}
+
+/* Only for a list that may outgrow the processor's nearest cache. */
+static void abridge_the_runs(call *c, pending *p)
+{
+    enum { MANY_RUNS = 1024 };
+    const size_t n = p->slice.run_count;
+    abridged_run *room = n >= MANY_RUNS ? take(c, n, sizeof *room) : NULL;
+    p->kept.abridged = room && abridge_runs(p->slice.runs, n, room) ? room : NULL;
+}
+
+/* While a datatype built from the user's exists, MPI cannot give its handle to another. */
+static bool hold_the_element(call *c, const pending *p)
+{
+    MPI_Datatype unused;
+    return !(p->slice.flags & MPS_HAS_DATATYPE_) || c->held.type_count > 0 ||
+           type_of_elements(c, &p->plan.layout.element, 1, AS_IT_IS, 0, &unused);
+}
+
+/* Starting a persistent receive saves Open MPI as much time as the guard costs it. */
+static void make_persistent(pending *p, endpoint source)
+{
+    const wire *w = &p->plan.wire;
+    p->is_persistent = MPI_Recv_init(w->buffer, w->count, w->type, source.rank, source.tag, p->comm,
+                                     &p->raw) == MPI_SUCCESS;
+}
+
+bool keep_plan(call *c, pending *p, plan_key key, errand task, endpoint peer)
+{
+    const layout *l = &p->plan.layout;
+    const mps_slice *s = l->slice;
+    if (!is_keepable(&p->plan, key, task))
+        return false;
+    ptrdiff_t array_bytes = 0;
+    size_of_array(s, MPS_MAX_DIMS, &array_bytes);
+    p->slice = *s;
+    p->slice.room = (size_t)array_bytes;
+    p->kept.bytes = s->run_count * BYTES_OF_A_RUN + (p->plan.wire.is_staged ? 2 * l->bytes : 0);
+    p->kept.caller = key.caller;
+    p->kept.corner = corner_of(s, MPS_MAX_DIMS);
+    p->kept.is_routed = l->bytes >= SMALL_BYTES && !is_contiguous(l) && !has_holes(&l->element) &&
+                        peer.rank != MPI_PROC_NULL;
+    p->kept.has_few_runs = s->run_count > 0 && s->run_count <= FEW_RUNS;
+    p->kept.needs_confirming = p->kept.is_routed || s->run_count > FEW_RUNS;
+    if (!enlist(p, key))
+        return false;
+    if (!hold_the_element(c, p) || !own_the_runs(c, p)) {
+        forget_plan(p);
+        return false;
+    }
+    abridge_the_runs(c, p);
+    if ((task & RECEIVES) && (task & (COMPLETES_LATER | IN_A_PAIR)) && p->plan.wire.is_staged &&
+        !p->plan.probes_first && runtime.overruns_receives)
+        make_persistent(p, peer);
+    return true;
+}

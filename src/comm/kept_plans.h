@@ -1,0 +1,151 @@
+/* Programs repeat their sends and receives. When a line repeats one, its slot keeps the plan. A
+ * later slice that equals the checked one in all that the checker reads, but for its address, needs
+ * no second check, layout, buffer or datatype. Nothing here refuses a call. */
+#ifndef MPISLICE_COMM_KEPT_PLANS_H
+#define MPISLICE_COMM_KEPT_PLANS_H
+
+#include "comm/request_table.h"
+
+enum { MOST_KEPT_PLANS = 512, PLAN_BUCKET_BITS = 10, FEW_RUNS = 8, RUNS_IN_A_TICK = 16 };
+
+/* What a call does with its slice: it sends or receives, and may do so in these ways. */
+typedef unsigned errand;
+enum { SENDS = 0, RECEIVES = 1, COMPLETES_LATER = 2, MAY_FALL_SHORT = 4, IN_A_PAIR = 8 };
+enum { ERRAND_BITS = 4 };
+
+typedef struct {
+    uint64_t caller; /* the line, the errand and the peer */
+    uint64_t digest;
+} plan_key;
+
+INTERNAL struct kept_plans {
+    pending *idle[1 << PLAN_BUCKET_BITS];
+    _Atomic(uint64_t) clock;                            /* the work that has been planned anew */
+    _Atomic(uint64_t) recent[1 << PLAN_BUCKET_BITS][2]; /* and its digests */
+} kept_plans;
+
+ALWAYS_INLINE purpose purpose_of(errand task)
+{
+    return (task & RECEIVES) ? TO_WRITE : TO_READ;
+}
+
+ALWAYS_INLINE bool is_posted_receive(errand task)
+{
+    return (task & RECEIVES) && (task & COMPLETES_LATER);
+}
+
+/* The dimensions that a slice lacks are all alike. Where `dims` is a constant, they cost nothing.
+ */
+ALWAYS_INLINE int dims_to_compare(const mps_slice *s)
+{
+    return s->dims > 1 ? s->dims : 1;
+}
+
+ALWAYS_INLINE plan_key key_of(const mps_slice *s, int dims, errand task, int line, int peer,
+                              MPI_Comm comm)
+{
+    const uint64_t caller = (uint64_t)((unsigned)line << ERRAND_BITS | task) << 32 | (unsigned)peer;
+    uint64_t sum = (uintptr_t)comm + (uintptr_t)s->datatype + s->runs_fingerprint;
+#pragma GCC unroll 4
+    for (int d = 0; d < dims; d++)
+        sum = 9 * (sum + (uint64_t)s->length[d]) + (uint64_t)s->extent[d];
+    return (plan_key){caller, (sum + caller) * UINT64_C(0x9e3779b97f4a7c15)};
+}
+
+ALWAYS_INLINE pending **bucket_of(plan_key key)
+{
+    return &kept_plans.idle[key.digest >> (64 - PLAN_BUCKET_BITS)];
+}
+
+ALWAYS_INLINE uintptr_t corner_of(const mps_slice *s, int dims)
+{
+    size_t index = (size_t)s->start[0];
+#pragma GCC unroll 4
+    for (int d = 1; d < dims; d++)
+        index = index * (size_t)s->extent[d] + (size_t)s->start[d];
+    return (uintptr_t)s->base + index * s->element_size;
+}
+
+/* A kept slice's room is the size of its array. Selection has kept the window inside that. */
+ALWAYS_INLINE bool is_alike(const mps_slice *s, int dims, const mps_slice *kept)
+{
+#pragma GCC unroll 4
+    for (int d = 0; d < dims; d++)
+        if (UNLIKELY(s->length[d] != kept->length[d]) || UNLIKELY(s->extent[d] != kept->extent[d]))
+            return false;
+    return LIKELY(s->element == kept->element) && LIKELY(s->element_size == kept->element_size) &&
+           LIKELY(s->flags == kept->flags) && LIKELY(s->datatype == kept->datatype) &&
+           LIKELY(s->dims == kept->dims) && LIKELY(s->room >= kept->room) &&
+           LIKELY(s->flaw == MPS_SOUND_) && LIKELY(s->base);
+}
+
+/* The fingerprint is compared too, since it shows a list that has changed after mps_runs. */
+ALWAYS_INLINE bool has_like_list(const mps_slice *s, const mps_slice *kept)
+{
+    return LIKELY(s->run_count == kept->run_count) && LIKELY(s->runs) &&
+           LIKELY(s->runs_fingerprint == kept->runs_fingerprint);
+}
+
+ALWAYS_INLINE bool has_same_few_runs(const mps_slice *s, const mps_slice *kept)
+{
+    if (!has_like_list(s, kept))
+        return false;
+    const mps_range *run = s->runs, *kept_run = kept->runs;
+    do {
+        if (UNLIKELY(run->lo != kept_run->lo) || UNLIKELY(run->hi != kept_run->hi))
+            return false;
+    } while (++kept_run, ++run != s->runs + s->run_count);
+    return true;
+}
+
+/* Takes the idle plan at `link`, if it is that of a call like this one, and moves it to the slice's
+ * address. It may still need confirming. */
+ALWAYS_INLINE pending *take_if_alike(pending **link, plan_key key, const mps_slice *s, int dims,
+                                     MPI_Comm comm)
+{
+    pending *p = *link;
+    if (UNLIKELY(!p) || UNLIKELY(p->kept.caller != key.caller) || UNLIKELY(p->comm != comm) ||
+        !is_alike(s, dims, &p->slice) || (p->kept.has_few_runs && !has_same_few_runs(s, &p->slice)))
+        return NULL;
+    *link = p->next;
+    p->kept.last_use = atomic_load_explicit(&kept_plans.clock, memory_order_relaxed);
+    const uintptr_t shift = corner_of(s, dims) - p->kept.corner;
+    p->kept.corner += shift;
+    shift_layout(&p->plan.layout, shift);
+    if (!p->plan.wire.is_staged)
+        p->plan.wire.buffer = p->plan.layout.start;
+    return p;
+}
+
+/* Searches the whole bucket, and is safe among threads. */
+pending *take_idle_plan(plan_key key, const mps_slice *s, MPI_Comm comm);
+
+/* Compares a long list, and asks again for the route. A plan that no longer holds is dropped. */
+bool confirm_plan(pending *p, const mps_slice *s, purpose use, int line);
+
+/* Notes a call that is being planned anew. Threads may lose each other's notes here, which only
+ * delays a plan's keeping. */
+ALWAYS_INLINE bool is_repeat(plan_key key, size_t runs)
+{
+    _Atomic(uint64_t) *const pair = kept_plans.recent[bucket_of(key) - kept_plans.idle];
+    const uint64_t now = atomic_load_explicit(&kept_plans.clock, memory_order_relaxed);
+    const uint64_t newer = atomic_load_explicit(&pair[0], memory_order_relaxed);
+    atomic_store_explicit(&kept_plans.clock, now + 1 + runs / RUNS_IN_A_TICK, memory_order_relaxed);
+    if (newer == key.digest || atomic_load_explicit(&pair[1], memory_order_relaxed) == key.digest)
+        return true;
+    atomic_store_explicit(&pair[1], newer, memory_order_relaxed);
+    atomic_store_explicit(&pair[0], key.digest, memory_order_relaxed);
+    return false;
+}
+
+/* Keeps the plan that a call has just made in its slot, if it is of a kind to keep and has room.
+ * The slot then has its own copy of the slice, and of its list. */
+bool keep_plan(call *c, pending *p, plan_key key, errand task, endpoint peer);
+
+/* Has a slot that is in use emptied when it ends, even if its plan was to be kept. */
+void forget_plan(pending *p);
+
+/* For a communicator that is being freed. */
+void forget_plans_of(MPI_Comm comm);
+
+#endif

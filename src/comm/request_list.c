@@ -1,0 +1,35 @@
+#include "comm/request_list.h"
+
+COLD static void explain_handle(call *c, int index, int count, bool is_repeat)
+{
+    text *t = begin_problem(&c->problem, MPS_KIND_LIFETIME, MPI_ERR_REQUEST);
+    if (count > 1)
+        say(t, "requests[%d] of %d ", index, count);
+    else
+        say(t, "the request ");
+    say(t, "%s",
+        is_repeat ? "is in the array twice" : "was completed already, or was never started");
+}
+
+void unlist_requests(int count, const mps_request *handles)
+{
+    for (int i = 0; i < count; i++)
+        if (handles[i])
+            find_request(handles[i])->is_listed = false;
+}
+
+bool check_requests(call *c, int count, const mps_request *handles)
+{
+    request_list list;
+    if (count < 0)
+        return REFUSE(&c->problem, MPS_KIND_ARGUMENT, MPI_ERR_COUNT,
+                      "the number of requests is negative: %d", count);
+    if (count > 0 && !check_pointer(c, handles, "the request's address"))
+        return false;
+    const int bad = list_requests(count, handles, &list);
+    if (bad < count)
+        explain_handle(c, bad, count, find_request(handles[bad]) != NULL);
+    else
+        unlist_requests(count, handles);
+    return bad == count;
+}

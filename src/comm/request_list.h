@@ -1,0 +1,48 @@
+/* Checking the array of handles that a wait or a test is given. */
+#ifndef MPISLICE_COMM_REQUEST_LIST_H
+#define MPISLICE_COMM_REQUEST_LIST_H
+
+#include "comm/request_table.h"
+
+/* An array's requests, each kind in a chain of its own, in the array's order. */
+typedef struct {
+    pending *sends, *others;
+    bool has_nulls;
+} request_list;
+
+void unlist_requests(int count, const mps_request *handles);
+
+/* Returns the index of the first bad handle. If there is none it returns `count`, and leaves the
+ * requests marked as listed. */
+ALWAYS_INLINE int list_requests(int count, const mps_request *handles, request_list *list)
+{
+    pending **last_send = &list->sends, **last_other = &list->others;
+    list->has_nulls = false;
+    for (int i = 0; i < count; i++) {
+        if (!handles[i]) {
+            list->has_nulls = true;
+            continue;
+        }
+        pending *request = find_request(handles[i]);
+        if (UNLIKELY(!request || request->is_listed)) {
+            unlist_requests(i, handles);
+            return i;
+        }
+        request->is_listed = true;
+        request->index = i;
+        if (request->role == SENDING) {
+            *last_send = request;
+            last_send = &request->next;
+        } else {
+            *last_other = request;
+            last_other = &request->next;
+        }
+    }
+    *last_send = *last_other = NULL;
+    return count;
+}
+
+/* Refuses a bad array, and marks nothing. */
+bool check_requests(call *c, int count, const mps_request *handles);
+
+#endif

@@ -1,0 +1,110 @@
+#include "comm/transfer.h"
+
+#include "slice/rows.h"
+
+COLD static void explain_endpoint(call *c, endpoint peer, bool is_rank)
+{
+    text *t = begin_problem(&c->problem, MPS_KIND_ARGUMENT, is_rank ? MPI_ERR_RANK : MPI_ERR_TAG);
+    if (is_rank)
+        say(t, "there is no rank %d: the %s has ranks 0 to %d (%d in all)", peer.rank,
+            c->comm->is_inter ? "remote group" : "communicator", c->comm->peers - 1,
+            c->comm->peers);
+    else
+        say(t, "tag %d is outside 0 to %d", peer.tag, runtime.largest_tag);
+}
+
+ALWAYS_INLINE bool check_endpoint(call *c, endpoint peer, bool has_wildcards)
+{
+    const bool has_rank = has_peer(c->comm, peer.rank) || peer.rank == MPI_PROC_NULL ||
+                          (has_wildcards && peer.rank == MPI_ANY_SOURCE);
+    if (has_rank && has_valid_tag(peer, has_wildcards))
+        return true;
+    explain_endpoint(c, peer, !has_rank);
+    return false;
+}
+
+static bool check_endpoints(call *c, MPI_Comm comm)
+{
+    const call_header *header = &c->header;
+    return (c->comm = find_communicator(comm, &c->problem)) &&
+           (!(header->has & HAS_DEST) || check_endpoint(c, header->dest, false)) &&
+           (!(header->has & HAS_SOURCE) || check_endpoint(c, header->source, true));
+}
+
+/* Of a call's two slices, a problem names the one that has it. */
+static bool check_transferred(call *c, const mps_slice *s, errand task, layout *l)
+{
+    return (task & IN_A_PAIR)
+               ? check_argument(c, (task & RECEIVES) ? "in" : "out", s, purpose_of(task), l)
+               : check(c, s, purpose_of(task), l);
+}
+
+static bool plan_send(call *c, receive *r, int dest)
+{
+    if (UNLIKELY(dest == MPI_PROC_NULL))
+        r->wire = wire_for_proc_null(&r->layout);
+    else if (!plan_unpacked(c, &r->layout, TO_READ, &r->wire))
+        return false;
+    if (r->wire.is_staged)
+        r->move = mover_for(&r->layout, PACKING);
+    return true;
+}
+
+/* Gives a receive what it will need of the slice after the call has returned. */
+static bool outlive_call(call *c, pending *p, bool is_kept)
+{
+    layout *l = &p->plan.layout;
+    if (!is_kept)
+        p->slice = *l->slice;
+    l->slice = &p->slice;
+    return is_kept || !p->plan.wire.is_staged || !borrows_list(l) ||
+           copy_list(&p->slice, l, &c->held.memory, &c->problem);
+}
+
+static bool plan_errand(call *c, receive *r, errand task, int peer)
+{
+    r->rule = (task & MAY_FALL_SHORT) ? AT_MOST : EXACTLY;
+    return (task & RECEIVES)
+               ? plan_receive(c, r, peer, (task & COMPLETES_LATER) ? NONBLOCKING : BLOCKING)
+               : plan_send(c, r, peer);
+}
+
+static pending *plan_anew(call *c, plan_key key, const mps_slice *s, errand task, endpoint peer)
+{
+    pending *p = new_slot(&c->problem);
+    if (UNLIKELY(!p))
+        return NULL;
+    p->comm = c->comm->handle;
+    p->header.name = c->header.name; /* not the whole header, which was only just stored */
+    p->header.has = c->header.has;
+    *peer_in(&p->header, task) = peer;
+    p->planned_role = (task & RECEIVES) && peer.rank != MPI_PROC_NULL ? RECEIVING : SENDING;
+    scratch_use_area(&c->held.memory, p->area, sizeof p->area);
+    bool ok =
+        check_transferred(c, s, task, &p->plan.layout) && plan_errand(c, &p->plan, task, peer.rank);
+    const bool is_kept = ok && is_repeat(key, s->run_count) && keep_plan(c, p, key, task, peer);
+    ok = ok && (!is_posted_receive(task) || outlive_call(c, p, is_kept));
+    if (!is_kept && !holds_nothing(&c->held))
+        p->home = NULL;
+    move_holdings(&c->held, &p->held);
+    hold_nothing(c);
+    if (LIKELY(ok))
+        return p;
+    empty_slot(p);
+    return NULL;
+}
+
+pending *plan_transfer(call *c, const mps_slice *s, errand task, MPI_Comm comm)
+{
+    if (!check_endpoints(c, comm))
+        return NULL;
+    const endpoint peer = *peer_in(&c->header, task);
+    const int line = c->header.site.line;
+    const plan_key key = key_of(s, dims_to_compare(s), task, line, peer.rank, comm);
+    const bool may_be_kept = !attached_tool.overruns && (calls_are_concurrent || *bucket_of(key));
+    pending *p = may_be_kept ? take_idle_plan(key, s, comm) : NULL;
+    if (!p || !still_holds(p, s, task, line))
+        return plan_anew(c, key, s, task, peer);
+    note_slice(p, s, MPS_MAX_DIMS, task);
+    return p;
+}

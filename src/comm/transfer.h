@@ -1,0 +1,91 @@
+/* Checking and planning one send or one receive, in a slot that the caller then posts. */
+#ifndef MPISLICE_COMM_TRANSFER_H
+#define MPISLICE_COMM_TRANSFER_H
+
+#include "comm/kept_plans.h"
+#include "slice/tool.h"
+
+ALWAYS_INLINE bool has_valid_tag(endpoint peer, bool has_wildcards)
+{
+    return is_tag(peer.tag) || (has_wildcards && peer.tag == MPI_ANY_TAG);
+}
+
+/* Either endpoint may be NULL. */
+ALWAYS_INLINE void name_endpoints(call_header *header, const endpoint *dest, const endpoint *source)
+{
+    header->has = (dest ? HAS_DEST : 0) | (source ? HAS_SOURCE : 0);
+    if (dest)
+        header->dest = *dest;
+    if (source)
+        header->source = *source;
+}
+
+/* The communicator and the endpoints are checked later, and only if there is no kept plan. */
+ALWAYS_INLINE bool enter_transfer(call *c, mps_site site, const char *name, const endpoint *dest,
+                                  const endpoint *source)
+{
+    const bool has_entered = enter_call(c, site, name);
+    name_endpoints(&c->header, dest, source);
+    return has_entered;
+}
+
+ALWAYS_INLINE endpoint *peer_in(call_header *header, errand task)
+{
+    return (task & RECEIVES) ? &header->source : &header->dest;
+}
+
+/* Lets a message describe the slice that a kept plan now serves. */
+ALWAYS_INLINE void note_slice(pending *p, const mps_slice *s, int dims, errand task)
+{
+    if (!(task & COMPLETES_LATER)) {
+        p->plan.layout.slice = s;
+    } else if (task & RECEIVES) {
+        p->slice.base = s->base;
+        p->slice.name = s->name;
+#pragma GCC unroll 4
+        for (int d = 0; d < dims; d++)
+            p->slice.start[d] = s->start[d];
+    }
+}
+
+ALWAYS_INLINE bool still_holds(pending *p, const mps_slice *s, errand task, int line)
+{
+    return LIKELY(!p->kept.needs_confirming) || confirm_plan(p, s, purpose_of(task), line);
+}
+
+ALWAYS_INLINE pending *take_likeliest_plan(const mps_slice *s, int dims, errand task, int line,
+                                           int peer, MPI_Comm comm)
+{
+    const plan_key key = key_of(s, dims, task, line, peer, comm);
+    pending *p = take_if_alike(bucket_of(key), key, s, dims, comm);
+    if (LIKELY(p))
+        note_slice(p, s, dims, task);
+    return p;
+}
+
+/* A slot with a kept plan, if one is at hand without a lock. A tool sees every call in full. */
+ALWAYS_INLINE pending *recall_transfer(const mps_slice *s, errand task, int line, endpoint peer,
+                                       MPI_Comm comm)
+{
+    if (UNLIKELY(calls_are_concurrent) || UNLIKELY(attached_tool.overruns) ||
+        !has_valid_tag(peer, task & RECEIVES))
+        return NULL;
+    pending *p = s->dims == 2   ? take_likeliest_plan(s, 2, task, line, peer.rank, comm)
+                 : s->dims < 2  ? take_likeliest_plan(s, 1, task, line, peer.rank, comm)
+                 : s->dims == 3 ? take_likeliest_plan(s, 3, task, line, peer.rank, comm)
+                                : take_likeliest_plan(s, 4, task, line, peer.rank, comm);
+    return LIKELY(p) && still_holds(p, s, task, line) ? p : NULL;
+}
+
+/* A slot with a plan, for a call that holds nothing; or NULL if the call is refused. */
+pending *plan_transfer(call *c, const mps_slice *s, errand task, MPI_Comm comm);
+
+/* The wire of a planned send, with the slice's elements in it. */
+ALWAYS_INLINE const wire *loaded_wire(const pending *p)
+{
+    if (p->plan.wire.is_staged)
+        p->plan.move(&p->plan.layout, p->plan.wire.buffer);
+    return &p->plan.wire;
+}
+
+#endif

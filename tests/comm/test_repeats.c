@@ -1,0 +1,435 @@
+/* A line that repeats a transfer reuses its plan. That must hide no fault, and follow the slice
+ * wherever it lies. A ring of any size; with an argument, under MPI_THREAD_MULTIPLE. */
+#include "mpi_suite.h"
+#include "specimen.h"
+#include "spy.h"
+
+#include <pthread.h>
+#include <stdio.h>
+
+enum { WARM_UP = 4 };
+typedef enum { BY_WAITALL, BY_TEST, BY_WAITANY, BY_RECV, BY_SEND, BY_SENDRECV, WAYS } way;
+
+#define NEXT ((rank + 1) % ranks)
+#define PREVIOUS ((rank + ranks - 1) % ranks)
+
+static int complete(way how, mps_request *request)
+{
+    int result = MPI_SUCCESS, is_done = 0;
+    if (how == BY_WAITANY)
+        return mps_waitany(1, request, &is_done, MPI_STATUS_IGNORE);
+    if (how == BY_WAITALL)
+        return mps_waitall(1, request, MPI_STATUSES_IGNORE);
+    while (how == BY_TEST && !is_done)
+        result = mps_test(request, &is_done, MPI_STATUS_IGNORE);
+    return how == BY_TEST ? result : mps_wait(request, MPI_STATUS_IGNORE);
+}
+
+/* Sends round the ring, always from the same lines. Returns the receive's result. */
+static int pass_on(way how, mps_slice out, mps_slice in, int tag, MPI_Comm comm)
+{
+    mps_request sending = MPS_REQUEST_NULL, receiving;
+    if (how == BY_SENDRECV)
+        return mps_sendrecv(out, NEXT, tag, in, PREVIOUS, tag, comm, MPI_STATUS_IGNORE);
+    if (how != BY_RECV)
+        assert_ok(mps_irecv(in, PREVIOUS, tag, comm, &receiving));
+    assert_ok(how == BY_SEND ? mps_send(out, NEXT, tag, comm)
+                             : mps_isend(out, NEXT, tag, comm, &sending));
+    const int result = how == BY_RECV ? mps_recv(in, PREVIOUS, tag, comm, MPI_STATUS_IGNORE)
+                                      : complete(how, &receiving);
+    assert_ok(mps_wait(&sending, MPI_STATUS_IGNORE));
+    return result;
+}
+
+static void warm_up(way how, mps_slice out, mps_slice in, MPI_Comm comm)
+{
+    for (int i = 0; i < WARM_UP; i++)
+        assert_ok(pass_on(how, out, in, 0, comm));
+}
+
+TEST(twins_of_any_slice_take_turns_and_arrive_whole)
+{
+    for (uint64_t trial = 0; trial < 240; trial++) {
+        dice shared = {trial};
+        const element_kind kind = random_element(&shared);
+        const shape selected = random_shape(&shared);
+        specimen out[2], in[2];
+        for (int twin = 0; twin < 2; twin++) {
+            dice own = {trial * 8 + (uint64_t)rank};
+            out[twin] = make_specimen(&own, kind, selected);
+            in[twin] = make_specimen(&own, kind, selected);
+        }
+        for (uint64_t step = 0; step < 2 * (uint64_t)WARM_UP; step++) {
+            specimen *from = &out[step % 2], *to = &in[step % 2];
+            fill_specimen(from, step * 8 + (uint64_t)rank);
+            expect_message(to, step * 8 + (uint64_t)PREVIOUS, to->count);
+            assert_ok(pass_on((way)(trial % WAYS), from->slice, to->slice, step == 6, WORLD));
+            assert_memory_equal(to->memory, to->expected, to->bytes);
+        }
+        for (int twin = 0; twin < 2; twin++) {
+            verify_specimen(&out[twin]);
+            verify_specimen(&in[twin]);
+        }
+    }
+}
+
+/* A window of 2 in each dimension of a cube of this side, whose corner is a number in that base. */
+static mps_slice window_at(int *cells, int dims, ptrdiff_t side, ptrdiff_t corner)
+{
+    const ptrdiff_t extents[] = {side, side, side, side};
+    mps_slice s =
+        mps_describe(cells, "cells", MPS_INT, sizeof *cells, 0, dims, extents, MPS_UNKNOWN_ROOM);
+    for (int d = dims - 1; d >= 0; d--, corner /= side)
+        s = mps_dim(s, d, corner % side, corner % side + 2);
+    return s;
+}
+
+static ptrdiff_t random_corner(dice *d, int dims, ptrdiff_t side)
+{
+    ptrdiff_t corner = 0;
+    for (int i = 0; i < dims; i++)
+        corner = corner * side + (ptrdiff_t)roll(d, (size_t)side - 1);
+    return corner;
+}
+
+TEST(a_window_may_slide_in_every_dimension_of_arrays_of_any_size)
+{
+    enum { CELLS = 6 * 6 * 6 * 6 };
+    static int from[CELLS], to[CELLS], expected[CELLS];
+    dice d = {1};
+    for (int i = 0; i < CELLS; i++)
+        from[i] = i;
+    for (int step = 0; step < 1200; step++) {
+        const int dims = 1 + (int)roll(&d, 4);
+        const ptrdiff_t side = 4 + (ptrdiff_t)roll(&d, 3);
+        const ptrdiff_t source = random_corner(&d, dims, side);
+        const ptrdiff_t target = random_corner(&d, dims, side);
+        for (int bits = 0; bits < 1 << dims; bits++) {
+            ptrdiff_t offset = 0;
+            for (int i = 0; i < dims; i++)
+                offset = offset * side + (bits >> i & 1);
+            expected[target + offset] = (int)(source + offset);
+        }
+        assert_ok(pass_on((way)(step % WAYS), window_at(from, dims, side, source),
+                          window_at(to, dims, side, target), 0, WORLD));
+        assert_memory_equal(to, expected, sizeof to);
+    }
+}
+
+/* The same line and peer as in every call of it, so the plans of earlier calls are at hand. */
+static int post_to_nobody(bool is_receive, mps_slice s, int tag)
+{
+    mps_request request;
+    const int result = is_receive ? mps_irecv(s, MPI_PROC_NULL, tag, WORLD, &request)
+                                  : mps_isend(s, MPI_PROC_NULL, tag, WORLD, &request);
+    assert_ok(mps_wait(&request, MPI_STATUS_IGNORE));
+    return result;
+}
+
+static void assert_refused_after(mps_slice good, mps_slice bad, int tag, int error_class,
+                                 const char *words)
+{
+    for (int is_receive = strstr(words, "written") != NULL; is_receive < 2; is_receive++) {
+        for (int i = 0; i < WARM_UP; i++)
+            assert_ok(post_to_nobody(is_receive, good, 0));
+        const int posts = spy.posts;
+        assert_refused(post_to_nobody(is_receive, bad, tag), error_class, words);
+        assert_int_equal(spy.posts, posts);
+    }
+}
+
+static mps_slice column_of(const void *base, mps_element element, unsigned flags, size_t room)
+{
+    const ptrdiff_t extents[] = {4, 4};
+    return mps_cols(mps_describe(base, "grid", element, sizeof(int), flags, 2, extents, room), 0,
+                    1);
+}
+
+TEST(a_fault_is_refused_however_like_a_sound_call_it_is)
+{
+    int grid[4][4];
+    const mps_slice good = column_of(grid, MPS_INT, 0, sizeof grid);
+    assert_refused_after(good, mps_rows(good, 1, 5), 0, MPI_ERR_COUNT, "1 row past");
+    assert_refused_after(good, good, -5, MPI_ERR_TAG, "tag -5");
+    assert_refused_after(good, column_of(NULL, MPS_INT, 0, sizeof grid), 0, MPI_ERR_BUFFER, "null");
+    assert_refused_after(good, column_of(grid, MPS_INT, 0, sizeof grid - 1), 0, MPI_ERR_BUFFER,
+                         "allocation");
+    assert_refused_after(good, column_of(grid, MPS_INT, MPS_READ_ONLY, sizeof grid), 0,
+                         MPI_ERR_BUFFER, "cannot be written");
+    assert_refused_after(good, column_of(grid, MPS_STRUCT, 0, sizeof grid), 0, MPI_ERR_TYPE,
+                         "mps_typed");
+    assert_refused_after(mps_typed(good, MPI_INT), mps_typed(good, MPI_DOUBLE), 0, MPI_ERR_TYPE,
+                         "extent");
+}
+
+enum { MOST_RUNS = 1203, SLOT = 80 };
+
+TEST(a_list_that_changes_after_mps_runs_is_refused_wherever_it_changes)
+{
+    static const size_t counts[] = {2, 8, 9, 40, MOST_RUNS};
+    static const ptrdiff_t changes[] = {1, 1 << 16, (ptrdiff_t)1 << 48};
+    static double cells[MOST_RUNS * SLOT];
+    static mps_range runs[MOST_RUNS];
+    dice d = {2};
+    for (ptrdiff_t i = 0; i < MOST_RUNS; i++)
+        runs[i] = (mps_range){i * SLOT, i * SLOT + 70};
+    for (size_t trial = 0; trial < 300; trial++) {
+        const size_t n = counts[trial % LENGTH(counts)];
+        const size_t places[] = {roll(&d, n), roll(&d, n < 9 ? n : 9), n - 1 - roll(&d, 2)};
+        const mps_slice s = mps_runs(MPS_ARRAY(cells), runs, n);
+        mps_range *run = &runs[places[roll(&d, LENGTH(places))]];
+        ptrdiff_t *bound = roll(&d, 2) ? &run->lo : &run->hi;
+        const ptrdiff_t change = changes[roll(&d, LENGTH(changes))];
+        for (int i = 0; i < WARM_UP; i++)
+            assert_ok(post_to_nobody(trial % 2, s, 0));
+        *bound += change;
+        assert_refused(post_to_nobody(trial % 2, s, 0), MPI_ERR_ARG, "has changed");
+        const mps_slice of_changed_list = mps_runs(MPS_ARRAY(cells), runs, n);
+        *bound -= change;
+        assert_refused_after(s, of_changed_list, 0, MPI_ERR_ARG, "has changed");
+    }
+}
+
+TEST(a_repeated_receive_does_not_need_its_list_once_it_is_posted)
+{
+    for (int step = 0; step < 2 * WARM_UP; step++) {
+        const int out[3] = {step, 1, 2};
+        int in[6] = {0};
+        mps_range runs[] = {{0, 1}, {2, 4}};
+        mps_request request;
+        assert_ok(mps_irecv(mps_runs(mps_rows(MPS_ARRAY(in), step % 2, step % 2 + 5), runs, 2),
+                            rank, 0, WORLD, &request));
+        memset(runs, -1, sizeof runs);
+        assert_ok(mps_send(MPS_ARRAY(out), rank, 0, WORLD));
+        assert_ok(mps_wait(&request, MPI_STATUS_IGNORE));
+        assert_memory_equal(&in[step % 2], ((int[]){step, 0, 1, 2, 0}), 5 * sizeof(int));
+    }
+}
+
+TEST(a_message_of_the_wrong_length_names_the_slice_that_met_it)
+{
+    enum { ROWS = 3000, LONG = 1 << 17 };
+    static const ptrdiff_t heights[] = {3, 2000}, misses[] = {-1, 1, LONG / 2};
+    static double out[LONG], first[ROWS][2], second[ROWS][2];
+    for (int trial = 0; trial < 6 * WAYS; trial++) {
+        const way how = (way)(trial % WAYS);
+        const ptrdiff_t height = heights[trial / WAYS % 2], miss = misses[trial / WAYS / 2];
+        const mps_slice sound = mps_rows(MPS_ARRAY(out), 0, height);
+        char words[80];
+        snprintf(words, sizeof words, "rows [7, %td), columns [1, 2) of second", 7 + height);
+        warm_up(how, sound, mps_block(MPS_ARRAY(first), 0, height, 0, 1), WORLD);
+        const mps_slice in = mps_block(MPS_ARRAY(second), 7, 7 + height, 1, 2);
+        assert_refused(pass_on(how, mps_rows(MPS_ARRAY(out), 0, height + miss), in, 0, WORLD),
+                       miss < 0 ? MPI_ERR_COUNT : MPI_ERR_TRUNCATE, words);
+        out[height - 1] = trial + 1;
+        warm_up(how, sound, in, WORLD);
+        assert_true(second[6 + height][1] == trial + 1 && second[6 + height][0] == 0);
+    }
+}
+
+TEST(waitany_reports_each_repeated_receive_that_fails)
+{
+    for (int step = 0; step < 3 * WARM_UP; step++) {
+        const bool is_long = step % WARM_UP == WARM_UP - 1;
+        int out[100] = {0}, in[2][2], index;
+        mps_request requests[2];
+        assert_ok(mps_irecv(MPS_ARRAY(in[0]), rank, 0, WORLD, &requests[0]));
+        assert_ok(mps_irecv(MPS_ARRAY(in[1]), rank, 1, WORLD, &requests[1]));
+        for (int tag = 0; tag < 2; tag++)
+            assert_ok(mps_send(MPS_PTR(out, is_long ? 100 : 2), rank, tag, WORLD));
+        for (int i = 0; i < 2; i++)
+            assert_int_equal(mps_waitany(2, requests, &index, MPI_STATUS_IGNORE),
+                             is_long ? MPI_ERR_TRUNCATE : MPI_SUCCESS);
+    }
+}
+
+TEST(a_repeated_receive_may_be_cancelled_abandoned_short_or_from_anyone)
+{
+    for (int step = 0; step < 40; step++) {
+        const int out[2] = {step, step}, length = step % 2 + 1;
+        int in[2] = {-1, -1}, was_cancelled;
+        MPI_Status status;
+        mps_request request;
+        assert_ok(mps_irecv_upto(MPS_ARRAY(in), MPI_ANY_SOURCE, MPI_ANY_TAG, WORLD, &request));
+        if (step % 10 == 9) {
+            mps_abandon(&request);
+        } else if (step % 10 == 4) {
+            assert_ok(mps_cancel(&request));
+            assert_ok(mps_wait(&request, &status));
+            MPI_Test_cancelled(&status, &was_cancelled);
+            assert_true(was_cancelled && in[0] == -1);
+        } else {
+            const bool is_from_self = step % 3 == 0;
+            assert_ok(mps_send(MPS_PTR(out, length), is_from_self ? rank : NEXT, step, WORLD));
+            assert_ok(mps_wait(&request, &status));
+            assert_int_equal(status.MPI_SOURCE, is_from_self ? rank : PREVIOUS);
+            assert_int_equal(status.MPI_TAG, step);
+            assert_true(in[0] == step && in[1] == (length == 2 ? step : -1));
+        }
+        MPI_Barrier(WORLD);
+    }
+}
+
+TEST(sendrecv_refuses_slices_that_have_come_to_overlap)
+{
+    static const mps_range runs[] = {{0, 1}, {2, 3}};
+    int grid[8][4] = {{0}};
+    for (int has_runs = 0; has_runs < 2; has_runs++) {
+        mps_slice top = mps_block(MPS_ARRAY(grid), 0, 3, 0, 2);
+        mps_slice bottom = mps_block(MPS_ARRAY(grid), 5, 8, 0, 2);
+        mps_slice middle = mps_block(MPS_ARRAY(grid), 2, 5, 1, 3);
+        if (has_runs) {
+            top = mps_runs(top, runs, 2);
+            bottom = mps_runs(bottom, runs, 2);
+            middle = mps_runs(middle, runs, 2);
+        }
+        warm_up(BY_SENDRECV, top, bottom, WORLD);
+        assert_refused(pass_on(BY_SENDRECV, top, middle, 0, WORLD), MPI_ERR_BUFFER,
+                       "element [2][1]");
+        warm_up(BY_SENDRECV, bottom, top, WORLD);
+        assert_refused(pass_on(BY_SENDRECV, middle, top, 0, WORLD), MPI_ERR_BUFFER,
+                       "element [2][1]");
+    }
+}
+
+TEST(a_plan_does_not_outlive_its_communicator)
+{
+    int out[2][2] = {{0}}, in[2][2];
+    for (int trial = 0; trial < 6; trial++) {
+        MPI_Comm comm;
+        MPI_Comm_split(WORLD, trial % 2 ? rank : 0, rank, &comm);
+        for (int step = 0; step < WARM_UP; step++) {
+            mps_request requests[2];
+            const int peer = ranks - 1;
+            const int receiving = mps_irecv(MPS_ARRAY(in), peer, 0, comm, &requests[0]);
+            const int sending =
+                mps_isend(mps_cols(MPS_ARRAY(out), 0, 1), peer, 1, comm, &requests[1]);
+            assert_int_equal(receiving, trial % 2 ? MPI_ERR_RANK : MPI_SUCCESS);
+            assert_int_equal(sending, receiving);
+            for (int i = 0; trial % 2 == 0 && rank == peer && i < ranks; i++) {
+                MPI_Send(out, 4, MPI_INT, i, 0, comm);
+                MPI_Recv(in[0], 2, MPI_INT, i, 1, comm, MPI_STATUS_IGNORE);
+            }
+            if (step == WARM_UP - 1) /* while its requests are pending */
+                MPI_Comm_free(&comm);
+            assert_ok(mps_waitall(2, requests, MPI_STATUSES_IGNORE));
+        }
+    }
+}
+
+TEST(a_plan_does_not_mistake_a_new_datatype_for_a_freed_one)
+{
+    typedef struct {
+        int first, second;
+    } pair;
+    for (int trial = 0; trial < 8; trial++) {
+        pair pairs[2];
+        MPI_Datatype type;
+        MPI_Type_contiguous(trial % 2 ? 3 : 2, MPI_INT, &type);
+        MPI_Type_commit(&type);
+        for (int step = 0; step < WARM_UP; step++)
+            assert_int_equal(post_to_nobody(false, mps_typed(MPS_ARRAY(pairs), type), 0),
+                             trial % 2 ? MPI_ERR_TYPE : MPI_SUCCESS);
+        MPI_Type_free(&type);
+    }
+}
+
+/* Returns whether every message arrived. Shapes come and go, and many of each are pending at once.
+ */
+static bool send_many_shapes_to_self(MPI_Comm comm, int shapes)
+{
+    enum { PENDING = 5 };
+    bool has_arrived = true;
+    for (int step = 0; step < 3 * shapes; step++) {
+        const ptrdiff_t width = 2 + step / 3;
+        int *out = calloc(2 * (size_t)width, sizeof *out), in[PENDING][2];
+        mps_request requests[PENDING][2];
+        out[width] = step;
+        for (int i = 0; i < PENDING; i++) {
+            mps_irecv(MPS_ARRAY(in[i]), 0, 0, comm, &requests[i][0]);
+            mps_isend(mps_cols(MPS_PTR(out, 2, width), 0, 1), 0, 0, comm, &requests[i][1]);
+        }
+        for (int i = 0; i < PENDING; i++)
+            has_arrived &=
+                mps_waitall(2, requests[i], MPI_STATUSES_IGNORE) == MPI_SUCCESS && in[i][1] == step;
+        free(out);
+    }
+    return has_arrived;
+}
+
+static void *churn(void *comm)
+{
+    bool has_arrived = true;
+    for (int shapes = 1; shapes < 3000; shapes *= 4) {
+        MPI_Comm copy;
+        MPI_Comm_dup(*(MPI_Comm *)comm, &copy);
+        has_arrived &= send_many_shapes_to_self(copy, shapes);
+        MPI_Comm_free(&copy);
+    }
+    return has_arrived ? comm : NULL;
+}
+
+TEST(more_plans_than_are_kept_come_and_go_in_any_thread)
+{
+    enum { THREADS = 3 };
+    pthread_t threads[THREADS];
+    MPI_Comm comms[THREADS];
+    int level;
+    MPI_Query_thread(&level);
+    for (int i = 0; i < THREADS; i++)
+        MPI_Comm_dup(MPI_COMM_SELF, &comms[i]);
+    for (int i = 0; i < THREADS && level == MPI_THREAD_MULTIPLE; i++)
+        pthread_create(&threads[i], NULL, churn, &comms[i]);
+    for (int i = 0; i < THREADS; i++) {
+        void *result;
+        if (level == MPI_THREAD_MULTIPLE)
+            pthread_join(threads[i], &result);
+        else
+            result = churn(&comms[i]);
+        assert_non_null(result);
+        MPI_Comm_free(&comms[i]);
+    }
+}
+
+#ifdef OPEN_MPI
+TEST(a_small_receive_that_repeats_is_restarted_even_after_others_have_filled_the_cache)
+{
+    bool was_restarted = false;
+    assert_true(send_many_shapes_to_self(MPI_COMM_SELF, 300));
+    for (int step = 0; step < 5000 && !was_restarted; step++) {
+        int in = -1;
+        mps_request request;
+        assert_ok(mps_irecv(MPS_VALUE(in), rank, 0, WORLD, &request));
+        was_restarted = strcmp(spy.last, "MPI_Start") == 0;
+        MPI_Send(&step, 1, MPI_INT, rank, 0, WORLD);
+        assert_ok(mps_wait(&request, MPI_STATUS_IGNORE));
+        assert_int_equal(in, step);
+    }
+    assert_true(was_restarted);
+}
+#endif
+
+int main(int argc, char **argv)
+{
+    /* Those that fill the cache come last, so that the others' plans find room in it. */
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_fault_is_refused_however_like_a_sound_call_it_is),
+        cmocka_unit_test(a_list_that_changes_after_mps_runs_is_refused_wherever_it_changes),
+        cmocka_unit_test(a_repeated_receive_does_not_need_its_list_once_it_is_posted),
+        cmocka_unit_test(a_message_of_the_wrong_length_names_the_slice_that_met_it),
+        cmocka_unit_test(waitany_reports_each_repeated_receive_that_fails),
+        cmocka_unit_test(a_repeated_receive_may_be_cancelled_abandoned_short_or_from_anyone),
+        cmocka_unit_test(sendrecv_refuses_slices_that_have_come_to_overlap),
+        cmocka_unit_test(a_plan_does_not_outlive_its_communicator),
+        cmocka_unit_test(a_plan_does_not_mistake_a_new_datatype_for_a_freed_one),
+        cmocka_unit_test(a_window_may_slide_in_every_dimension_of_arrays_of_any_size),
+        cmocka_unit_test(twins_of_any_slice_take_turns_and_arrive_whole),
+        cmocka_unit_test(more_plans_than_are_kept_come_and_go_in_any_thread),
+#ifdef OPEN_MPI
+        cmocka_unit_test(
+            a_small_receive_that_repeats_is_restarted_even_after_others_have_filled_the_cache),
+#endif
+    };
+    (void)argv;
+    return run_suite(tests, LENGTH(tests), argc > 1 ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE);
+}
