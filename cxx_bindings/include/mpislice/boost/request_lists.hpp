@@ -21,11 +21,14 @@ class request_list {
                   "these must be ms::request objects; a Boost request converts to one");
 
 public:
-    request_list(Iterator first, Iterator last)
+    MPISLICE_INLINE request_list(Iterator first, Iterator last)
         : first_(first), last_(last),
           handles_(static_cast<std::size_t>(std::distance(first, last))), statuses_(handles_.size())
     {
-        std::transform(first, last, handles_.data(), [](request &each) { return each.handle_; });
+        for (mps_request *handle = handles_.data(); first != last; ++first) {
+            *handle++ = first->handle_;
+            holds_boost_ |= first->boost_ != nullptr;
+        }
     }
 
     // Tests every one, since some post nothing until they are tested.
@@ -43,9 +46,9 @@ public:
                            [](const request &each) { return each.boost_ && each.active(); });
     }
 
-    void wait_all(site where)
+    MPISLICE_INLINE void wait_all(site where)
     {
-        while (!boost_requests_are_ready()) {
+        while (holds_boost_ && !boost_requests_are_ready()) {
         }
         const int code = mps_waitall_at(where, size(), handles_.data(), statuses_.data());
         finish(where, "mpislice::wait_all", code, true);
@@ -87,21 +90,37 @@ public:
 private:
     int size() const { return static_cast<int>(handles_.size()); }
 
-    void finish(site where, const char *call, int code, bool are_all_done)
+    MPISLICE_INLINE void finish(site where, const char *call, int code, bool are_all_done)
     {
-        int last_failure = code; // mps_last_error has the message of the last one
+        const mps_request *handle = handles_.data();
+        for (Iterator each = first_; each != last_; ++each)
+            each->handle_ = *handle++;
+        if (are_all_done && holds_boost_)
+            finish_boost_requests();
+        throw_if_failed(where, call, code == MPI_ERR_IN_STATUS ? last_failure() : code);
+    }
+
+    void finish_boost_requests()
+    {
         std::size_t index = 0;
         for (Iterator each = first_; each != last_; ++each, ++index) {
-            each->handle_ = handles_[index];
-            if (code == MPI_ERR_IN_STATUS && statuses_[index].MPI_ERROR != MPI_SUCCESS)
-                last_failure = statuses_[index].MPI_ERROR;
-            if (are_all_done && each->boost_)
+            if (each->boost_)
                 boost_statuses_.emplace_back(index, each->wait());
         }
-        throw_if_failed(where, call, last_failure);
+    }
+
+    // mps_last_error has the message of the last one.
+    __attribute__((cold)) int last_failure() const
+    {
+        for (std::size_t index = statuses_.size(); index-- > 0;) {
+            if (statuses_[index].MPI_ERROR != MPI_SUCCESS)
+                return statuses_[index].MPI_ERROR;
+        }
+        return MPI_ERR_IN_STATUS;
     }
 
     Iterator first_, last_;
+    bool holds_boost_ = false;
     scratch_array<mps_request> handles_;
     scratch_array<MPI_Status> statuses_;
     // By position. Unlike MPI's statuses, these count the values in an archive.
@@ -112,7 +131,7 @@ private:
 
 // If a request fails, the others still complete before the error is thrown.
 template <class Iterator>
-void wait_all(Iterator first, Iterator last, site where = site::here())
+MPISLICE_INLINE void wait_all(Iterator first, Iterator last, site where = site::here())
 {
     detail::request_list<Iterator>(first, last).wait_all(where);
 }
@@ -169,7 +188,7 @@ std::pair<boost::mpi::status, Iterator> wait_any(Iterator first, Iterator last,
 }
 
 template <class Requests>
-void wait_all(Requests &requests, site where = site::here())
+MPISLICE_INLINE void wait_all(Requests &requests, site where = site::here())
 {
     mpislice::wait_all(std::begin(requests), std::end(requests), where);
 }
