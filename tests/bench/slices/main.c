@@ -19,7 +19,7 @@ static void race_each_form(const char *shape, region r)
 {
     const int stretches = r.runs ? r.run_count : r.length[0] * r.length[1];
     if (array_bytes(&r) <= MOST_ARRAY_BYTES && stretches <= MOST_STRETCHES) {
-        for (transfer_form form = ROUND_TRIP; form <= EXCHANGE; form++)
+        for (transfer_form form = ROUND_TRIP; form <= SENDRECV; form++)
             race_transfer(shape, form, &r, 1);
     }
     free_region(&r);

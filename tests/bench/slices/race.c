@@ -122,6 +122,7 @@ void race(const workload *work, char *memory, const contender *contenders, void 
         for (size_t i = 0; i < n; i++)
             seconds[order[i]][round] = time_step(&contenders[order[i]], state, steps[order[i]]);
     }
+    check_agreement(work, memory, contenders, state); /* again, now that they reuse what they can */
     for (size_t i = 0; i < n && rank == 0; i++) {
         printf("%s\t%s\t%zu\t%zu\t%s", work->kind, work->shape, work->element_size, work->bytes,
                contenders[i].name);

@@ -65,6 +65,7 @@ class Goal:
 
 
 TRIPS = ("blocking", "nonblocking")
+EXCHANGES = ("exchange", "sendrecv")
 
 
 def family_of(race: Race) -> str:
@@ -92,15 +93,17 @@ GOALS = [
     Goal("Under 4 KB, blocking", BEST, 1.25, transfers(["blocking"], False)),
     Goal("Under 4 KB, nonblocking", BEST, 1.25, transfers(["nonblocking"], False)),
     Goal("Under 4 KB, exchange", BEST, 1.25, transfers(["exchange"], False)),
+    Goal("Under 4 KB, sendrecv", BEST, 1.25, transfers(["sendrecv"], False)),
     Goal("Contiguous, blocking", RAW, 1.02, transfers(["blocking"], True, "rows"), ["raw"]),
     Goal("Contiguous, nonblocking", RAW, 1.02, transfers(["nonblocking"], True, "rows"), ["raw"]),
     Goal("Contiguous, exchange", RAW, 1.02, transfers(["exchange"], True, "rows"), ["raw"]),
+    Goal("Contiguous, sendrecv", RAW, 1.02, transfers(["sendrecv"], True, "rows"), ["raw"]),
     Goal("Contiguous, exchange of old data", RAW, 1.02, of_kind("exchange of old data"), ["raw"]),
     Goal("Strided, round trips", BEST, 1.10, transfers(TRIPS, True, "strided")),
-    Goal("Strided, exchange", BEST, 1.10, transfers(["exchange"], True, "strided")),
+    Goal("Strided, exchanges", BEST, 1.10, transfers(EXCHANGES, True, "strided")),
     Goal("Fixed runs, round trips", BEST, 1.10, transfers(TRIPS, True, "runs")),
-    Goal("Fixed runs, exchange", BEST, 1.10, transfers(["exchange"], True, "runs")),
-    Goal("All from 4 KB", BEST, 1.00, transfers([*TRIPS, "exchange"], True), is_on_the_mean=True),
+    Goal("Fixed runs, exchanges", BEST, 1.10, transfers(EXCHANGES, True, "runs")),
+    Goal("All from 4 KB", BEST, 1.00, transfers(TRIPS + EXCHANGES, True), is_on_the_mean=True),
     Goal("Scatters", "best `MPI_Scatterv`", 1.05, of_kind("scatter")),
     Goal("Scatters", "sends by hand", 1.05, of_kind("scatter"), ["point to point"]),
     Goal("Halo exchange", BEST, 1.05, of_kind("halo")),

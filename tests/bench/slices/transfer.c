@@ -18,11 +18,22 @@ static inline void send_or_receive(const transfer *t, int sender, void *buffer, 
         MPI_Wait(&request, MPI_STATUS_IGNORE);
 }
 
-static void exchange(const void *out, void *in, int count, MPI_Datatype type)
+typedef struct {
+    void *buffer;
+    int count;
+    MPI_Datatype type;
+} message;
+
+MPS_INLINE void exchange(const transfer *t, message out, message in)
 {
     MPI_Request requests[2];
-    MPI_Irecv(in, count, type, peer, 0, WORLD, &requests[0]);
-    MPI_Isend(out, count, type, peer, 0, WORLD, &requests[1]);
+    if (t->is_blocking) {
+        MPI_Sendrecv(out.buffer, out.count, out.type, peer, 0, in.buffer, in.count, in.type, peer,
+                     0, WORLD, MPI_STATUS_IGNORE);
+        return;
+    }
+    MPI_Irecv(in.buffer, in.count, in.type, peer, 0, WORLD, &requests[0]);
+    MPI_Isend(out.buffer, out.count, out.type, peer, 0, WORLD, &requests[1]);
     MPI_Waitall(2, requests, MPI_STATUSES_IGNORE);
 }
 
@@ -38,8 +49,16 @@ static void round_trip_of_raw(void *state, unsigned turn)
 static void exchange_of_raw(void *state, unsigned turn)
 {
     const transfer *t = state;
-    exchange(array_to_send(t, turn), array_to_fill(t, turn), t->regions->count,
-             t->regions->element);
+    const region *r = t->regions;
+    exchange(t, (message){array_to_send(t, turn), r->count, r->element},
+             (message){array_to_fill(t, turn), r->count, r->element});
+}
+
+static void probe_then_receive(void *buffer, const region *r)
+{
+    MPI_Message probed;
+    MPI_Mprobe(peer, 0, WORLD, &probed, MPI_STATUS_IGNORE);
+    MPI_Mrecv(buffer, r->count, r->element, &probed, MPI_STATUS_IGNORE);
 }
 
 /* Raw MPI with nothing added but a guard against long messages, which shows what that costs. */
@@ -47,14 +66,12 @@ static void round_trip_of_guard(void *state, unsigned turn)
 {
     const transfer *t = state;
     const region *r = t->regions;
-    MPI_Message message;
     (void)turn;
     for (int sender = 0; sender < 2; sender++) {
         if (sender == rank) {
             send_or_receive(t, sender, t->arrays[0], r->count, r->element);
         } else if (t->is_blocking && message_bytes(r) >= 4096) {
-            MPI_Mprobe(peer, 0, WORLD, &message, MPI_STATUS_IGNORE);
-            MPI_Mrecv(t->arrays[0], r->count, r->element, &message, MPI_STATUS_IGNORE);
+            probe_then_receive(t->arrays[0], r);
         } else {
             send_or_receive(t, sender, t->arrays[0], 1, t->with_spare[0]);
         }
@@ -64,12 +81,17 @@ static void round_trip_of_guard(void *state, unsigned turn)
 static void exchange_of_guard(void *state, unsigned turn)
 {
     const transfer *t = state;
-    char *in = array_to_fill(t, turn);
-    MPI_Request requests[2];
-    MPI_Irecv(in, 1, t->with_spare[in != t->arrays[0]], peer, 0, WORLD, &requests[0]);
-    MPI_Isend(array_to_send(t, turn), t->regions->count, t->regions->element, peer, 0, WORLD,
-              &requests[1]);
-    MPI_Waitall(2, requests, MPI_STATUSES_IGNORE);
+    const region *r = t->regions;
+    char *out = array_to_send(t, turn), *in = array_to_fill(t, turn);
+    if (!t->is_blocking || message_bytes(r) < 4096) {
+        exchange(t, (message){out, r->count, r->element},
+                 (message){in, 1, t->with_spare[in != t->arrays[0]]});
+        return;
+    }
+    MPI_Request sending;
+    MPI_Isend(out, r->count, r->element, peer, 0, WORLD, &sending);
+    probe_then_receive(in, r);
+    MPI_Wait(&sending, MPI_STATUS_IGNORE);
 }
 
 static MPI_Datatype build_with_spare(const region *r, const char *array)
@@ -94,7 +116,8 @@ static void round_trip_of_cached_type(void *state, unsigned turn)
 static void exchange_of_cached_type(void *state, unsigned turn)
 {
     const transfer *t = state;
-    exchange(array_to_send(t, turn), array_to_fill(t, turn), 1, t->cached);
+    exchange(t, (message){array_to_send(t, turn), 1, t->cached},
+             (message){array_to_fill(t, turn), 1, t->cached});
 }
 
 static void round_trip_of_new_type(void *state, unsigned turn)
@@ -110,14 +133,12 @@ static void round_trip_of_new_type(void *state, unsigned turn)
 static void exchange_of_new_type(void *state, unsigned turn)
 {
     const transfer *t = state;
-    MPI_Request requests[2];
     MPI_Datatype in = build_type(region_of(t, turn, peer));
-    MPI_Irecv(array_to_fill(t, turn), 1, in, peer, 0, WORLD, &requests[0]);
     MPI_Datatype out = build_type(region_of(t, turn, rank));
-    MPI_Isend(array_to_send(t, turn), 1, out, peer, 0, WORLD, &requests[1]);
+    exchange(t, (message){array_to_send(t, turn), 1, out},
+             (message){array_to_fill(t, turn), 1, in});
     MPI_Type_free(&in);
     MPI_Type_free(&out);
-    MPI_Waitall(2, requests, MPI_STATUSES_IGNORE);
 }
 
 static void round_trip_of_packing(void *state, unsigned turn)
@@ -138,6 +159,13 @@ static void exchange_of_packing(void *state, unsigned turn)
     const transfer *t = state;
     const region *out = region_of(t, turn, rank);
     const region *in = region_of(t, turn, peer);
+    if (t->is_blocking) {
+        pack_by_hand(out, array_to_send(t, turn), t->flat[0]);
+        exchange(t, (message){t->flat[0], out->count, out->element},
+                 (message){t->flat[1], in->count, in->element});
+        unpack_by_hand(in, array_to_fill(t, turn), t->flat[1]);
+        return;
+    }
     MPI_Request receiving, sending;
     MPI_Irecv(t->flat[1], in->count, in->element, peer, 0, WORLD, &receiving);
     pack_by_hand(out, array_to_send(t, turn), t->flat[0]);
@@ -168,7 +196,7 @@ static void list_contenders(const transfer *t, transfer_form form, contender *ne
 
 void race_transfer(const char *shape, transfer_form form, const region *regions, unsigned count)
 {
-    static const char *const kinds[] = {"blocking", "nonblocking", "exchange",
+    static const char *const kinds[] = {"blocking", "nonblocking", "exchange", "sendrecv",
                                         "exchange of old data"};
     const size_t bytes = message_bytes(regions);
     const size_t spacing = (array_bytes(regions) + 63) / 64 * 64;
@@ -180,7 +208,7 @@ void race_transfer(const char *shape, transfer_form form, const region *regions,
     transfer t = {.regions = regions,
                   .region_count = count,
                   .is_contiguous = bytes == array_bytes(regions),
-                  .is_blocking = form == ROUND_TRIP,
+                  .is_blocking = form == ROUND_TRIP || form == SENDRECV,
                   .resends = form == EXCHANGE_OF_OLD_DATA,
                   .arrays = {memory, memory + spacing},
                   .flat = {allocate(bytes), allocate(bytes)},

@@ -1,5 +1,5 @@
-/* Point-to-point work. Each contender has two forms of step: a round trip, blocking or not, and an
- * exchange in which both ranks post a receive and a send. */
+/* Point-to-point work. Each contender has two forms of step, each blocking or not: a round trip,
+ * and an exchange in which both ranks send and receive at once. */
 #ifndef BENCH_TRANSFER_H
 #define BENCH_TRANSFER_H
 
@@ -45,7 +45,13 @@ step_function *step_of_cxx_slices(const region *r, bool is_exchange);
 void round_trip_of_boost(void *state, unsigned turn);
 void exchange_of_boost(void *state, unsigned turn);
 
-typedef enum { ROUND_TRIP, NONBLOCKING_TRIP, EXCHANGE, EXCHANGE_OF_OLD_DATA } transfer_form;
+typedef enum {
+    ROUND_TRIP,
+    NONBLOCKING_TRIP,
+    EXCHANGE,
+    SENDRECV,
+    EXCHANGE_OF_OLD_DATA
+} transfer_form;
 
 void race_transfer(const char *shape, transfer_form form, const region *regions, unsigned count);
 

@@ -74,6 +74,11 @@ void exchange(void *state, unsigned turn)
     const auto &t = *static_cast<const transfer *>(state);
     const region &in = *region_of(&t, turn, peer);
     const region &out = *region_of(&t, turn, rank);
+    if (t.is_blocking) {
+        ms::sendrecv(world(), peer, 0, slice_of<Element, Form>(out, array_to_send(&t, turn)), peer,
+                     0, slice_of<Element, Form>(in, array_to_fill(&t, turn)));
+        return;
+    }
     std::array<ms::request, 2> requests{
         ms::irecv(world(), peer, 0, slice_of<Element, Form>(in, array_to_fill(&t, turn))),
         ms::isend(world(), peer, 0, slice_of<Element, Form>(out, array_to_send(&t, turn)))};

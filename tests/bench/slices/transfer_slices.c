@@ -23,11 +23,16 @@ MPS_INLINE void round_trip(const transfer *t, unsigned turn, size_t size, region
 
 MPS_INLINE void exchange(const transfer *t, unsigned turn, size_t size, region_form form)
 {
+    const region *out = region_of(t, turn, rank), *in = region_of(t, turn, peer);
+    if (t->is_blocking) {
+        mps_sendrecv(slice_of(out, array_to_send(t, turn), size, form), peer, 0,
+                     slice_of(in, array_to_fill(t, turn), size, form), peer, 0, WORLD,
+                     MPI_STATUS_IGNORE);
+        return;
+    }
     mps_request requests[2];
-    mps_irecv(slice_of(region_of(t, turn, peer), array_to_fill(t, turn), size, form), peer, 0,
-              WORLD, &requests[0]);
-    mps_isend(slice_of(region_of(t, turn, rank), array_to_send(t, turn), size, form), peer, 0,
-              WORLD, &requests[1]);
+    mps_irecv(slice_of(in, array_to_fill(t, turn), size, form), peer, 0, WORLD, &requests[0]);
+    mps_isend(slice_of(out, array_to_send(t, turn), size, form), peer, 0, WORLD, &requests[1]);
     mps_waitall(2, requests, MPI_STATUSES_IGNORE);
 }
 
