@@ -15,7 +15,7 @@ enum { MOST_KEPT_BYTES = 128 << 20, BYTES_OF_A_RUN = 96 };
 
 struct kept_plans kept_plans;
 static pending *listed[MOST_KEPT_PLANS];
-static size_t listed_bytes, hand;
+static size_t listed_count, listed_bytes, hand;
 
 /* Whether the same line last planned the same for this peer. Plans that take turns at a line are
  * better off sharing one buffer, which stays in the cache. */
@@ -40,11 +40,13 @@ static bool is_keepable(const receive *plan, plan_key key, errand task)
     return !is_posted_receive(task) || !is_contiguous(l) || !runtime.overruns_receives;
 }
 
-/* The next three run under the lock. */
+/* The next four run under the lock. */
 static void unlist(pending *p)
 {
     if (p->kept.listed) {
-        *p->kept.listed = NULL;
+        pending *last = listed[--listed_count];
+        *p->kept.listed = last;
+        last->kept.listed = p->kept.listed;
         listed_bytes -= p->kept.bytes;
     }
     p->kept.listed = NULL;
@@ -65,19 +67,23 @@ static bool move_if_idle(pending *p, pending **list)
     return false;
 }
 
-/* Looks at a few places, and at more for a large plan. NULL if that frees too little. */
-static pending **find_place(size_t bytes, pending **dropped)
+static bool has_room(size_t bytes)
+{
+    return listed_count < MOST_KEPT_PLANS && listed_bytes + bytes <= MOST_KEPT_BYTES;
+}
+
+/* Looks for stale plans among a few, or among more for a large newcomer. */
+static bool make_room(size_t bytes, pending **dropped)
 {
     const uint64_t now = atomic_load_explicit(&kept_plans.clock, memory_order_relaxed);
     for (size_t i = 0; i < 2 + bytes / 2048 && i < MOST_KEPT_PLANS; i++) {
-        pending **place = &listed[hand++ % MOST_KEPT_PLANS];
-        pending *old = *place;
-        if (old && now - old->kept.last_use > STALE_AFTER && move_if_idle(old, dropped))
+        if (has_room(bytes) || listed_count == 0)
+            break;
+        pending *old = listed[hand++ % listed_count];
+        if (now - old->kept.last_use > STALE_AFTER && move_if_idle(old, dropped))
             unlist(old);
-        if (!*place && listed_bytes + bytes <= MOST_KEPT_BYTES)
-            return place;
     }
-    return NULL;
+    return has_room(bytes);
 }
 
 /* Without the lock, as MPI may call the user while it frees a datatype. */
@@ -94,13 +100,14 @@ static bool enlist(pending *p, plan_key key)
 {
     pending *dropped = NULL;
     lock_caches();
-    if ((p->kept.listed = find_place(p->kept.bytes, &dropped))) {
+    const bool is_enlisted = make_room(p->kept.bytes, &dropped);
+    if (is_enlisted) {
+        p->kept.listed = &listed[listed_count++];
         *p->kept.listed = p;
         listed_bytes += p->kept.bytes;
         p->home = bucket_of(key);
         p->kept.last_use = atomic_load_explicit(&kept_plans.clock, memory_order_relaxed);
     }
-    const bool is_enlisted = p->kept.listed;
     unlock_caches();
     empty_all(dropped);
     return is_enlisted;
@@ -142,9 +149,9 @@ void forget_plans_of(MPI_Comm comm)
 {
     pending *dropped = NULL;
     lock_caches();
-    for (size_t i = 0; i < MOST_KEPT_PLANS; i++) {
+    for (size_t i = listed_count; i-- > 0;) {
         pending *p = listed[i];
-        if (p && p->comm == comm) {
+        if (p->comm == comm) {
             move_if_idle(p, &dropped);
             unlist(p);
         }

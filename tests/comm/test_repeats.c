@@ -148,6 +148,12 @@ static mps_slice column_of(const void *base, mps_element element, unsigned flags
 TEST(a_fault_is_refused_however_like_a_sound_call_it_is)
 {
     int grid[4][4];
+    struct {
+        int members[2];
+    } pairs[2];
+    struct {
+        int members[3];
+    } triples[2];
     const mps_slice good = column_of(grid, MPS_INT, 0, sizeof grid);
     assert_refused_after(good, mps_rows(good, 1, 5), 0, MPI_ERR_COUNT, "1 row past");
     assert_refused_after(good, good, -5, MPI_ERR_TAG, "tag -5");
@@ -160,6 +166,74 @@ TEST(a_fault_is_refused_however_like_a_sound_call_it_is)
                          "mps_typed");
     assert_refused_after(mps_typed(good, MPI_INT), mps_typed(good, MPI_DOUBLE), 0, MPI_ERR_TYPE,
                          "extent");
+    assert_refused_after(mps_typed(MPS_ARRAY(pairs), MPI_2INT),
+                         mps_typed(MPS_ARRAY(triples), MPI_2INT), 0, MPI_ERR_TYPE, "extent");
+}
+
+/* Plans are found by a hash, which so many calls cannot all differ in. */
+enum { CROWD = 120, PROBES = 6000 };
+
+static void send_column_to_self(ptrdiff_t height, ptrdiff_t width, MPI_Comm comm)
+{
+    static int cells[1000 * 1000], column[1000];
+    MPI_Request receiving;
+    MPI_Status status;
+    mps_request sending;
+    int count, has_arrived;
+    cells[(height - 1) * width] = (int)(height + width);
+    MPI_Irecv(column, LENGTH(column), MPI_INT, 0, 0, comm, &receiving);
+    assert_ok(
+        mps_isend(mps_block(MPS_PTR(cells, 1000, width), 0, height, 0, 1), 0, 0, comm, &sending));
+    assert_ok(mps_wait(&sending, MPI_STATUS_IGNORE));
+    MPI_Request_get_status(receiving, &has_arrived, MPI_STATUS_IGNORE);
+    assert_true(has_arrived);
+    MPI_Wait(&receiving, &status);
+    MPI_Get_count(&status, MPI_INT, &count);
+    assert_int_equal(count, height);
+    assert_int_equal(column[height - 1], height + width);
+}
+
+TEST(calls_that_differ_in_one_thing_are_told_apart_in_a_crowd)
+{
+    MPI_Comm comms[CROWD];
+    for (int field = 0; field < 3; field++) {
+        dice d = {(uint64_t)field};
+        for (int i = 0; i < CROWD; i++)
+            MPI_Comm_dup(MPI_COMM_SELF, &comms[i]);
+        for (int step = 0; step < 20 * CROWD; step++) {
+            const ptrdiff_t any = 2 + (ptrdiff_t)roll(&d, 998);
+            send_column_to_self(field == 0 ? any : 2, field == 1 ? any : 2,
+                                comms[field == 2 ? any % CROWD : 0]);
+        }
+        for (int i = 0; i < CROWD; i++)
+            MPI_Comm_free(&comms[i]);
+    }
+}
+
+static int send_runs(mps_slice s, int dest)
+{
+    return mps_send(s, dest, 0, WORLD);
+}
+
+TEST(none_of_a_crowd_of_faults_passes_for_the_sound_call)
+{
+    static MPI_Datatype types[PROBES];
+    int cells[8];
+    mps_range runs[] = {{0, 1}, {2, 3}};
+    const mps_slice sound = mps_typed(mps_runs(MPS_ARRAY(cells), runs, 2), MPI_INT);
+    for (int i = 0; i < WARM_UP; i++)
+        assert_ok(send_runs(sound, MPI_PROC_NULL));
+    for (int i = 0; i < PROBES; i++) {
+        MPI_Type_contiguous(2, MPI_INT, &types[i]);
+        runs[1].hi += 1 + i;
+        const mps_slice of_changed_list = mps_typed(mps_runs(MPS_ARRAY(cells), runs, 2), MPI_INT);
+        runs[1].hi -= 1 + i;
+        assert_int_equal(send_runs(of_changed_list, MPI_PROC_NULL), MPI_ERR_ARG);
+        assert_int_equal(send_runs(mps_typed(sound, types[i]), MPI_PROC_NULL), MPI_ERR_TYPE);
+        assert_refused(send_runs(sound, ranks + i), MPI_ERR_RANK, "there is no rank");
+    }
+    for (int i = 0; i < PROBES; i++)
+        MPI_Type_free(&types[i]);
 }
 
 enum { MOST_RUNS = 1203, SLOT = 80 };
@@ -227,6 +301,33 @@ TEST(a_message_of_the_wrong_length_names_the_slice_that_met_it)
     }
 }
 
+TEST(a_long_message_stays_inside_a_large_receive_that_has_moved_far)
+{
+    enum { COUNT = 1000 };
+    static double out[2 * COUNT], first[COUNT];
+    double second[COUNT + 1] = {0};
+    out[COUNT] = 1;
+    warm_up(BY_WAITALL, MPS_PTR(out, COUNT), MPS_PTR(first, COUNT), WORLD);
+    assert_refused(pass_on(BY_WAITALL, MPS_ARRAY(out), MPS_PTR(second, COUNT), 0, WORLD),
+                   MPI_ERR_TRUNCATE, "second");
+    assert_true(second[COUNT] == 0);
+}
+
+TEST(a_blocking_receive_names_the_slice_that_it_was_given)
+{
+    int early[2], late[2];
+    const mps_slice slices[] = {MPS_ARRAY(early), MPS_ARRAY(late)};
+    for (int step = 0; step <= WARM_UP; step++) {
+        const bool is_last = step == WARM_UP;
+        MPI_Request sending;
+        MPI_Isend((int[]){1, 2}, is_last ? 1 : 2, MPI_INT, rank, 0, WORLD, &sending);
+        assert_int_equal(mps_recv_at(MPS_HERE, &slices[is_last], rank, 0, WORLD, MPI_STATUS_IGNORE),
+                         is_last ? MPI_ERR_COUNT : MPI_SUCCESS);
+        MPI_Wait(&sending, MPI_STATUS_IGNORE);
+    }
+    assert_non_null(strstr(mps_last_error(), "too short for late"));
+}
+
 TEST(waitany_reports_each_repeated_receive_that_fails)
 {
     for (int step = 0; step < 3 * WARM_UP; step++) {
@@ -273,42 +374,41 @@ TEST(a_repeated_receive_may_be_cancelled_abandoned_short_or_from_anyone)
 TEST(sendrecv_refuses_slices_that_have_come_to_overlap)
 {
     static const mps_range runs[] = {{0, 1}, {2, 3}};
-    int grid[8][4] = {{0}};
-    for (int has_runs = 0; has_runs < 2; has_runs++) {
-        mps_slice top = mps_block(MPS_ARRAY(grid), 0, 3, 0, 2);
-        mps_slice bottom = mps_block(MPS_ARRAY(grid), 5, 8, 0, 2);
-        mps_slice middle = mps_block(MPS_ARRAY(grid), 2, 5, 1, 3);
-        if (has_runs) {
-            top = mps_runs(top, runs, 2);
-            bottom = mps_runs(bottom, runs, 2);
-            middle = mps_runs(middle, runs, 2);
+    int grid[13][4] = {{0}};
+    for (int trial = 0; trial < 4; trial++) {
+        const ptrdiff_t tops[] = {5, trial % 2 ? 0 : 10, trial % 2 ? 3 : 7};
+        mps_slice blocks[3];
+        for (int i = 0; i < 3; i++) {
+            blocks[i] = mps_block(MPS_ARRAY(grid), tops[i], tops[i] + 3, 0, 2);
+            blocks[i] = trial < 2 ? blocks[i] : mps_runs(blocks[i], runs, 2);
         }
-        warm_up(BY_SENDRECV, top, bottom, WORLD);
-        assert_refused(pass_on(BY_SENDRECV, top, middle, 0, WORLD), MPI_ERR_BUFFER,
-                       "element [2][1]");
-        warm_up(BY_SENDRECV, bottom, top, WORLD);
-        assert_refused(pass_on(BY_SENDRECV, middle, top, 0, WORLD), MPI_ERR_BUFFER,
-                       "element [2][1]");
+        warm_up(BY_SENDRECV, blocks[0], blocks[1], WORLD);
+        assert_refused(pass_on(BY_SENDRECV, blocks[0], blocks[2], 0, WORLD), MPI_ERR_BUFFER,
+                       trial % 2 ? "element [5][0]" : "element [7][0]");
     }
 }
 
+/* MPI gives the handle of a freed communicator to the next, which here has fewer ranks. */
 TEST(a_plan_does_not_outlive_its_communicator)
 {
-    int out[2][2] = {{0}}, in[2][2];
-    for (int trial = 0; trial < 6; trial++) {
+    int out[2][2] = {{0}}, in[2], column[2];
+    const int last = ranks - 1;
+    for (int trial = 0; trial < 8; trial++) {
+        const bool is_alone = trial % 2, receives = trial >= 4 && !is_alone;
         MPI_Comm comm;
-        MPI_Comm_split(WORLD, trial % 2 ? rank : 0, rank, &comm);
+        MPI_Comm_split(WORLD, is_alone ? rank : 0, rank, &comm);
         for (int step = 0; step < WARM_UP; step++) {
-            mps_request requests[2];
-            const int peer = ranks - 1;
-            const int receiving = mps_irecv(MPS_ARRAY(in), peer, 0, comm, &requests[0]);
-            const int sending =
-                mps_isend(mps_cols(MPS_ARRAY(out), 0, 1), peer, 1, comm, &requests[1]);
-            assert_int_equal(receiving, trial % 2 ? MPI_ERR_RANK : MPI_SUCCESS);
-            assert_int_equal(sending, receiving);
-            for (int i = 0; trial % 2 == 0 && rank == peer && i < ranks; i++) {
-                MPI_Send(out, 4, MPI_INT, i, 0, comm);
-                MPI_Recv(in[0], 2, MPI_INT, i, 1, comm, MPI_STATUS_IGNORE);
+            mps_request requests[2] = {MPS_REQUEST_NULL};
+            if (receives)
+                assert_ok(mps_irecv(MPS_ARRAY(in), last, 1, comm, &requests[0]));
+            const int posts = spy.posts;
+            assert_int_equal(mps_isend(mps_cols(MPS_ARRAY(out), 0, 1), last, 0, comm, &requests[1]),
+                             is_alone ? MPI_ERR_RANK : MPI_SUCCESS);
+            assert_int_equal(spy.posts, posts + !is_alone);
+            for (int i = 0; !is_alone && rank == last && i < ranks; i++) {
+                MPI_Recv(column, 2, MPI_INT, i, 0, comm, MPI_STATUS_IGNORE);
+                if (receives)
+                    MPI_Send(out[0], 2, MPI_INT, i, 1, comm);
             }
             if (step == WARM_UP - 1) /* while its requests are pending */
                 MPI_Comm_free(&comm);
@@ -392,7 +492,7 @@ TEST(more_plans_than_are_kept_come_and_go_in_any_thread)
 }
 
 #ifdef OPEN_MPI
-TEST(a_small_receive_that_repeats_is_restarted_even_after_others_have_filled_the_cache)
+TEST(a_small_repeated_receive_is_restarted_though_others_filled_the_cache)
 {
     bool was_restarted = false;
     assert_true(send_many_shapes_to_self(MPI_COMM_SELF, 300));
@@ -417,17 +517,20 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_list_that_changes_after_mps_runs_is_refused_wherever_it_changes),
         cmocka_unit_test(a_repeated_receive_does_not_need_its_list_once_it_is_posted),
         cmocka_unit_test(a_message_of_the_wrong_length_names_the_slice_that_met_it),
+        cmocka_unit_test(a_long_message_stays_inside_a_large_receive_that_has_moved_far),
+        cmocka_unit_test(a_blocking_receive_names_the_slice_that_it_was_given),
         cmocka_unit_test(waitany_reports_each_repeated_receive_that_fails),
         cmocka_unit_test(a_repeated_receive_may_be_cancelled_abandoned_short_or_from_anyone),
         cmocka_unit_test(sendrecv_refuses_slices_that_have_come_to_overlap),
         cmocka_unit_test(a_plan_does_not_outlive_its_communicator),
         cmocka_unit_test(a_plan_does_not_mistake_a_new_datatype_for_a_freed_one),
+        cmocka_unit_test(none_of_a_crowd_of_faults_passes_for_the_sound_call),
+        cmocka_unit_test(calls_that_differ_in_one_thing_are_told_apart_in_a_crowd),
         cmocka_unit_test(a_window_may_slide_in_every_dimension_of_arrays_of_any_size),
         cmocka_unit_test(twins_of_any_slice_take_turns_and_arrive_whole),
         cmocka_unit_test(more_plans_than_are_kept_come_and_go_in_any_thread),
 #ifdef OPEN_MPI
-        cmocka_unit_test(
-            a_small_receive_that_repeats_is_restarted_even_after_others_have_filled_the_cache),
+        cmocka_unit_test(a_small_repeated_receive_is_restarted_though_others_filled_the_cache),
 #endif
     };
     (void)argv;
