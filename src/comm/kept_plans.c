@@ -160,7 +160,8 @@ void forget_plans_of(MPI_Comm comm)
     empty_all(dropped);
 }
 
-/* A datatype that was built from the whole list has a copy of it already. */
+/* The only datatype held so far is that of the wire. If it was built from the whole list, it has a
+ * copy of it already. */
 static bool own_the_runs(call *c, pending *p)
 {
     layout *l = &p->plan.layout;
@@ -218,7 +219,7 @@ bool keep_plan(call *c, pending *p, plan_key key, errand task, endpoint peer)
     p->kept.needs_confirming = p->kept.is_routed || s->run_count > FEW_RUNS;
     if (!enlist(p, key))
         return false;
-    if (!hold_the_element(c, p) || !own_the_runs(c, p)) {
+    if (!own_the_runs(c, p) || !hold_the_element(c, p)) {
         forget_plan(p);
         return false;
     }
