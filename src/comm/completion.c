@@ -26,7 +26,7 @@ static int conclude(const call_header *waiter, pending *request, const MPI_Statu
 
 int finish_slowly(const call_header *waiter, pending *request, MPI_Status *given)
 {
-    if (given != MPI_STATUS_IGNORE && request->is_done)
+    if (given && request->is_done)
         *given = request->status;
     return conclude(waiter, request, status_or(given, &request->status));
 }

@@ -17,13 +17,13 @@ ALWAYS_INLINE void expect_errors(const pending *request)
 /* For a request that a test has completed, or whose wait has ended in anything unusual. */
 int finish_slowly(const call_header *waiter, pending *request, MPI_Status *given);
 
-/* Waits for a request if need be, and returns its own result. */
+/* Waits for a request if need be, and returns its own result. `given` may be NULL. */
 ALWAYS_INLINE int finish(const call_header *waiter, pending *request, bool is_receive,
                          MPI_Status *given)
 {
     bool is_plain = false;
     if (LIKELY(!request->is_done)) {
-        MPI_Status *status = is_receive ? status_or(given, &request->status) : given;
+        MPI_Status *status = given ? given : is_receive ? &request->status : MPI_STATUS_IGNORE;
         if (is_receive)
             expect_errors(request);
         const int error = request->error = MPI_Wait(&request->raw, status);
@@ -32,7 +32,7 @@ ALWAYS_INLINE int finish(const call_header *waiter, pending *request, bool is_re
                               : error == MPI_SUCCESS;
     }
     const int result = LIKELY(is_plain) ? MPI_SUCCESS : finish_slowly(waiter, request, given);
-    if (given != MPI_STATUS_IGNORE)
+    if (given)
         given->MPI_ERROR = result;
     delete_request(request);
     return result;
@@ -57,7 +57,7 @@ ALWAYS_INLINE int finish_all(const call_header *waiter, request_list list, mps_r
     for (int pass = 0; pass < 2; pass++) {
         for (pending *next = pass == 0 ? list.sends : list.others; next;) {
             pending *request = next;
-            MPI_Status *status = statuses ? &statuses[request->index] : MPI_STATUS_IGNORE;
+            MPI_Status *status = statuses ? &statuses[request->index] : NULL;
             next = request->next;
             handles[request->index] = MPS_REQUEST_NULL;
             const int result = pass == 0 ? finish(waiter, request, false, status)

@@ -20,6 +20,17 @@ ALWAYS_INLINE int order_for(size_t count)
     return 64 - __builtin_clzll((count - (count > 0)) | (LEAST_CAPACITY - 1));
 }
 
+ALWAYS_INLINE size_t half_of_small_guard(size_t element_size, int order)
+{
+    return (element_size << order) + CACHE_LINE;
+}
+
+/* For a built-in element. 0 if no call has needed it yet. */
+ALWAYS_INLINE MPI_Datatype known_small_guard(const mps_slice *s, int order)
+{
+    return atomic_load_explicit(&small_guards[s->element][order], memory_order_acquire);
+}
+
 bool find_small_guard(call *c, const layout *l, int order, size_t half, MPI_Datatype *type);
 
 /* Two halves with a gap between them, of which the first holds `count` elements. Open MPI unpacks
@@ -27,17 +38,13 @@ bool find_small_guard(call *c, const layout *l, int order, size_t half, MPI_Data
 ALWAYS_INLINE bool plan_small_guard(call *c, const layout *l, size_t count, wire *w)
 {
     const int order = order_for(count);
-    const size_t half = (l->element.size << order) + CACHE_LINE;
+    const size_t half = half_of_small_guard(l->element.size, order);
     w->count = 2;
     w->is_staged = true;
     if (UNLIKELY(!(w->buffer = take(c, 2, half))))
         return false;
-    if (LIKELY(has_named_element(l->slice))) {
-        w->type =
-            atomic_load_explicit(&small_guards[l->slice->element][order], memory_order_acquire);
-        if (LIKELY(w->type))
-            return true;
-    }
+    if (has_named_element(l->slice) && LIKELY(w->type = known_small_guard(l->slice, order)))
+        return true;
     return find_small_guard(c, l, order, half, &w->type);
 }
 

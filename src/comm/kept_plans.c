@@ -3,8 +3,8 @@
 #include "slice/rows.h"
 #include "slice/strip.h"
 
-/* A plan gives way only once it has lain idle while this much was planned anew. So a program that
- * has more plans than fit goes on using those that do. */
+/* A plan gives way only once it has lain idle for this many calls. So a program that has more plans
+ * than fit goes on using those that do. */
 enum { STALE_AFTER = 4 * MOST_KEPT_PLANS };
 
 /* A larger buffer of its own costs a plan more in cache misses than keeping it saves. */
@@ -23,7 +23,7 @@ static bool comes_in_a_row(plan_key key)
 {
     enum { ORDER = 8 };
     static _Atomic(uint64_t) last[1 << ORDER];
-    const size_t place = key.caller * UINT64_C(0x9e3779b97f4a7c15) >> (64 - ORDER);
+    const size_t place = scrambled(key.caller) >> (64 - ORDER);
     return atomic_exchange_explicit(&last[place], key.digest, memory_order_relaxed) == key.digest;
 }
 
@@ -48,6 +48,7 @@ static void unlist(pending *p)
         *p->kept.listed = last;
         last->kept.listed = p->kept.listed;
         listed_bytes -= p->kept.bytes;
+        kept_plans.is_full = false;
     }
     p->kept.listed = NULL;
     p->home = NULL;
@@ -72,15 +73,16 @@ static bool has_room(size_t bytes)
     return listed_count < MOST_KEPT_PLANS && listed_bytes + bytes <= MOST_KEPT_BYTES;
 }
 
-/* Looks for stale plans among a few, or among more for a large newcomer. */
+/* Looks for stale plans among a few. A large newcomer looks at more, and counts as more calls. */
 static bool make_room(size_t bytes, pending **dropped)
 {
-    const uint64_t now = atomic_load_explicit(&kept_plans.clock, memory_order_relaxed);
-    for (size_t i = 0; i < 2 + bytes / 2048 && i < MOST_KEPT_PLANS; i++) {
+    const size_t effort = 2 + bytes / 2048;
+    const uint64_t now = tick(effort);
+    for (size_t i = 0; i < effort && i < MOST_KEPT_PLANS; i++) {
         if (has_room(bytes) || listed_count == 0)
             break;
         pending *old = listed[hand++ % listed_count];
-        if (now - old->kept.last_use > STALE_AFTER && move_if_idle(old, dropped))
+        if (now > old->kept.last_use + STALE_AFTER && move_if_idle(old, dropped))
             unlist(old);
     }
     return has_room(bytes);
@@ -105,8 +107,9 @@ static bool enlist(pending *p, plan_key key)
         p->kept.listed = &listed[listed_count++];
         *p->kept.listed = p;
         listed_bytes += p->kept.bytes;
+        kept_plans.is_full = listed_count == MOST_KEPT_PLANS;
         p->home = bucket_of(key);
-        p->kept.last_use = atomic_load_explicit(&kept_plans.clock, memory_order_relaxed);
+        p->kept.last_use = tick(0);
     }
     unlock_caches();
     empty_all(dropped);
@@ -204,6 +207,7 @@ bool keep_plan(call *c, pending *p, plan_key key, errand task, endpoint peer)
 {
     const layout *l = &p->plan.layout;
     const mps_slice *s = l->slice;
+    tick(1);
     if (!is_keepable(&p->plan, key, task))
         return false;
     ptrdiff_t array_bytes = 0;

@@ -6,7 +6,7 @@
 
 #include "comm/request_table.h"
 
-enum { MOST_KEPT_PLANS = 512, PLAN_BUCKET_BITS = 10, FEW_RUNS = 8, RUNS_IN_A_TICK = 16 };
+enum { MOST_KEPT_PLANS = 512, PLAN_BUCKET_BITS = 10, FEW_RUNS = 8 };
 
 /* What a call does with its slice: it sends or receives, and may do so in these ways. */
 typedef unsigned errand;
@@ -18,11 +18,26 @@ typedef struct {
     uint64_t digest;
 } plan_key;
 
+/* Threads may lose each other's writes to the atomics, which only delays a plan's keeping. */
 INTERNAL struct kept_plans {
     pending *idle[1 << PLAN_BUCKET_BITS];
-    _Atomic(uint64_t) clock;                            /* the work that has been planned anew */
-    _Atomic(uint64_t) recent[1 << PLAN_BUCKET_BITS][2]; /* and its digests */
+    _Atomic(uint64_t) clock; /* counts calls */
+    atomic_bool is_full;
+    _Atomic(uint64_t) recent[1 << PLAN_BUCKET_BITS][2]; /* digests of calls that had no plan */
 } kept_plans;
+
+ALWAYS_INLINE uint64_t tick(uint64_t calls)
+{
+    const uint64_t now = atomic_load_explicit(&kept_plans.clock, memory_order_relaxed) + calls;
+    atomic_store_explicit(&kept_plans.clock, now, memory_order_relaxed);
+    return now;
+}
+
+/* Its highest bits depend on all of the number's. */
+ALWAYS_INLINE uint64_t scrambled(uint64_t number)
+{
+    return number * UINT64_C(0x9e3779b97f4a7c15);
+}
 
 ALWAYS_INLINE purpose purpose_of(errand task)
 {
@@ -49,7 +64,7 @@ ALWAYS_INLINE plan_key key_of(const mps_slice *s, int dims, errand task, int lin
 #pragma GCC unroll 4
     for (int d = 0; d < dims; d++)
         sum = 9 * (sum + (uint64_t)s->length[d]) + (uint64_t)s->extent[d];
-    return (plan_key){caller, (sum + caller) * UINT64_C(0x9e3779b97f4a7c15)};
+    return (plan_key){caller, scrambled(sum + caller)};
 }
 
 ALWAYS_INLINE pending **bucket_of(plan_key key)
@@ -108,7 +123,7 @@ ALWAYS_INLINE pending *take_if_alike(pending **link, plan_key key, const mps_sli
         !is_alike(s, dims, &p->slice) || (p->kept.has_few_runs && !has_same_few_runs(s, &p->slice)))
         return NULL;
     *link = p->next;
-    p->kept.last_use = atomic_load_explicit(&kept_plans.clock, memory_order_relaxed);
+    p->kept.last_use = tick(1);
     const uintptr_t shift = corner_of(s, dims) - p->kept.corner;
     p->kept.corner += shift;
     shift_layout(&p->plan.layout, shift);
@@ -123,18 +138,21 @@ pending *take_idle_plan(plan_key key, const mps_slice *s, MPI_Comm comm);
 /* Compares a long list, and asks again for the route. A plan that no longer holds is dropped. */
 bool confirm_plan(pending *p, const mps_slice *s, purpose use, int line);
 
-/* Notes a call that is being planned anew. Threads may lose each other's notes here, which only
- * delays a plan's keeping. */
-ALWAYS_INLINE bool is_repeat(plan_key key, size_t runs)
+/* Whether a call that has no plan has come before, and should have its plan kept. Once the plans
+ * are all taken only one such call in 16 should, or shapes that recur by chance would churn them.
+ * Asking again after a yes gives the same answer. */
+ALWAYS_INLINE bool is_repeat(plan_key key)
 {
     _Atomic(uint64_t) *const pair = kept_plans.recent[bucket_of(key) - kept_plans.idle];
-    const uint64_t now = atomic_load_explicit(&kept_plans.clock, memory_order_relaxed);
     const uint64_t newer = atomic_load_explicit(&pair[0], memory_order_relaxed);
-    atomic_store_explicit(&kept_plans.clock, now + 1 + runs / RUNS_IN_A_TICK, memory_order_relaxed);
-    if (newer == key.digest || atomic_load_explicit(&pair[1], memory_order_relaxed) == key.digest)
+    if (newer != key.digest && atomic_load_explicit(&pair[1], memory_order_relaxed) != key.digest) {
+        atomic_store_explicit(&pair[1], newer, memory_order_relaxed);
+        atomic_store_explicit(&pair[0], key.digest, memory_order_relaxed);
+    } else if (!atomic_load_explicit(&kept_plans.is_full, memory_order_relaxed) ||
+               scrambled(tick(0)) >> 60 == 0) {
         return true;
-    atomic_store_explicit(&pair[1], newer, memory_order_relaxed);
-    atomic_store_explicit(&pair[0], key.digest, memory_order_relaxed);
+    }
+    tick(1);
     return false;
 }
 

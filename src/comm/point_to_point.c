@@ -13,9 +13,17 @@ COLD static int report_failed_post(call_header header, int error)
     return report_problem(&c, NULL);
 }
 
+/* A slot with a plan, if one is to be had without a `call`. */
+ALWAYS_INLINE pending *quick_plan(const mps_slice *s, errand task, int line, endpoint peer,
+                                  MPI_Comm comm)
+{
+    pending *p = recall_transfer(s, task, line, peer, comm);
+    return LIKELY(p) || !(task & RECEIVES) ? p : plan_passing_receive(s, task, line, peer, comm);
+}
+
 ALWAYS_INLINE bool prepare(call *c, const mps_slice *s, errand task, MPI_Comm comm, pending **p)
 {
-    *p = recall_transfer(s, task, c->header.site.line, *peer_in(&c->header, task), comm);
+    *p = quick_plan(s, task, c->header.site.line, *peer_in(&c->header, task), comm);
     return LIKELY(*p) || (*p = plan_transfer(c, s, task, comm));
 }
 
@@ -114,51 +122,64 @@ NEVER_INLINE static bool check_apart(call *c, const layout *out, const layout *i
            check_no_conflict(uses, 2, &c->held.memory, &c->problem);
 }
 
-NEVER_INLINE static bool send_then_probe(call *c, const pending *sent, const pending *received,
+NEVER_INLINE static bool send_then_probe(call *c, const wire *w, const pending *received,
                                          MPI_Status *status)
 {
     const endpoint dest = c->header.dest;
-    const wire *w = loaded_wire(sent);
     MPI_Request sending;
-    if (!posted(c,
-                MPI_Isend(w->buffer, w->count, w->type, dest.rank, dest.tag, sent->comm, &sending)))
+    if (!posted(c, MPI_Isend(w->buffer, w->count, w->type, dest.rank, dest.tag, received->comm,
+                             &sending)))
         return false;
-    const bool has_received = receive_now(c, &received->plan, c->header.source, sent->comm, status);
+    const bool has_received =
+        receive_now(c, &received->plan, c->header.source, received->comm, status);
     const int error = MPI_Wait(&sending, MPI_STATUS_IGNORE);
     return has_received && posted(c, error);
 }
 
 /* Not MPI_Sendrecv: it cannot probe, and on truncation it may leave the send pending. */
-ALWAYS_INLINE bool exchange(call *c, const pending *sent, pending *received, MPI_Status *status)
+ALWAYS_INLINE bool exchange(call *c, const wire *w, pending *received, MPI_Status *status)
 {
     const endpoint dest = c->header.dest;
     if (received->plan.probes_first)
-        return send_then_probe(c, sent, received, status);
+        return send_then_probe(c, w, received, status);
     if (!posted(c, post_receive(received, c->header.source.tag)))
         return false;
-    const wire *w = loaded_wire(sent);
     const bool has_sent =
-        posted(c, MPI_Send(w->buffer, w->count, w->type, dest.rank, dest.tag, sent->comm));
+        posted(c, MPI_Send(w->buffer, w->count, w->type, dest.rank, dest.tag, received->comm));
     if (UNLIKELY(!has_sent))
         MPI_Cancel(&received->raw);
     status = status_or(status, &received->status);
-    expect_truncation(sent->comm);
+    expect_truncation(received->comm);
     const int error = MPI_Wait(&received->raw, status);
     return has_sent && end_receive(c, &received->plan, c->header.source, error, status);
+}
+
+ALWAYS_INLINE bool lies_outside(const strip *rows, const layout *l)
+{
+    return (uintptr_t)rows->start >= l->end || (uintptr_t)rows->start + rows->bytes <= l->lowest;
 }
 
 int mps_sendrecv_at(mps_site site, const mps_slice *out, int dest, int out_tag, const mps_slice *in,
                     int source, int in_tag, MPI_Comm comm, MPI_Status *status)
 {
+    const endpoint to = {dest, out_tag}, from = {source, in_tag};
     call c;
+    strip rows;
     pending *sent = NULL, *received = NULL;
-    const bool ok = enter_transfer(&c, site, "mps_sendrecv", &(endpoint){dest, out_tag},
-                                   &(endpoint){source, in_tag}) &&
-                    prepare(&c, out, SENDS | IN_A_PAIR, comm, &sent) &&
-                    prepare(&c, in, RECEIVES | IN_A_PAIR, comm, &received) &&
-                    (!hulls_meet(&sent->plan.layout, &received->plan.layout) ||
-                     check_apart(&c, &sent->plan.layout, &received->plan.layout)) &&
-                    exchange(&c, sent, received, status);
+    const bool sends_rows = has_shortcut_for_rows(out, to, comm, &rows);
+    bool ok = enter_transfer(&c, site, "mps_sendrecv", &to, &from) &&
+              (sends_rows || prepare(&c, out, SENDS | IN_A_PAIR, comm, &sent)) &&
+              prepare(&c, in, RECEIVES | IN_A_PAIR, comm, &received);
+    if (ok && sends_rows && UNLIKELY(!lies_outside(&rows, &received->plan.layout)))
+        ok = (sent = plan_transfer(&c, out, SENDS | IN_A_PAIR, comm));
+    if (ok && sent && hulls_meet(&sent->plan.layout, &received->plan.layout))
+        ok = check_apart(&c, &sent->plan.layout, &received->plan.layout);
+    if (LIKELY(ok)) {
+        wire of_rows;
+        if (!sent)
+            of_rows = wire_of_rows(out, &rows);
+        ok = exchange(&c, sent ? loaded_wire(sent) : &of_rows, received, status);
+    }
     if (UNLIKELY(!ok) && received)
         forget_plan(received);
     if (LIKELY(received))
@@ -201,13 +222,11 @@ NEVER_INLINE static int post_the_long_way(mps_site site, const mps_slice *s, int
                                           MPI_Comm comm, mps_request *request, errand task)
 {
     const bool is_send = !(task & RECEIVES);
-    const char *name = is_send                   ? "mps_isend"
-                       : (task & MAY_FALL_SHORT) ? "mps_irecv_upto"
-                                                 : "mps_irecv";
     const endpoint peer = {rank, tag};
     call c;
     pending *p = NULL;
-    if (enter_transfer(&c, site, name, is_send ? &peer : NULL, is_send ? NULL : &peer) &&
+    if (enter_transfer(&c, site, name_of_request(task), is_send ? &peer : NULL,
+                       is_send ? NULL : &peer) &&
         check_pointer(&c, request, "the request's address") &&
         (p = plan_transfer(&c, s, task, comm))) {
         leave_call();
@@ -222,21 +241,20 @@ ALWAYS_INLINE int nonblocking_call(mps_site site, const mps_slice *s, int rank, 
                                    MPI_Comm comm, mps_request *request, errand task)
 {
     const endpoint peer = {rank, tag};
-    pending *p = LIKELY(request) ? recall_transfer(s, task, site.line, peer, comm) : NULL;
+    pending *p = LIKELY(request) ? quick_plan(s, task, site.line, peer, comm) : NULL;
     return LIKELY(p) ? post(p, site, task, tag, request)
                      : post_the_long_way(site, s, rank, tag, comm, request, task);
 }
 
-/* Whole rows need no plan. With gaps, a kept plan is quicker. */
 ALWAYS_INLINE int isend_rows(pending *p, mps_site site, const mps_slice *s, const strip *found,
                              endpoint dest, MPI_Comm comm, mps_request *request)
 {
     start_header(&p->header, site, "mps_isend");
     name_endpoints(&p->header, &dest, NULL);
     *request = start_request(p, SENDING);
+    const wire w = wire_of_rows(s, found);
     library_call_depth++;
-    const int error = MPI_Isend(found->start, (int)found->count, named_types[s->element].datatype,
-                                dest.rank, dest.tag, comm, &p->raw);
+    const int error = MPI_Isend(w.buffer, w.count, w.type, dest.rank, dest.tag, comm, &p->raw);
     leave_call();
     return LIKELY(error == MPI_SUCCESS) ? error : drop_failed_post(p, error, request);
 }
@@ -247,8 +265,7 @@ int mps_isend_at(mps_site site, const mps_slice *s, int dest, int tag, MPI_Comm 
     const endpoint to = {dest, tag};
     strip found;
     pending *p;
-    if (s->length[1] == s->extent[1] && LIKELY(request) && has_shortcut(s, to, comm, 0, &found) &&
-        LIKELY(p = unused_slot()))
+    if (LIKELY(request) && has_shortcut_for_rows(s, to, comm, &found) && LIKELY(p = unused_slot()))
         return isend_rows(p, site, s, &found, to, comm, request);
     return nonblocking_call(site, s, dest, tag, comm, request, SENDS | COMPLETES_LATER);
 }

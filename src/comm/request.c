@@ -32,7 +32,7 @@ static int complete(const call *waiter, mps_request *handle, MPI_Status *status)
 {
     pending *request = find_request(*handle);
     *handle = MPS_REQUEST_NULL;
-    return request ? finish_any(&waiter->header, request, status_or(status, MPI_STATUS_IGNORE))
+    return request ? finish_any(&waiter->header, request, status_or(status, NULL))
                    : give_empty_status(status);
 }
 
@@ -77,7 +77,7 @@ int mps_wait_at(mps_site site, mps_request *request, MPI_Status *status)
     library_call_depth++;
     start_header(&waiter, site, "mps_wait");
     *request = MPS_REQUEST_NULL;
-    const int result = finish_any(&waiter, found, status_or(status, MPI_STATUS_IGNORE));
+    const int result = finish_any(&waiter, found, status_or(status, NULL));
     finish_step();
     return result;
 }

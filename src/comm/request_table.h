@@ -24,6 +24,8 @@ typedef struct {
     struct pending **listed;      /* its place among the kept plans, or NULL */
 } plan_record;
 
+enum { SLOT_AREA = 1280 }; /* enough to guard a receive of 512 bytes */
+
 typedef struct pending {
     mps_request handle;
     request_role role;
@@ -44,7 +46,7 @@ typedef struct pending {
     holdings held;
     int error;
     MPI_Status status;
-    char area[1024];
+    _Alignas(max_align_t) char area[SLOT_AREA];
 } pending;
 
 /* Page k has 2^k slots. Pages never move, so finding a slot needs no lock. A handle has the page in

@@ -1,10 +1,16 @@
-/* A message's latency counts the work before its send, so the commonest sends are posted without
- * setting up a call or a plan. Any send that is in doubt goes another way, which can refuse it. */
+/* A small message's latency counts all the work around it, so the commonest sends and receives are
+ * posted without setting up a call. One that is in doubt goes another way, which can refuse it. */
 #ifndef MPISLICE_COMM_SHORTCUT_H
 #define MPISLICE_COMM_SHORTCUT_H
 
-#include "comm/wire.h"
+#include "comm/transfer.h"
 #include "slice/strip.h"
+
+ALWAYS_INLINE bool is_known_peer(MPI_Comm comm, int rank)
+{
+    const communicator *known = known_communicator(comm);
+    return LIKELY(known) && is_running() && has_peer(known, rank);
+}
 
 /* A strip with gaps must fit in `room_bytes`. */
 ALWAYS_INLINE bool has_shortcut(const mps_slice *s, endpoint dest, MPI_Comm comm, size_t room_bytes,
@@ -13,18 +19,35 @@ ALWAYS_INLINE bool has_shortcut(const mps_slice *s, endpoint dest, MPI_Comm comm
     if (!is_strip(s, TO_READ, found) || UNLIKELY(found->count > INT_MAX) ||
         (has_gaps(found) && found->bytes > room_bytes))
         return false;
-    const communicator *known = known_communicator(comm);
-    return LIKELY(known) && is_running() && has_peer(known, dest.rank) && is_tag(dest.tag);
+    return is_known_peer(comm, dest.rank) && is_tag(dest.tag);
+}
+
+/* For a call that has no room to pack in. The first test spares most slices with gaps the rest. */
+ALWAYS_INLINE bool has_shortcut_for_rows(const mps_slice *s, endpoint dest, MPI_Comm comm,
+                                         strip *found)
+{
+    return s->length[1] == s->extent[1] && has_shortcut(s, dest, comm, 0, found);
+}
+
+ALWAYS_INLINE wire wire_of_rows(const mps_slice *s, const strip *found)
+{
+    return (wire){found->start, (int)found->count, named_types[s->element].datatype, false};
 }
 
 /* A strip with gaps is packed into `room`. */
 ALWAYS_INLINE wire wire_of_strip(const mps_slice *s, const strip *found, char *room)
 {
-    const wire w = {has_gaps(found) ? room : found->start, (int)found->count,
-                    named_types[s->element].datatype, has_gaps(found)};
-    if (w.is_staged)
+    wire w = wire_of_rows(s, found);
+    if (has_gaps(found)) {
+        w.buffer = room;
         copy_chunks(room, found->width, found->start, found->stride, found->rows, found->width);
+    }
     return w;
 }
+
+/* Plans the receive of a small strip that has no kept plan. NULL for any other; for a repeat, whose
+ * plan is to be kept; and among threads, where a kept plan has not been looked for yet. */
+pending *plan_passing_receive(const mps_slice *s, errand task, int line, endpoint source,
+                              MPI_Comm comm);
 
 #endif

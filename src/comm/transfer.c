@@ -63,7 +63,7 @@ static bool outlive_call(call *c, pending *p, bool is_kept)
 
 static bool plan_errand(call *c, receive *r, errand task, int peer)
 {
-    r->rule = (task & MAY_FALL_SHORT) ? AT_MOST : EXACTLY;
+    r->rule = rule_of(task);
     return (task & RECEIVES)
                ? plan_receive(c, r, peer, (task & COMPLETES_LATER) ? NONBLOCKING : BLOCKING)
                : plan_send(c, r, peer);
@@ -82,7 +82,7 @@ static pending *plan_anew(call *c, plan_key key, const mps_slice *s, errand task
     scratch_use_area(&c->held.memory, p->area, sizeof p->area);
     bool ok =
         check_transferred(c, s, task, &p->plan.layout) && plan_errand(c, &p->plan, task, peer.rank);
-    const bool is_kept = ok && is_repeat(key, s->run_count) && keep_plan(c, p, key, task, peer);
+    const bool is_kept = ok && is_repeat(key) && keep_plan(c, p, key, task, peer);
     ok = ok && (!is_posted_receive(task) || outlive_call(c, p, is_kept));
     if (!is_kept && !holds_nothing(&c->held))
         p->home = NULL;

@@ -34,6 +34,18 @@ ALWAYS_INLINE endpoint *peer_in(call_header *header, errand task)
     return (task & RECEIVES) ? &header->source : &header->dest;
 }
 
+ALWAYS_INLINE length_rule rule_of(errand task)
+{
+    return (task & MAY_FALL_SHORT) ? AT_MOST : EXACTLY;
+}
+
+ALWAYS_INLINE const char *name_of_request(errand task)
+{
+    return !(task & RECEIVES)        ? "mps_isend"
+           : (task & MAY_FALL_SHORT) ? "mps_irecv_upto"
+                                     : "mps_irecv";
+}
+
 /* Lets a message describe the slice that a kept plan now serves. */
 ALWAYS_INLINE void note_slice(pending *p, const mps_slice *s, int dims, errand task)
 {

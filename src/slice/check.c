@@ -194,18 +194,6 @@ bool check_slice(const mps_slice *s, purpose use, layout *l, scratch *memory, pr
     strip found;
     if (!is_strip(s, use, &found))
         return check_other_than_strip(s, use, l, memory, p);
-    set_named_element(s, &l->element);
-    l->slice = s;
-    l->count = found.count;
-    l->bytes = found.bytes;
-    l->start = found.start;
-    l->pattern.chunk = has_gaps(&found) ? found.width : found.bytes;
-    l->pattern.depth = has_gaps(&found);
-    l->pattern.loops[0] = (loop){found.rows, found.stride};
-    l->lowest = (uintptr_t)found.start;
-    l->end = l->lowest + (found.rows - 1) * found.stride + found.width;
-    l->ascends = true;
-    l->row_stride = found.stride;
-    l->pieces = NULL;
+    lay_out_strip(s, &found, l);
     return true;
 }

@@ -62,4 +62,21 @@ ALWAYS_INLINE bool has_gaps(const strip *s)
     return s->width != s->stride && s->rows > 1;
 }
 
+ALWAYS_INLINE void lay_out_strip(const mps_slice *s, const strip *found, layout *l)
+{
+    set_named_element(s, &l->element);
+    l->slice = s;
+    l->count = found->count;
+    l->bytes = found->bytes;
+    l->start = found->start;
+    l->pattern.chunk = has_gaps(found) ? found->width : found->bytes;
+    l->pattern.depth = has_gaps(found);
+    l->pattern.loops[0] = (loop){found->rows, found->stride};
+    l->lowest = (uintptr_t)found->start;
+    l->end = l->lowest + (found->rows - 1) * found->stride + found->width;
+    l->ascends = true;
+    l->row_stride = found->stride;
+    l->pieces = NULL;
+}
+
 #endif

@@ -147,11 +147,11 @@ static mps_slice column_of(const void *base, mps_element element, unsigned flags
 
 TEST(a_fault_is_refused_however_like_a_sound_call_it_is)
 {
-    int grid[4][4];
-    struct {
+    static int grid[4][4];
+    static struct {
         int members[2];
     } pairs[2];
-    struct {
+    static struct {
         int members[3];
     } triples[2];
     const mps_slice good = column_of(grid, MPS_INT, 0, sizeof grid);
@@ -496,7 +496,7 @@ TEST(a_small_repeated_receive_is_restarted_though_others_filled_the_cache)
 {
     bool was_restarted = false;
     assert_true(send_many_shapes_to_self(MPI_COMM_SELF, 300));
-    for (int step = 0; step < 5000 && !was_restarted; step++) {
+    for (int step = 0; step < 20000 && !was_restarted; step++) {
         int in = -1;
         mps_request request;
         assert_ok(mps_irecv(MPS_VALUE(in), rank, 0, WORLD, &request));

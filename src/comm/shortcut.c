@@ -1,0 +1,43 @@
+#include "comm/shortcut.h"
+
+pending *plan_passing_receive(const mps_slice *s, errand task, int line, endpoint source,
+                              MPI_Comm comm)
+{
+    strip found;
+    if (calls_are_concurrent || !is_strip(s, TO_WRITE, &found) || found.bytes >= SMALL_BYTES ||
+        !is_known_peer(comm, source.rank) || !has_valid_tag(source, true))
+        return NULL;
+    wire w = wire_of_rows(s, &found);
+    if (runtime.overruns_receives) {
+        const int order = order_for(found.count);
+        w = (wire){NULL, 2, known_small_guard(s, order), true};
+        if (!w.type || 2 * half_of_small_guard(s->element_size, order) > SLOT_AREA)
+            return NULL;
+    } else if (has_gaps(&found)) {
+        return NULL;
+    }
+    pending *p = is_repeat(key_of(s, dims_to_compare(s), task, line, source.rank, comm))
+                     ? NULL
+                     : unused_slot();
+    if (!p)
+        return NULL;
+    layout *l = &p->plan.layout;
+    lay_out_strip(s, &found, l);
+    p->plan.wire = w;
+    if (w.is_staged) {
+        p->plan.wire.buffer = p->area;
+        p->plan.move = mover_for(l, UNPACKING);
+    }
+    p->plan.rule = rule_of(task);
+    p->plan.probes_first = false;
+    p->comm = comm;
+    p->header.source = source;
+    if (task & COMPLETES_LATER) {
+        p->header.name = name_of_request(task);
+        p->header.has = HAS_SOURCE;
+        p->planned_role = RECEIVING;
+        p->slice = *s;
+        l->slice = &p->slice;
+    }
+    return p;
+}
