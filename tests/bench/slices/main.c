@@ -74,6 +74,19 @@ static void race_changing_runs(size_t size)
         free_region(&lists[i]);
 }
 
+/* The same row of an array whose size is new at each call, so that no plan is of use again. */
+static void race_changing_arrays(int columns)
+{
+    enum { SIZES = 8192 };
+    region *rows = allocate(SIZES * sizeof *rows);
+    for (int i = 0; i < SIZES; i++)
+        rows[i] = make_window(sizeof(double), (int[]){1, SIZES - i, columns}, (int[]){0, 0, 0},
+                              (int[]){1, 1, columns});
+    for (transfer_form form = ROUND_TRIP; form <= SENDRECV; form++)
+        race_transfer("changing array", form, rows, SIZES);
+    free(rows);
+}
+
 static void race_grids(void)
 {
     static const int scattered_sides[] = {32, 64, 128, 360, 1000, 1440};
@@ -100,6 +113,8 @@ int main(int argc, char **argv)
                 race_shapes(element_sizes[e], message_sizes[m]);
         race_changing_runs(element_sizes[e]);
     }
+    for (int columns = 1; columns <= 64; columns *= 8)
+        race_changing_arrays(columns);
     race_grids();
     MPI_Finalize();
     return 0;

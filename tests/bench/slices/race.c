@@ -76,12 +76,14 @@ static void check_agreement(const workload *work, char *memory, const contender 
 /* Untimed steps come first, since the last contender has left other things in the caches. */
 static double time_step(const contender *c, void *state, unsigned steps)
 {
-    const unsigned warm_up = steps / 4 + 1;
-    for (unsigned turn = 0; turn < warm_up; turn++)
+    static unsigned next_turn; /* so that work that changes does not start again in each batch */
+    const unsigned first = next_turn + steps / 4 + 1;
+    for (unsigned turn = next_turn; turn != first; turn++)
         c->step(state, turn);
+    next_turn = first + steps;
     MPI_Barrier(MPI_COMM_WORLD);
     const double start = MPI_Wtime();
-    for (unsigned turn = warm_up; turn < warm_up + steps; turn++)
+    for (unsigned turn = first; turn != first + steps; turn++)
         c->step(state, turn);
     double seconds = (MPI_Wtime() - start) / steps;
     MPI_Allreduce(MPI_IN_PLACE, &seconds, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);

@@ -9,7 +9,7 @@
 extern "C" {
 #endif
 
-typedef void step_function(void *state, unsigned turn); /* turns count from 0 */
+typedef void step_function(void *state, unsigned turn); /* each step has the next turn */
 
 typedef struct {
     const char *name;

@@ -77,10 +77,14 @@ def transfers(
 ) -> Callable[[Race], bool]:
     return lambda race: (
         race.kind in kinds
-        and race.shape != "changing runs"
+        and not race.shape.startswith("changing")
         and (race.size >= LARGE) == is_large
         and family in (None, family_of(race))
     )
+
+
+def never_repeating(kinds: Sequence[str]) -> Callable[[Race], bool]:
+    return lambda race: race.kind in kinds and race.shape == "changing array"
 
 
 def of_kind(kind: str) -> Callable[[Race], bool]:
@@ -94,6 +98,8 @@ GOALS = [
     Goal("Under 4 KB, nonblocking", BEST, 1.25, transfers(["nonblocking"], False)),
     Goal("Under 4 KB, exchange", BEST, 1.25, transfers(["exchange"], False)),
     Goal("Under 4 KB, sendrecv", BEST, 1.25, transfers(["sendrecv"], False)),
+    Goal("Under 4 KB, trips that never repeat", RAW, 1.25, never_repeating(TRIPS)),
+    Goal("Under 4 KB, exchanges that never repeat", RAW, 1.25, never_repeating(EXCHANGES)),
     Goal("Contiguous, blocking", RAW, 1.02, transfers(["blocking"], True, "rows"), ["raw"]),
     Goal("Contiguous, nonblocking", RAW, 1.02, transfers(["nonblocking"], True, "rows"), ["raw"]),
     Goal("Contiguous, exchange", RAW, 1.02, transfers(["exchange"], True, "rows"), ["raw"]),

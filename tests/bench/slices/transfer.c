@@ -207,7 +207,7 @@ void race_transfer(const char *shape, transfer_form form, const region *regions,
     char *memory = allocate(work.memory_bytes);
     transfer t = {.regions = regions,
                   .region_count = count,
-                  .is_contiguous = bytes == array_bytes(regions),
+                  .is_contiguous = regions->form == MATRIX && regions->width == regions->row_stride,
                   .is_blocking = form == ROUND_TRIP || form == SENDRECV,
                   .resends = form == EXCHANGE_OF_OLD_DATA,
                   .arrays = {memory, memory + spacing},
