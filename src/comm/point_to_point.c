@@ -122,36 +122,29 @@ NEVER_INLINE static bool check_apart(call *c, const layout *out, const layout *i
            check_no_conflict(uses, 2, &c->held.memory, &c->problem);
 }
 
-NEVER_INLINE static bool send_then_probe(call *c, const wire *w, const pending *received,
-                                         MPI_Status *status)
+ALWAYS_INLINE bool restart_and_wait(call *c, pending *p, MPI_Status *status)
 {
-    const endpoint dest = c->header.dest;
-    MPI_Request sending;
-    if (!posted(c, MPI_Isend(w->buffer, w->count, w->type, dest.rank, dest.tag, received->comm,
-                             &sending)))
+    if (!posted(c, post_receive(p, c->header.source.tag)))
         return false;
-    const bool has_received =
-        receive_now(c, &received->plan, c->header.source, received->comm, status);
-    const int error = MPI_Wait(&sending, MPI_STATUS_IGNORE);
-    return has_received && posted(c, error);
+    status = status_or(status, &p->status);
+    expect_truncation(p->comm);
+    return end_receive(c, &p->plan, c->header.source, MPI_Wait(&p->raw, status), status);
 }
 
-/* Not MPI_Sendrecv: it cannot probe, and on truncation it may leave the send pending. */
+/* Not MPI_Sendrecv: it cannot probe, and on truncation it may leave the send pending. The send goes
+ * first, so that one that fails takes no message with it. */
 ALWAYS_INLINE bool exchange(call *c, const wire *w, pending *received, MPI_Status *status)
 {
     const endpoint dest = c->header.dest;
-    if (received->plan.probes_first)
-        return send_then_probe(c, w, received, status);
-    if (!posted(c, post_receive(received, c->header.source.tag)))
+    MPI_Comm comm = received->comm;
+    MPI_Request sending;
+    if (!posted(c, MPI_Isend(w->buffer, w->count, w->type, dest.rank, dest.tag, comm, &sending)))
         return false;
-    const bool has_sent =
-        posted(c, MPI_Send(w->buffer, w->count, w->type, dest.rank, dest.tag, received->comm));
-    if (UNLIKELY(!has_sent))
-        MPI_Cancel(&received->raw);
-    status = status_or(status, &received->status);
-    expect_truncation(received->comm);
-    const int error = MPI_Wait(&received->raw, status);
-    return has_sent && end_receive(c, &received->plan, c->header.source, error, status);
+    const bool has_received = received->is_persistent
+                                  ? restart_and_wait(c, received, status)
+                                  : receive_now(c, &received->plan, c->header.source, comm, status);
+    const int error = MPI_Wait(&sending, MPI_STATUS_IGNORE);
+    return has_received && posted(c, error);
 }
 
 ALWAYS_INLINE bool lies_outside(const strip *rows, const layout *l)
@@ -227,11 +220,13 @@ NEVER_INLINE static int post_the_long_way(mps_site site, const mps_slice *s, int
     pending *p = NULL;
     if (enter_transfer(&c, site, name_of_request(task), is_send ? &peer : NULL,
                        is_send ? NULL : &peer) &&
-        check_pointer(&c, request, "the request's address") &&
-        (p = plan_transfer(&c, s, task, comm))) {
+        (p = plan_transfer(&c, s, task, comm)) &&
+        check_pointer(&c, request, "the request's address")) {
         leave_call();
         return post(p, site, task, tag, request);
     }
+    if (p)
+        return_slot(p);
     if (request)
         *request = MPS_REQUEST_NULL;
     return end_call(&c, false);

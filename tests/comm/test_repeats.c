@@ -388,6 +388,42 @@ TEST(sendrecv_refuses_slices_that_have_come_to_overlap)
     }
 }
 
+TEST(a_sendrecv_whose_send_fails_leaves_the_incoming_message)
+{
+    int out[1][2] = {{0}}, in[2], is_there;
+    MPI_Datatype uncommitted;
+    MPI_Request sending;
+    MPI_Type_contiguous(1, MPI_INT, &uncommitted);
+    warm_up(BY_SENDRECV, MPS_ARRAY(out), MPS_ARRAY(in), WORLD);
+    MPI_Isend(out, 2, MPI_INT, NEXT, 0, WORLD, &sending);
+    MPI_Probe(PREVIOUS, 0, WORLD, MPI_STATUS_IGNORE);
+    assert_int_equal(
+        pass_on(BY_SENDRECV, mps_typed(MPS_ARRAY(out), uncommitted), MPS_ARRAY(in), 0, WORLD),
+        MPI_ERR_TYPE);
+    MPI_Iprobe(PREVIOUS, 0, WORLD, &is_there, MPI_STATUS_IGNORE);
+    assert_true(is_there);
+    MPI_Recv(in, 2, MPI_INT, PREVIOUS, 0, WORLD, MPI_STATUS_IGNORE);
+    MPI_Wait(&sending, MPI_STATUS_IGNORE);
+    MPI_Type_free(&uncommitted);
+}
+
+/* MPICH takes an error in MPI_Wait to the world's handler, whatever the request's communicator. */
+TEST(a_long_message_in_sendrecv_does_not_reach_the_handler_of_the_world)
+{
+    int out[4] = {0}, in[2];
+    MPI_Comm comm;
+    MPI_Errhandler usual;
+    MPI_Comm_dup(WORLD, &comm);
+    warm_up(BY_SENDRECV, MPS_PTR(out, 2), MPS_ARRAY(in), comm);
+    MPI_Comm_get_errhandler(WORLD, &usual);
+    MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_ARE_FATAL);
+    assert_refused(pass_on(BY_SENDRECV, MPS_ARRAY(out), MPS_ARRAY(in), 0, comm), MPI_ERR_TRUNCATE,
+                   "too long");
+    MPI_Comm_set_errhandler(WORLD, usual);
+    MPI_Errhandler_free(&usual);
+    MPI_Comm_free(&comm);
+}
+
 /* MPI gives the handle of a freed communicator to the next, which here has fewer ranks. */
 TEST(a_plan_does_not_outlive_its_communicator)
 {
@@ -522,6 +558,8 @@ int main(int argc, char **argv)
         cmocka_unit_test(waitany_reports_each_repeated_receive_that_fails),
         cmocka_unit_test(a_repeated_receive_may_be_cancelled_abandoned_short_or_from_anyone),
         cmocka_unit_test(sendrecv_refuses_slices_that_have_come_to_overlap),
+        cmocka_unit_test(a_sendrecv_whose_send_fails_leaves_the_incoming_message),
+        cmocka_unit_test(a_long_message_in_sendrecv_does_not_reach_the_handler_of_the_world),
         cmocka_unit_test(a_plan_does_not_outlive_its_communicator),
         cmocka_unit_test(a_plan_does_not_mistake_a_new_datatype_for_a_freed_one),
         cmocka_unit_test(none_of_a_crowd_of_faults_passes_for_the_sound_call),
