@@ -9,8 +9,8 @@
 /* Done just before waiting. The communicator may be gone by then, unless the plan is still kept. */
 ALWAYS_INLINE void expect_errors(const pending *request)
 {
-    if (request->role == RECEIVING && (LIKELY(!calls_are_concurrent && request->kept.listed) ||
-                                       known_communicator(request->comm)))
+    if (request->role == RECEIVING &&
+        (LIKELY(!calls_are_concurrent && request->kept.place) || known_communicator(request->comm)))
         expect_truncation(request->comm);
 }
 

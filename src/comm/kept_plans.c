@@ -14,8 +14,8 @@ enum { MOST_KEPT_STAGING = 64 << 10 };
 enum { MOST_KEPT_BYTES = 128 << 20, BYTES_OF_A_RUN = 96 };
 
 struct kept_plans kept_plans;
-static pending *listed[MOST_KEPT_PLANS];
-static size_t listed_count, listed_bytes, hand;
+static pending *all_kept[MOST_KEPT_PLANS];
+static size_t kept_count, kept_bytes, hand;
 
 /* Whether the same line last planned the same for this peer. Plans that take turns at a line are
  * better off sharing one buffer, which stays in the cache. */
@@ -41,16 +41,16 @@ static bool is_keepable(const receive *plan, plan_key key, errand task)
 }
 
 /* The next four run under the lock. */
-static void unlist(pending *p)
+static void stop_keeping(pending *p)
 {
-    if (p->kept.listed) {
-        pending *last = listed[--listed_count];
-        *p->kept.listed = last;
-        last->kept.listed = p->kept.listed;
-        listed_bytes -= p->kept.bytes;
+    if (p->kept.place) {
+        pending *last = all_kept[--kept_count];
+        *p->kept.place = last;
+        last->kept.place = p->kept.place;
+        kept_bytes -= p->kept.bytes;
         kept_plans.is_full = false;
     }
-    p->kept.listed = NULL;
+    p->kept.place = NULL;
     p->home = NULL;
 }
 
@@ -70,7 +70,7 @@ static bool move_if_idle(pending *p, pending **list)
 
 static bool has_room(size_t bytes)
 {
-    return listed_count < MOST_KEPT_PLANS && listed_bytes + bytes <= MOST_KEPT_BYTES;
+    return kept_count < MOST_KEPT_PLANS && kept_bytes + bytes <= MOST_KEPT_BYTES;
 }
 
 /* Looks for stale plans among a few. A large newcomer looks at more, and counts as more calls. */
@@ -79,11 +79,11 @@ static bool make_room(size_t bytes, pending **dropped)
     const size_t effort = 2 + bytes / 2048;
     const uint64_t now = tick(effort);
     for (size_t i = 0; i < effort && i < MOST_KEPT_PLANS; i++) {
-        if (has_room(bytes) || listed_count == 0)
+        if (has_room(bytes) || kept_count == 0)
             break;
-        pending *old = listed[hand++ % listed_count];
+        pending *old = all_kept[hand++ % kept_count];
         if (now > old->kept.last_use + STALE_AFTER && move_if_idle(old, dropped))
-            unlist(old);
+            stop_keeping(old);
     }
     return has_room(bytes);
 }
@@ -98,28 +98,28 @@ static void empty_all(pending *list)
     }
 }
 
-static bool enlist(pending *p, plan_key key)
+static bool start_keeping(pending *p, plan_key key)
 {
     pending *dropped = NULL;
     lock_caches();
-    const bool is_enlisted = make_room(p->kept.bytes, &dropped);
-    if (is_enlisted) {
-        p->kept.listed = &listed[listed_count++];
-        *p->kept.listed = p;
-        listed_bytes += p->kept.bytes;
-        kept_plans.is_full = listed_count == MOST_KEPT_PLANS;
+    const bool is_kept = make_room(p->kept.bytes, &dropped);
+    if (is_kept) {
+        p->kept.place = &all_kept[kept_count++];
+        *p->kept.place = p;
+        kept_bytes += p->kept.bytes;
+        kept_plans.is_full = kept_count == MOST_KEPT_PLANS;
         p->home = bucket_of(key);
         p->kept.last_use = tick(0);
     }
     unlock_caches();
     empty_all(dropped);
-    return is_enlisted;
+    return is_kept;
 }
 
 void forget_plan(pending *p)
 {
     lock_caches();
-    unlist(p);
+    stop_keeping(p);
     unlock_caches();
 }
 
@@ -134,14 +134,14 @@ pending *take_idle_plan(plan_key key, const mps_slice *s, MPI_Comm comm)
     return p;
 }
 
-bool confirm_plan(pending *p, const mps_slice *s, purpose use, int line)
+bool confirm_plan(pending *p, const mps_slice *s, errand task, int line)
 {
     const bool has_same_list = !(s->flags & MPS_HAS_RUNS_) ||
                                (has_like_list(s, &p->slice) &&
                                 same_runs(s->runs, p->slice.runs, s->run_count, p->kept.abridged));
-    if (has_same_list &&
-        (!p->kept.is_routed ||
-         is_large_slice_better_packed(line, &p->plan.layout, use) == p->plan.wire.is_staged))
+    if (has_same_list && (!p->kept.is_routed ||
+                          is_large_slice_better_packed(line, &p->plan.layout, purpose_of(task),
+                                                       mode_of(task)) == p->plan.wire.is_staged))
         return true;
     forget_plan(p);
     empty_slot(p);
@@ -152,11 +152,11 @@ void forget_plans_of(MPI_Comm comm)
 {
     pending *dropped = NULL;
     lock_caches();
-    for (size_t i = listed_count; i-- > 0;) {
-        pending *p = listed[i];
+    for (size_t i = kept_count; i-- > 0;) {
+        pending *p = all_kept[i];
         if (p->comm == comm) {
             move_if_idle(p, &dropped);
-            unlist(p);
+            stop_keeping(p);
         }
     }
     unlock_caches();
@@ -221,7 +221,7 @@ bool keep_plan(call *c, pending *p, plan_key key, errand task, endpoint peer)
                         peer.rank != MPI_PROC_NULL;
     p->kept.has_few_runs = s->run_count > 0 && s->run_count <= FEW_RUNS;
     p->kept.needs_confirming = p->kept.is_routed || s->run_count > FEW_RUNS;
-    if (!enlist(p, key))
+    if (!start_keeping(p, key))
         return false;
     if (!own_the_runs(c, p) || !hold_the_element(c, p)) {
         forget_plan(p);

@@ -44,6 +44,11 @@ ALWAYS_INLINE purpose purpose_of(errand task)
     return (task & RECEIVES) ? TO_WRITE : TO_READ;
 }
 
+ALWAYS_INLINE call_mode mode_of(errand task)
+{
+    return (task & COMPLETES_LATER) ? NONBLOCKING : BLOCKING;
+}
+
 ALWAYS_INLINE bool is_posted_receive(errand task)
 {
     return (task & RECEIVES) && (task & COMPLETES_LATER);
@@ -136,7 +141,7 @@ ALWAYS_INLINE pending *take_if_alike(pending **link, plan_key key, const mps_sli
 pending *take_idle_plan(plan_key key, const mps_slice *s, MPI_Comm comm);
 
 /* Compares a long list, and asks again for the route. A plan that no longer holds is dropped. */
-bool confirm_plan(pending *p, const mps_slice *s, purpose use, int line);
+bool confirm_plan(pending *p, const mps_slice *s, errand task, int line);
 
 /* Whether a call that has no plan has come before, and should have its plan kept. Once the plans
  * are all taken only one such call in 16 should, or shapes that recur by chance would churn them.

@@ -6,11 +6,6 @@
 #include "slice/copy.h"
 
 typedef enum { EXACTLY, AT_MOST } length_rule;
-typedef enum {
-    BLOCKING,
-    AMONG_OTHERS, /* blocking, with other receives that a probe would keep waiting */
-    NONBLOCKING
-} call_mode;
 
 typedef struct {
     layout layout;

@@ -61,7 +61,7 @@ static void warn_of(const pending *request)
     warn_of_problem(&c);
 }
 
-void warn_of_pending_requests(void)
+void close_request_table(void)
 {
     size_t slots_in_use = ((size_t)1 << next_order) - ((size_t)1 << FIRST_PAGE);
     for (int order = FIRST_PAGE; order < next_order; order++) {

@@ -21,7 +21,7 @@ typedef struct {
     bool is_routed;               /* it could be packed or not */
     bool needs_confirming;        /* it is routed, or has many runs */
     const abridged_run *abridged; /* its list of runs, or NULL */
-    struct pending **listed;      /* its place among the kept plans, or NULL */
+    struct pending **place;       /* its place among the kept plans, or NULL */
 } plan_record;
 
 enum { SLOT_AREA = 1280 }; /* enough to guard a receive of 512 bytes */
@@ -128,6 +128,6 @@ ALWAYS_INLINE void delete_request(pending *request)
 }
 
 /* For MPI_Finalize: logs those that were never completed, and frees the table if none is left. */
-void warn_of_pending_requests(void);
+void close_request_table(void);
 
 #endif

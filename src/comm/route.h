@@ -4,17 +4,19 @@
 #define MPISLICE_COMM_ROUTE_H
 
 #include "comm/call.h"
+#include "comm/tuning.h"
 
 enum { SMALL_ORDER = 12, SMALL_BYTES = 1 << SMALL_ORDER };
 
 /* `line` is that of the call. */
-bool is_large_slice_better_packed(int line, const layout *l, purpose use);
+bool is_large_slice_better_packed(int line, const layout *l, purpose use, call_mode mode);
 
 /* For a layout that is not contiguous. Only MPI knows which members a datatype omits. */
-ALWAYS_INLINE bool is_better_packed(const call *c, const layout *l, purpose use)
+ALWAYS_INLINE bool is_better_packed(const call *c, const layout *l, purpose use, call_mode mode)
 {
     return !has_holes(&l->element) &&
-           (l->bytes < SMALL_BYTES || is_large_slice_better_packed(c->header.site.line, l, use));
+           (l->bytes < SMALL_BYTES ||
+            is_large_slice_better_packed(c->header.site.line, l, use, mode));
 }
 
 #endif

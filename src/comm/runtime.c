@@ -3,6 +3,7 @@
 #include "comm/communicator.h"
 #include "comm/guard.h"
 #include "comm/request_table.h"
+#include "comm/tuning.h"
 #include "comm/type_cache.h"
 #include "slice/lock.h"
 
@@ -36,7 +37,7 @@ static int release_everything(MPI_Comm comm, int key, void *value, void *state)
     (void)comm, (void)key, (void)value, (void)state;
     atomic_store(&runtime.is_running, false);
     forget_communicators();
-    warn_of_pending_requests();
+    close_request_table();
     free_small_guards();
     type_cache_clear();
     scratch_pool_clear();
@@ -54,6 +55,7 @@ static void learn_facts(void)
     MPI_Comm_get_attr(MPI_COMM_WORLD, MPI_TAG_UB, (void *)&largest_tag, &found);
     runtime.largest_tag = found ? *largest_tag : 32767;
     runtime.overruns_receives = IS_OPEN_MPI && !runs_on_ucx();
+    choose_tuning();
 
     /* MPI_Finalize deletes the attributes of MPI_COMM_SELF first, while MPI still works. */
     MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, release_everything, &key, NULL);

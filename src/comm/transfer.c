@@ -39,11 +39,11 @@ static bool check_transferred(call *c, const mps_slice *s, errand task, layout *
                : check(c, s, purpose_of(task), l);
 }
 
-static bool plan_send(call *c, receive *r, int dest)
+static bool plan_send(call *c, receive *r, int dest, call_mode mode)
 {
     if (UNLIKELY(dest == MPI_PROC_NULL))
         r->wire = wire_for_proc_null(&r->layout);
-    else if (!plan_unpacked(c, &r->layout, TO_READ, &r->wire))
+    else if (!plan_unpacked(c, &r->layout, TO_READ, mode, &r->wire))
         return false;
     if (r->wire.is_staged)
         r->move = mover_for(&r->layout, PACKING);
@@ -64,9 +64,8 @@ static bool outlive_call(call *c, pending *p, bool is_kept)
 static bool plan_errand(call *c, receive *r, errand task, int peer)
 {
     r->rule = rule_of(task);
-    return (task & RECEIVES)
-               ? plan_receive(c, r, peer, (task & COMPLETES_LATER) ? NONBLOCKING : BLOCKING)
-               : plan_send(c, r, peer);
+    return (task & RECEIVES) ? plan_receive(c, r, peer, mode_of(task))
+                             : plan_send(c, r, peer, mode_of(task));
 }
 
 static pending *plan_anew(call *c, plan_key key, const mps_slice *s, errand task, endpoint peer)

@@ -62,7 +62,7 @@ ALWAYS_INLINE void note_slice(pending *p, const mps_slice *s, int dims, errand t
 
 ALWAYS_INLINE bool still_holds(pending *p, const mps_slice *s, errand task, int line)
 {
-    return LIKELY(!p->kept.needs_confirming) || confirm_plan(p, s, purpose_of(task), line);
+    return LIKELY(!p->kept.needs_confirming) || confirm_plan(p, s, task, line);
 }
 
 ALWAYS_INLINE pending *take_likeliest_plan(const mps_slice *s, int dims, errand task, int line,

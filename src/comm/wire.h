@@ -39,8 +39,12 @@ ALWAYS_INLINE bool wire_of_elements(call *c, const element_type *e, size_t count
 /* Plans a staging buffer, and leaves it empty. */
 ALWAYS_INLINE bool plan_buffer(call *c, const layout *l, wire *w)
 {
+    enum { WORTH_A_HUGE_PAGE = 64 << 10 };
     w->is_staged = true;
-    return (w->buffer = take(c, 1, l->bytes)) && wire_of_elements(c, &l->element, l->count, w);
+    w->buffer = LIKELY(l->bytes <= WORTH_A_HUGE_PAGE)
+                    ? take(c, 1, l->bytes)
+                    : scratch_take_huge(&c->held.memory, l->bytes, &c->problem);
+    return w->buffer && wire_of_elements(c, &l->element, l->count, w);
 }
 
 ALWAYS_INLINE bool pack_if_staged(const layout *l, purpose use, const wire *w)
@@ -70,17 +74,17 @@ ALWAYS_INLINE bool plan_plain(call *c, const layout *l, purpose use, wire *w)
 }
 
 /* Plans whatever is fastest, but packs nothing. */
-ALWAYS_INLINE bool plan_unpacked(call *c, const layout *l, purpose use, wire *w)
+ALWAYS_INLINE bool plan_unpacked(call *c, const layout *l, purpose use, call_mode mode, wire *w)
 {
-    return is_contiguous(l)              ? plan_plain(c, l, use, w)
-           : is_better_packed(c, l, use) ? plan_buffer(c, l, w)
-                                         : plan_with_datatype(c, l, w);
+    return is_contiguous(l)                    ? plan_plain(c, l, use, w)
+           : is_better_packed(c, l, use, mode) ? plan_buffer(c, l, w)
+                                               : plan_with_datatype(c, l, w);
 }
 
-/* The same, and packs what is to be read. */
+/* The same for a blocking call, and packs what is to be read. */
 ALWAYS_INLINE bool plan(call *c, const layout *l, purpose use, wire *w)
 {
-    return plan_unpacked(c, l, use, w) && pack_if_staged(l, use, w);
+    return plan_unpacked(c, l, use, BLOCKING, w) && pack_if_staged(l, use, w);
 }
 
 /* After MPI has written `count` elements to the wire, brings them into the layout. */

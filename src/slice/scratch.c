@@ -2,10 +2,15 @@
 
 #include "slice/lock.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 
 enum { SMALLEST_ORDER = 10, POOL_ORDER = 26 };
 #define POOL_BYTES ((size_t)1 << POOL_ORDER)
+
+/* Another process copies from a huge page sooner, since the kernel pins each page that it reads. */
+enum { HUGE_PAGE = 2 << 20, MOST_PADDED_BUFFERS = 8 };
 
 typedef struct scratch_block {
     struct scratch_block *next;
@@ -15,6 +20,7 @@ typedef struct scratch_block {
 
 static scratch_block *idle[POOL_ORDER + 1]; /* by the logarithm of their capacity */
 static size_t idle_bytes;
+static atomic_size_t huge_pages_in_use; /* blocks of exactly that size */
 
 static int order_of(size_t bytes)
 {
@@ -38,34 +44,55 @@ static void free_idle(void)
             free(take_idle(order));
 }
 
+static size_t rounded_up(size_t bytes, size_t unit)
+{
+    return (bytes + unit - 1) / unit * unit;
+}
+
+static scratch_block *new_block(size_t capacity)
+{
+    const size_t unit = capacity >= HUGE_PAGE ? HUGE_PAGE : CACHE_LINE;
+    scratch_block *block = aligned_alloc(unit, rounded_up(sizeof *block + capacity, unit));
+    if (!block)
+        return NULL;
+    if (unit == HUGE_PAGE)
+        madvise(block, capacity, MADV_HUGEPAGE); /* only advice, so it may fail */
+    block->capacity = capacity;
+    return block;
+}
+
 static scratch_block *acquire(size_t bytes)
 {
-    scratch_block *block = NULL;
-    if (bytes <= POOL_BYTES) {
-        const int order = order_of(bytes);
-        bytes = (size_t)1 << order;
-        lock_caches();
-        block = take_idle(order);
-        unlock_caches();
-    }
-    if (!block && (block = aligned_alloc(CACHE_LINE, sizeof *block + bytes)))
-        block->capacity = bytes;
-    return block;
+    if (bytes > POOL_BYTES)
+        return new_block(bytes);
+    const int order = order_of(bytes);
+    lock_caches();
+    scratch_block *block = take_idle(order);
+    unlock_caches();
+    return block ? block : new_block((size_t)1 << order);
+}
+
+void *scratch_take_huge(scratch *s, size_t bytes, problem *p)
+{
+    const bool is_padded =
+        bytes < HUGE_PAGE &&
+        atomic_load_explicit(&huge_pages_in_use, memory_order_relaxed) < MOST_PADDED_BUFFERS;
+    return scratch_take_block(s, 1, is_padded ? HUGE_PAGE : bytes, p);
 }
 
 void *scratch_take_block(scratch *s, size_t count, size_t size, problem *p)
 {
     size_t bytes;
     scratch_block *block = NULL;
-    if (!__builtin_mul_overflow(count, size, &bytes) && bytes <= PTRDIFF_MAX / 2) {
-        bytes = (bytes + CACHE_LINE - 1) / CACHE_LINE * CACHE_LINE;
+    if (!__builtin_mul_overflow(count, size, &bytes) && bytes <= PTRDIFF_MAX / 2)
         block = acquire(bytes);
-    }
     if (!block) {
         say(begin_problem(p, MPS_KIND_MPI, MPI_ERR_NO_MEM),
             "there is no memory for a working buffer of %zu x %zu bytes", count, size);
         return NULL;
     }
+    if (block->capacity == HUGE_PAGE)
+        huge_pages_in_use++;
     block->next = s->newest;
     s->newest = block;
     return block->bytes;
@@ -77,6 +104,8 @@ void scratch_release(scratch *s)
     while (s->newest) {
         scratch_block *block = s->newest;
         s->newest = block->next;
+        if (block->capacity == HUGE_PAGE)
+            huge_pages_in_use--;
         if (block->capacity > POOL_BYTES) {
             free(block);
             continue;

@@ -35,6 +35,9 @@ ALWAYS_INLINE void *scratch_take(scratch *s, size_t count, size_t size, problem 
     return taken;
 }
 
+/* For a message that another process reads. It is padded to a huge page, unless many are. */
+void *scratch_take_huge(scratch *s, size_t bytes, problem *p);
+
 /* Gives the blocks back to the pool. */
 void scratch_release(scratch *s);
 

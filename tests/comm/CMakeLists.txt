@@ -1,8 +1,8 @@
-mpislice_suite(test_transfers RANKS 2)
+mpislice_suite(test_transfers RANKS 2 EACH_TUNING)
 mpislice_suite(test_requests RANKS 2)
-mpislice_suite(test_runs RANKS 2)
-mpislice_suite(test_routes RANKS 2)
-mpislice_suite(test_repeats RANKS 2)
+mpislice_suite(test_runs RANKS 2 EACH_TUNING)
+mpislice_suite(test_routes RANKS 2 EACH_TUNING)
+mpislice_suite(test_repeats RANKS 2 EACH_TUNING)
 mpislice_mpi_test(test_repeats RANKS 3 ARGUMENT threads)
 
 foreach(suite test_collectives test_whole_arrays)
@@ -16,7 +16,7 @@ mpislice_suite(test_overlap RANKS 3)
 mpislice_mpi_test(test_overlap RANKS 10 LABELS once)
 mpislice_suite(test_large RANKS 2 LABELS once)
 if(NOT MPISLICE_SANITIZE) # it replaces malloc, as ASan does
-  mpislice_suite(test_steady_state RANKS 2)
+  mpislice_suite(test_steady_state RANKS 2 EACH_TUNING)
 endif()
 
 mpislice_test_program(misuse misuse.c ../support/spy.c)

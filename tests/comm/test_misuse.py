@@ -61,6 +61,15 @@ def test_a_forgotten_request_is_a_warning(tmp_path):
     assert finding["sites"][0]["line"] == line_of(HERE / "mishaps.c", "/* forgotten")
 
 
-def test_a_clean_run_writes_no_file(tmp_path):
-    job = mpirun(2, [PROGRAMS / "mishaps", "none"], tmp_path)
+def test_an_unknown_tuning_is_a_warning(tmp_path):
+    job = mpirun(2, [PROGRAMS / "mishaps", "none"], tmp_path, env={"MPISLICE_TUNING": "z80"})
+    assert job.status == 0
+    assert {(finding["severity"], finding["message"]) for finding in job.findings()} == {
+        ("warning", 'MPISLICE_TUNING is ignored: it must be xeon, zen4 or zen5, not "z80"')
+    }
+
+
+@pytest.mark.parametrize("tuning", ["", "Zen5"])
+def test_a_clean_run_writes_no_file(tuning, tmp_path):
+    job = mpirun(2, [PROGRAMS / "mishaps", "none"], tmp_path, env={"MPISLICE_TUNING": tuning})
     assert (job.status, list(tmp_path.iterdir())) == (0, [])

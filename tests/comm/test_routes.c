@@ -59,11 +59,26 @@ TEST(runs_that_change_at_each_step_make_no_datatype)
     assert_int_equal(spy.commits, commits);
 }
 
+/* Of the processors, only one packs stretches of 256 bytes in a message of this size. */
+TEST(the_named_tuning_chooses_the_route)
+{
+    static char cells[257][600];
+    const char *tuning = getenv("MPISLICE_TUNING");
+    if (!tuning || !*tuning)
+        skip();
+    const mps_slice s = mps_cols(MPS_ARRAY(cells), 0, 256);
+    const int commits = spy.commits;
+    assert_ok(rank == 0 ? mps_send(s, 1, 0, WORLD) : mps_recv(s, 0, 0, WORLD, MPI_STATUS_IGNORE));
+    if (rank == 0)
+        assert_int_equal(spy.commits - commits, strcmp(tuning, "zen5") != 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_repeated_large_slice_arrives_whole_each_time),
         cmocka_unit_test(runs_that_change_at_each_step_make_no_datatype),
+        cmocka_unit_test(the_named_tuning_chooses_the_route),
     };
     return run_suite(tests, LENGTH(tests), MPI_THREAD_SINGLE);
 }

@@ -10,7 +10,7 @@ void *__libc_calloc(size_t count, size_t size);
 void *__libc_memalign(size_t alignment, size_t size);
 
 static bool is_counting;
-static int costs;
+static int costs, huge_blocks;
 
 static void count_if_ours(const void *caller)
 {
@@ -33,6 +33,7 @@ void *calloc(size_t count, size_t size)
 void *aligned_alloc(size_t alignment, size_t size)
 {
     count_if_ours(__builtin_return_address(0));
+    huge_blocks += is_counting && alignment == 2 << 20;
     return __libc_memalign(alignment, size);
 }
 
@@ -114,6 +115,31 @@ TEST(the_count_sees_the_librarys_first_allocations)
     assert_true(costs > 0);
 }
 
+static void send_many_columns(int step)
+{
+    enum { PENDING = 24, HEIGHT = 100 << 10 };
+    static char spread[HEIGHT][2], flat[HEIGHT];
+    mps_request requests[PENDING];
+    for (int i = 0; i < PENDING; i++) {
+        spread[HEIGHT - 1][0] = (char)(step + i);
+        assert_ok(mps_isend(mps_cols(MPS_ARRAY(spread), 0, 1), 1 - rank, 0, WORLD, &requests[i]));
+    }
+    for (int i = 0; i < PENDING; i++) {
+        MPI_Recv(flat, HEIGHT, MPI_CHAR, 1 - rank, 0, WORLD, MPI_STATUS_IGNORE);
+        assert_int_equal(flat[HEIGHT - 1], step + i);
+    }
+    assert_ok(mps_waitall(PENDING, requests, MPI_STATUSES_IGNORE));
+}
+
+TEST(only_eight_buffers_are_padded_to_a_huge_page)
+{
+    is_counting = true;
+    send_many_columns(0);
+    is_counting = false;
+    assert_int_equal(huge_blocks, 8);
+    assert_steady(send_many_columns);
+}
+
 TEST(contiguous_blocking_calls_cost_nothing)
 {
     assert_steady(bounce_rows);
@@ -139,6 +165,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_count_sees_the_librarys_first_allocations),
+        cmocka_unit_test(only_eight_buffers_are_padded_to_a_huge_page),
         cmocka_unit_test(contiguous_blocking_calls_cost_nothing),
         cmocka_unit_test(nonblocking_blocks_and_runs_cost_nothing),
         cmocka_unit_test(grids_and_halos_cost_nothing),

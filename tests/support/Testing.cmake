@@ -44,14 +44,23 @@ function(mpislice_test_program name)
   target_link_libraries(${name} PRIVATE mpislice Threads::Threads)
 endfunction()
 
-# mpislice_mpi_test(<program> RANKS <n>... [ARGUMENT a] [LABELS ...] [TIMEOUT s]):
-# a test for each rank count.
+# mpislice_mpi_test(<program> RANKS <n>... [EACH_TUNING] [ARGUMENT a] [LABELS ...] [TIMEOUT s]):
+# a test for each rank count. With EACH_TUNING, slices take the routes of every processor.
 function(mpislice_mpi_test program)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "TIMEOUT;ARGUMENT" "RANKS;LABELS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg EACH_TUNING "TIMEOUT;ARGUMENT" "RANKS;LABELS")
+  set(suffixes ranks)
+  if(arg_EACH_TUNING AND NOT launcher MATCHES HYDRA)
+    set(suffixes ranks.xeon ranks.zen4 ranks.zen5)
+  endif()
   foreach(ranks IN LISTS arg_RANKS)
-    add_test(NAME ${program}.${ranks}_ranks
-      COMMAND ${MPIEXEC_EXECUTABLE} -n ${ranks} $<TARGET_FILE:${program}> ${arg_ARGUMENT})
-    mpislice_limit_test(${program}.${ranks}_ranks "${arg_TIMEOUT}" "${arg_LABELS}")
+    foreach(suffix IN LISTS suffixes)
+      set(name ${program}.${ranks}_${suffix})
+      add_test(NAME ${name}
+        COMMAND ${MPIEXEC_EXECUTABLE} -n ${ranks} $<TARGET_FILE:${program}> ${arg_ARGUMENT})
+      mpislice_limit_test(${name} "${arg_TIMEOUT}" "${arg_LABELS}")
+      string(REGEX REPLACE "^ranks\\.?" "" tuning ${suffix})
+      set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT MPISLICE_TUNING=${tuning})
+    endforeach()
   endforeach()
 endfunction()
 

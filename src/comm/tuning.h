@@ -1,0 +1,35 @@
+/* The measured crossovers between the ways in which a large slice can travel. They depend on the
+ * MPI library and on the processor. None of them changes the message. */
+#ifndef MPISLICE_COMM_TUNING_H
+#define MPISLICE_COMM_TUNING_H
+
+#include "slice/check.h"
+
+enum { KB = 1 << 10, MB = 1 << 20 };
+
+typedef enum {
+    BLOCKING,
+    AMONG_OTHERS, /* blocking, with other receives that a probe would keep waiting */
+    NONBLOCKING
+} call_mode;
+
+/* What the choice goes by. A stretch is a run of adjacent bytes. */
+typedef struct {
+    size_t bytes, stretches;
+    size_t stretch; /* the mean length of one */
+    size_t stride;  /* from one to the next, or 0 if the slice lists them */
+    purpose use;
+    call_mode mode;
+    bool is_two_way;
+} traffic;
+
+INTERNAL struct tuning {
+    bool (*is_quicker_packed)(const traffic *t);
+    /* Whether MPI's two copies of freshly packed data take no longer than its single one. */
+    bool (*is_quick_to_copy_twice)(size_t bytes, call_mode mode);
+} tuning;
+
+/* Goes by $MPISLICE_TUNING, or else by the processor. */
+void choose_tuning(void);
+
+#endif
