@@ -124,7 +124,7 @@ static bool place_blocks(draft *d, const type_recipe *recipe, const mps_range *b
     return true;
 }
 
-static void append_spare(draft *d, MPI_Datatype element, MPI_Aint distance)
+static void append_element(draft *d, MPI_Datatype element, MPI_Aint distance)
 {
     const int lengths[] = {d->copies, 1};
     const MPI_Aint offsets[] = {0, distance};
@@ -144,7 +144,9 @@ bool build_datatype(const type_recipe *recipe, const mps_range *blocks, const vo
         repeat(&d, recipe->loops[i].count, recipe->loops[i].stride);
     const bool is_placed = !recipe->block_count || place_blocks(&d, recipe, blocks, memory, p);
     if (recipe->finish == WITH_SPARE)
-        append_spare(&d, element, (MPI_Aint)((uintptr_t)spare - recipe->distance));
+        append_element(&d, element, (MPI_Aint)((uintptr_t)spare - recipe->distance));
+    else if (recipe->finish == WITH_STRAGGLER)
+        append_element(&d, element, (MPI_Aint)recipe->distance);
     else if (recipe->finish == WITH_EXTENT)
         resize(&d, recipe->distance);
     join_copies(&d);

@@ -6,9 +6,9 @@
 
 typedef enum {
     AS_IT_IS,
-    WITH_SPARE, /* followed by one element that the library owns; `distance` is the buffer's address
-                 */
-    WITH_EXTENT /* resized to the extent `distance` */
+    WITH_SPARE,     /* then an element that the library owns; `distance` is the buffer's address */
+    WITH_STRAGGLER, /* then an element at the offset `distance` */
+    WITH_EXTENT     /* resized to the extent `distance` */
 } type_finish;
 
 /* Everything that a datatype is built from. */

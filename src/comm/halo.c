@@ -92,7 +92,7 @@ static int tag_towards(int dim, int which)
 static bool send_face(call *c, const halo *h, int dim, int which, side *s)
 {
     wire w;
-    return lay_out_inner(c, h, dim, which, s) && plan(c, &s->sent, TO_READ, &w) &&
+    return lay_out_inner(c, h, dim, which, s) && plan(c, &s->sent, TO_READ, AMONG_OTHERS, &w) &&
            posted(c, MPI_Isend(w.buffer, w.count, w.type, s->rank, tag_towards(dim, which),
                                c->comm->halo, &s->sending));
 }

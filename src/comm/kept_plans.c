@@ -17,18 +17,31 @@ struct kept_plans kept_plans;
 static pending *all_kept[MOST_KEPT_PLANS];
 static size_t kept_count, kept_bytes, hand;
 
-/* Whether the same line last planned the same for this peer. Plans that take turns at a line are
- * better off sharing one buffer, which stays in the cache. */
-static bool comes_in_a_row(plan_key key)
+enum { LONGEST_STREAK = 3 };
+
+/* How many times running this line has just asked the same for this peer. */
+static unsigned streak_of(plan_key key)
 {
     enum { ORDER = 8 };
-    static _Atomic(uint64_t) last[1 << ORDER];
-    const size_t place = scrambled(key.caller) >> (64 - ORDER);
-    return atomic_exchange_explicit(&last[place], key.digest, memory_order_relaxed) == key.digest;
+    static _Atomic(uint64_t) last[1 << ORDER]; /* a digest, with its streak in the lowest bits */
+    _Atomic(uint64_t) *const noted = &last[scrambled(key.caller) >> (64 - ORDER)];
+    const uint64_t digest = key.digest & ~(uint64_t)LONGEST_STREAK;
+    const uint64_t before = atomic_load_explicit(noted, memory_order_relaxed) ^ digest;
+    const unsigned streak =
+        before > LONGEST_STREAK ? 0 : (unsigned)before + (before < LONGEST_STREAK);
+    atomic_store_explicit(noted, digest | streak, memory_order_relaxed);
+    return streak;
+}
+
+bool is_plan_likely_cached(plan_key key)
+{
+    enum { FEW_PLANS = 32 };
+    return kept_count < FEW_PLANS || streak_of(key) == LONGEST_STREAK;
 }
 
 /* A table of rows has no one address to move, and the guard of a large contiguous receive serves
- * only one address. */
+ * only one address. Plans that take turns at a line are better off sharing one buffer, which stays
+ * in the cache. */
 static bool is_keepable(const receive *plan, plan_key key, errand task)
 {
     const layout *l = &plan->layout;
@@ -36,7 +49,7 @@ static bool is_keepable(const receive *plan, plan_key key, errand task)
         attached_tool.overruns)
         return false;
     if (plan->wire.is_staged)
-        return l->bytes < SMALL_BYTES || (l->bytes <= MOST_KEPT_STAGING && comes_in_a_row(key));
+        return l->bytes < SMALL_BYTES || (l->bytes <= MOST_KEPT_STAGING && streak_of(key) > 0);
     return !is_posted_receive(task) || !is_contiguous(l) || !runtime.overruns_receives;
 }
 
@@ -134,14 +147,23 @@ pending *take_idle_plan(plan_key key, const mps_slice *s, MPI_Comm comm)
     return p;
 }
 
+static bool has_same_list(const pending *p, const mps_slice *s)
+{
+    return !(s->flags & MPS_HAS_RUNS_) ||
+           (has_like_list(s, &p->slice) &&
+            same_runs(s->runs, p->slice.runs, s->run_count, p->kept.abridged));
+}
+
+static bool has_same_route(pending *p, errand task, int line)
+{
+    return !p->kept.is_routed ||
+           is_large_slice_better_packed(line, &p->plan.layout, purpose_of(task), mode_of(task),
+                                        &p->kept.route) == p->plan.wire.is_staged;
+}
+
 bool confirm_plan(pending *p, const mps_slice *s, errand task, int line)
 {
-    const bool has_same_list = !(s->flags & MPS_HAS_RUNS_) ||
-                               (has_like_list(s, &p->slice) &&
-                                same_runs(s->runs, p->slice.runs, s->run_count, p->kept.abridged));
-    if (has_same_list && (!p->kept.is_routed ||
-                          is_large_slice_better_packed(line, &p->plan.layout, purpose_of(task),
-                                                       mode_of(task)) == p->plan.wire.is_staged))
+    if (has_same_list(p, s) && has_same_route(p, task, line))
         return true;
     forget_plan(p);
     empty_slot(p);
@@ -219,6 +241,7 @@ bool keep_plan(call *c, pending *p, plan_key key, errand task, endpoint peer)
     p->kept.corner = corner_of(s, MPS_MAX_DIMS);
     p->kept.is_routed = l->bytes >= SMALL_BYTES && !is_contiguous(l) && !has_holes(&l->element) &&
                         peer.rank != MPI_PROC_NULL;
+    p->kept.route.is_made = false;
     p->kept.has_few_runs = s->run_count > 0 && s->run_count <= FEW_RUNS;
     p->kept.needs_confirming = p->kept.is_routed || s->run_count > FEW_RUNS;
     if (!start_keeping(p, key))

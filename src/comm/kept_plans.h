@@ -33,12 +33,6 @@ ALWAYS_INLINE uint64_t tick(uint64_t calls)
     return now;
 }
 
-/* Its highest bits depend on all of the number's. */
-ALWAYS_INLINE uint64_t scrambled(uint64_t number)
-{
-    return number * UINT64_C(0x9e3779b97f4a7c15);
-}
-
 ALWAYS_INLINE purpose purpose_of(errand task)
 {
     return (task & RECEIVES) ? TO_WRITE : TO_READ;
@@ -160,6 +154,10 @@ ALWAYS_INLINE bool is_repeat(plan_key key)
     tick(1);
     return false;
 }
+
+/* A plan that has left the processor's cache costs more than a shortcut, as plans do when there are
+ * many that take turns. Not for use among threads. */
+bool is_plan_likely_cached(plan_key key);
 
 /* Keeps the plan that a call has just made in its slot, if it is of a kind to keep and has room.
  * The slot then has its own copy of the slice, and of its list. */

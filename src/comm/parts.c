@@ -146,7 +146,7 @@ static const layout *shared_layout(const call *c, const parts *p)
         if (l->pieces || !same_shape(&first->pattern, &l->pattern, true))
             return NULL;
     }
-    return first && !is_better_packed(c, first, p->use, BLOCKING) ? first : NULL;
+    return first && !is_better_packed(c, first, p->use, COLLECTIVE) ? first : NULL;
 }
 
 /* The standard says that a scatter should read no location twice. */

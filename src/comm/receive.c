@@ -11,12 +11,12 @@ bool plan_any_receive(call *c, receive *r, int source, call_mode mode)
         return true;
     }
     if (!runtime.overruns_receives)
-        return plan_unpacked(c, l, TO_WRITE, mode, &r->wire);
+        return plan(c, l, TO_WRITE, mode, &r->wire);
     if (!is_contiguous(l) && !is_better_packed(c, l, TO_WRITE, mode))
         return plan_with_datatype(c, l, &r->wire);
     if (l->count == 0)
         return plan_small_guard(c, l, 0, &r->wire);
-    if (mode == NONBLOCKING || (!is_contiguous(l) && tuning.is_quick_to_copy_twice(l->bytes, mode)))
+    if (mode == NONBLOCKING || (!is_contiguous(l) && is_quick_to_copy_twice(l->bytes, mode)))
         return plan_with_spare(c, l, &r->wire);
     r->probes_first = true;
     return plan_plain(c, l, TO_WRITE, &r->wire);

@@ -18,8 +18,9 @@ typedef struct {
     uint64_t last_use;
     size_t bytes; /* about what it holds */
     bool has_few_runs;
-    bool is_routed;               /* it could be packed or not */
-    bool needs_confirming;        /* it is routed, or has many runs */
+    bool is_routed;        /* it could be packed or not */
+    bool needs_confirming; /* it is routed, or has many runs */
+    ruling route;
     const abridged_run *abridged; /* its list of runs, or NULL */
     struct pending **place;       /* its place among the kept plans, or NULL */
 } plan_record;

@@ -31,11 +31,11 @@ static bool is_worth_a_datatype(const layout *l)
     enum { REMEMBERED = 64, STILL_CACHED = 4 };
     static _Atomic(uint64_t) recent[REMEMBERED];
     static atomic_uint newest;
-    const size_t piece_bytes = l->pieces ? l->bytes / l->piece_count : SIZE_MAX;
-    if (piece_bytes >= 512)
+    if (!l->pieces || l->bytes >= 512 * l->piece_count)
         return true;
+    const unsigned ages = l->bytes < 128 * l->piece_count ? STILL_CACHED : REMEMBERED;
     const unsigned last = atomic_load_explicit(&newest, memory_order_relaxed);
-    for (unsigned age = 0; age < (piece_bytes < 128 ? STILL_CACHED : REMEMBERED); age++)
+    for (unsigned age = 0; age < ages; age++)
         if (atomic_load_explicit(&recent[(last - age) % REMEMBERED], memory_order_relaxed) ==
             l->fingerprint)
             return l->piece_count <= MOST_BLOCKS;
@@ -44,17 +44,26 @@ static bool is_worth_a_datatype(const layout *l)
     return false;
 }
 
-bool is_large_slice_better_packed(int line, const layout *l, purpose use, call_mode mode)
+NEVER_INLINE static bool is_packed_by_rule(const layout *l, purpose use, call_mode mode,
+                                           bool two_way)
+{
+    const size_t stretches = stretch_count(l);
+    return is_quicker_packed(&(traffic){.bytes = l->bytes,
+                                        .stretches = stretches,
+                                        .stretch = l->bytes / stretches,
+                                        .stride = l->pieces ? 0 : l->pattern.loops[0].stride,
+                                        .use = use,
+                                        .mode = mode,
+                                        .is_two_way = two_way});
+}
+
+bool is_large_slice_better_packed(int line, const layout *l, purpose use, call_mode mode,
+                                  ruling *last)
 {
     if (l->bytes > MOST_STAGED_BYTES)
         return false;
-    const size_t stretches = stretch_count(l);
-    const traffic t = {.bytes = l->bytes,
-                       .stretches = stretches,
-                       .stretch = l->bytes / stretches,
-                       .stride = l->pieces ? 0 : l->pattern.loops[0].stride,
-                       .use = use,
-                       .mode = mode,
-                       .is_two_way = is_two_way(line, use)};
-    return tuning.is_quicker_packed(&t) || !is_worth_a_datatype(l);
+    const bool two_way = is_two_way(line, use);
+    if (!last->is_made || last->is_two_way != two_way)
+        *last = (ruling){true, two_way, is_packed_by_rule(l, use, mode, two_way)};
+    return last->packs || !is_worth_a_datatype(l);
 }

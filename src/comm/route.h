@@ -8,15 +8,27 @@
 
 enum { SMALL_ORDER = 12, SMALL_BYTES = 1 << SMALL_ORDER };
 
-/* `line` is that of the call. */
-bool is_large_slice_better_packed(int line, const layout *l, purpose use, call_mode mode);
+/* Its highest bits depend on all of the number's. */
+ALWAYS_INLINE uint64_t scrambled(uint64_t number)
+{
+    return number * UINT64_C(0x9e3779b97f4a7c15);
+}
+
+/* The part of the choice that holds for as long as a slice's shape does. */
+typedef struct {
+    bool is_made, is_two_way, packs;
+} ruling;
+
+/* `line` is that of the call. `last` is zeroed, or is left from a call with the same shape. */
+bool is_large_slice_better_packed(int line, const layout *l, purpose use, call_mode mode,
+                                  ruling *last);
 
 /* For a layout that is not contiguous. Only MPI knows which members a datatype omits. */
 ALWAYS_INLINE bool is_better_packed(const call *c, const layout *l, purpose use, call_mode mode)
 {
     return !has_holes(&l->element) &&
            (l->bytes < SMALL_BYTES ||
-            is_large_slice_better_packed(c->header.site.line, l, use, mode));
+            is_large_slice_better_packed(c->header.site.line, l, use, mode, &(ruling){0}));
 }
 
 #endif

@@ -84,7 +84,7 @@ static bool plan_as_other(call *c, const mps_slice *mine, purpose use, layout *l
     if (role_of(c) == BYSTANDER)
         return true;
     return check_argument(c, "mine", mine, use, l) &&
-           (c->comm->is_inter ? plan_for_relay(c, l, use, w) : plan(c, l, use, w));
+           (c->comm->is_inter ? plan_for_relay(c, l, use, w) : plan(c, l, use, COLLECTIVE, w));
 }
 
 bool scatter_as_other(call *c, const mps_slice *mine)

@@ -16,9 +16,8 @@ pending *plan_passing_receive(const mps_slice *s, errand task, int line, endpoin
     } else if (has_gaps(&found)) {
         return NULL;
     }
-    pending *p = is_repeat(key_of(s, dims_to_compare(s), task, line, source.rank, comm))
-                     ? NULL
-                     : unused_slot();
+    const plan_key key = key_of(s, dims_to_compare(s), task, line, source.rank, comm);
+    pending *p = is_repeat(key) && is_plan_likely_cached(key) ? NULL : unused_slot();
     if (!p)
         return NULL;
     layout *l = &p->plan.layout;

@@ -1,5 +1,6 @@
 #include "comm/transfer.h"
 
+#include "comm/send.h"
 #include "slice/rows.h"
 
 COLD static void explain_endpoint(call *c, endpoint peer, bool is_rank)
@@ -39,17 +40,6 @@ static bool check_transferred(call *c, const mps_slice *s, errand task, layout *
                : check(c, s, purpose_of(task), l);
 }
 
-static bool plan_send(call *c, receive *r, int dest, call_mode mode)
-{
-    if (UNLIKELY(dest == MPI_PROC_NULL))
-        r->wire = wire_for_proc_null(&r->layout);
-    else if (!plan_unpacked(c, &r->layout, TO_READ, mode, &r->wire))
-        return false;
-    if (r->wire.is_staged)
-        r->move = mover_for(&r->layout, PACKING);
-    return true;
-}
-
 /* Gives a receive what it will need of the slice after the call has returned. */
 static bool outlive_call(call *c, pending *p, bool is_kept)
 {
@@ -65,7 +55,7 @@ static bool plan_errand(call *c, receive *r, errand task, int peer)
 {
     r->rule = rule_of(task);
     return (task & RECEIVES) ? plan_receive(c, r, peer, mode_of(task))
-                             : plan_send(c, r, peer, mode_of(task));
+                             : plan_send(c, &r->layout, peer, mode_of(task), &r->wire, &r->move);
 }
 
 static pending *plan_anew(call *c, plan_key key, const mps_slice *s, errand task, endpoint peer)

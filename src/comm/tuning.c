@@ -11,7 +11,9 @@
 #include <cpuid.h>
 #endif
 
-struct tuning tuning;
+typedef enum { XEON, ZEN4, ZEN5, PROCESSORS } processor;
+
+static processor chosen;
 
 /* The largest power of two that divides a stride. */
 static size_t roundness_of(size_t stride)
@@ -86,12 +88,6 @@ static bool xeon_packs(const traffic *t)
     return t->is_two_way ? packs_two_ways(t) : packs_one_way(t);
 }
 
-/* The two copies do not overlap in a message of one fragment, which tells from a few pages on. */
-static bool xeon_copies_twice(size_t bytes, call_mode mode)
-{
-    return bytes <= 256 << 10 && (mode == AMONG_OTHERS || bytes <= 8 << 10 || bytes > 32 << 10);
-}
-
 /* Each stretch evicts one of the last few, since they all fall into the same cache sets. Packing
  * is then no quicker than MPI's own loop, and unpacking is slower. */
 static bool crowds_the_cache(const traffic *t)
@@ -106,10 +102,10 @@ static bool packs_in_a_crowd(const traffic *t)
            (t->use == TO_READ && t->bytes <= 16 << 10 && roundness_of(t->stride) <= 4 << 10);
 }
 
+/* On these processors a crossover moves far with whether the two cores share a cache. The rules
+ * take the route that loses least in the worse of the two cases. */
 static bool zen4_packs(const traffic *t)
 {
-    if (crowds_the_cache(t))
-        return packs_in_a_crowd(t);
     if (t->stretch < (is_listed(t) ? 192 : 96))
         return true;
     if (t->is_two_way)
@@ -117,29 +113,26 @@ static bool zen4_packs(const traffic *t)
     return t->bytes >= 384 << 10 && t->bytes < 3 << 20;
 }
 
-static bool zen4_copies_twice(size_t bytes, call_mode mode)
+static bool zen5_packs_listed(const traffic *t)
 {
-    return bytes <= (size_t)(mode == AMONG_OTHERS ? 256 : 128) * KB;
+    if (t->is_two_way && t->stretch < (t->mode == NONBLOCKING ? 192 : 384))
+        return true;
+    return t->bytes < (t->stretch < 48 ? 3 << 20 : t->stretch < 384 ? 384 << 10 : 192 << 10);
 }
 
 static bool zen5_packs(const traffic *t)
 {
-    if (crowds_the_cache(t))
-        return packs_in_a_crowd(t);
-    if (t->stretch >= 2 * (size_t)KB)
+    if (t->stretch >= 768)
         return false;
-    if (t->is_two_way && t->stretch < (is_listed(t) ? 512 : 96))
-        return true;
+    if (is_listed(t))
+        return zen5_packs_listed(t);
     if (t->stretch <= 16)
-        return t->bytes < 6 << 20;
-    const bool is_posted_exchange = t->is_two_way && t->mode == NONBLOCKING;
-    return t->bytes < (is_posted_exchange ? 3 << 19 : 3 << 20);
-}
-
-static bool zen5_copies_twice(size_t bytes, call_mode mode)
-{
-    (void)mode;
-    return bytes <= MB;
+        return t->bytes < (t->is_two_way ? 6 << 20 : 3 << 20);
+    if (t->is_two_way)
+        return t->bytes < (t->stretch < 96 ? 3 << 19 : 48 << 10);
+    if (t->stretch < 96)
+        return t->stretches < (t->stretch < 48 ? 24 << 10 : 3 << 10);
+    return t->bytes >= 6 << 10 && t->bytes < 192 << 10;
 }
 
 static bool mpich_packs(const traffic *t)
@@ -148,14 +141,27 @@ static bool mpich_packs(const traffic *t)
                          : t->stretch < 256 || t->bytes < 16 * (size_t)KB;
 }
 
-typedef enum { XEON, ZEN4, ZEN5, PROCESSORS } processor;
+/* Zen gains by packing longer stretches only where a gap spares it the kernel's copy. */
+bool is_quicker_packed(const traffic *t)
+{
+    if (!IS_OPEN_MPI)
+        return mpich_packs(t);
+    if (chosen == XEON || t->mode == COLLECTIVE || !runtime.overruns_receives)
+        return xeon_packs(t);
+    if (crowds_the_cache(t))
+        return packs_in_a_crowd(t);
+    return chosen == ZEN4 ? zen4_packs(t) : zen5_packs(t);
+}
 
-static const struct {
-    const char *name;
-    struct tuning tuning;
-} measured[PROCESSORS] = {[XEON] = {"xeon", {xeon_packs, xeon_copies_twice}},
-                          [ZEN4] = {"zen4", {zen4_packs, zen4_copies_twice}},
-                          [ZEN5] = {"zen5", {zen5_packs, zen5_copies_twice}}};
+/* The copies do not overlap in a message of one fragment, which on Xeon tells from 8 KB on. */
+bool is_quick_to_copy_twice(size_t bytes, call_mode mode)
+{
+    if (mode == AMONG_OTHERS)
+        return bytes <= 256 << 10;
+    if (chosen == XEON)
+        return bytes <= 8 << 10 || (bytes > 32 << 10 && bytes <= 256 << 10);
+    return bytes <= 192 << 10;
+}
 
 /* The nearest of those that were measured. */
 static processor this_processor(void)
@@ -171,8 +177,9 @@ static processor this_processor(void)
 
 static processor named_processor(const char *name)
 {
+    static const char *const names[PROCESSORS] = {"xeon", "zen4", "zen5"};
     for (processor p = XEON; p < PROCESSORS; p++)
-        if (strcasecmp(name, measured[p].name) == 0)
+        if (strcasecmp(name, names[p]) == 0)
             return p;
     text message = {0};
     say(&message, "MPISLICE_TUNING is ignored: it must be xeon, zen4 or zen5, not \"%s\"", name);
@@ -184,7 +191,5 @@ static processor named_processor(const char *name)
 void choose_tuning(void)
 {
     const char *name = getenv("MPISLICE_TUNING");
-    tuning = measured[name && *name ? named_processor(name) : this_processor()].tuning;
-    if (!IS_OPEN_MPI)
-        tuning.is_quicker_packed = mpich_packs;
+    chosen = name && *name ? named_processor(name) : this_processor();
 }

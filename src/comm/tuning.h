@@ -10,7 +10,8 @@ enum { KB = 1 << 10, MB = 1 << 20 };
 typedef enum {
     BLOCKING,
     AMONG_OTHERS, /* blocking, with other receives that a probe would keep waiting */
-    NONBLOCKING
+    NONBLOCKING,
+    COLLECTIVE
 } call_mode;
 
 /* What the choice goes by. A stretch is a run of adjacent bytes. */
@@ -23,11 +24,10 @@ typedef struct {
     bool is_two_way;
 } traffic;
 
-INTERNAL struct tuning {
-    bool (*is_quicker_packed)(const traffic *t);
-    /* Whether MPI's two copies of freshly packed data take no longer than its single one. */
-    bool (*is_quick_to_copy_twice)(size_t bytes, call_mode mode);
-} tuning;
+bool is_quicker_packed(const traffic *t);
+
+/* Whether MPI's two copies of freshly packed data take no longer than its single one. */
+bool is_quick_to_copy_twice(size_t bytes, call_mode mode);
 
 /* Goes by $MPISLICE_TUNING, or else by the processor. */
 void choose_tuning(void);

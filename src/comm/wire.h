@@ -47,17 +47,14 @@ ALWAYS_INLINE bool plan_buffer(call *c, const layout *l, wire *w)
     return w->buffer && wire_of_elements(c, &l->element, l->count, w);
 }
 
-ALWAYS_INLINE bool pack_if_staged(const layout *l, purpose use, const wire *w)
-{
-    if (use == TO_READ && w->is_staged)
-        pack(l, w->buffer);
-    return true;
-}
-
 /* Plans a staging buffer, and packs it if it is to be read. */
 ALWAYS_INLINE bool plan_staged(call *c, const layout *l, purpose use, wire *w)
 {
-    return plan_buffer(c, l, w) && pack_if_staged(l, use, w);
+    if (!plan_buffer(c, l, w))
+        return false;
+    if (use == TO_READ)
+        pack(l, w->buffer);
+    return true;
 }
 
 /* Plans a layout that is not contiguous where it lies. */
@@ -73,18 +70,11 @@ ALWAYS_INLINE bool plan_plain(call *c, const layout *l, purpose use, wire *w)
     return wire_of_elements(c, &l->element, l->count, w);
 }
 
-/* Plans whatever is fastest, but packs nothing. */
-ALWAYS_INLINE bool plan_unpacked(call *c, const layout *l, purpose use, call_mode mode, wire *w)
+/* Plans whatever is fastest, and packs what is to be read. */
+ALWAYS_INLINE bool plan(call *c, const layout *l, purpose use, call_mode mode, wire *w)
 {
-    return is_contiguous(l)                    ? plan_plain(c, l, use, w)
-           : is_better_packed(c, l, use, mode) ? plan_buffer(c, l, w)
-                                               : plan_with_datatype(c, l, w);
-}
-
-/* The same for a blocking call, and packs what is to be read. */
-ALWAYS_INLINE bool plan(call *c, const layout *l, purpose use, wire *w)
-{
-    return plan_unpacked(c, l, use, BLOCKING, w) && pack_if_staged(l, use, w);
+    return is_contiguous(l) || is_better_packed(c, l, use, mode) ? plan_plain(c, l, use, w)
+                                                                 : plan_with_datatype(c, l, w);
 }
 
 /* After MPI has written `count` elements to the wire, brings them into the layout. */

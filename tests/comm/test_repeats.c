@@ -528,20 +528,31 @@ TEST(more_plans_than_are_kept_come_and_go_in_any_thread)
 }
 
 #ifdef OPEN_MPI
-TEST(a_small_repeated_receive_is_restarted_though_others_filled_the_cache)
+/* Receives from arrays of `sizes` different sizes in turn. */
+static bool is_ever_restarted(int sizes)
 {
+    static int in[100];
     bool was_restarted = false;
-    assert_true(send_many_shapes_to_self(MPI_COMM_SELF, 300));
     for (int step = 0; step < 20000 && !was_restarted; step++) {
-        int in = -1;
         mps_request request;
-        assert_ok(mps_irecv(MPS_VALUE(in), rank, 0, WORLD, &request));
+        assert_ok(mps_irecv(mps_rows(MPS_PTR(&in[0], 100 - step % sizes), 0, 1), rank, 0, WORLD,
+                            &request));
         was_restarted = strcmp(spy.last, "MPI_Start") == 0;
         MPI_Send(&step, 1, MPI_INT, rank, 0, WORLD);
         assert_ok(mps_wait(&request, MPI_STATUS_IGNORE));
-        assert_int_equal(in, step);
+        assert_int_equal(in[0], step);
     }
-    assert_true(was_restarted);
+    return was_restarted;
+}
+
+TEST(only_a_steady_small_receive_is_restarted_once_others_have_filled_the_cache)
+{
+    int level;
+    MPI_Query_thread(&level);
+    assert_true(send_many_shapes_to_self(MPI_COMM_SELF, 300));
+    if (level != MPI_THREAD_MULTIPLE)
+        assert_false(is_ever_restarted(100));
+    assert_true(is_ever_restarted(1));
 }
 #endif
 
@@ -568,7 +579,8 @@ int main(int argc, char **argv)
         cmocka_unit_test(twins_of_any_slice_take_turns_and_arrive_whole),
         cmocka_unit_test(more_plans_than_are_kept_come_and_go_in_any_thread),
 #ifdef OPEN_MPI
-        cmocka_unit_test(a_small_repeated_receive_is_restarted_though_others_filled_the_cache),
+        cmocka_unit_test(
+            only_a_steady_small_receive_is_restarted_once_others_have_filled_the_cache),
 #endif
     };
     (void)argv;

@@ -59,6 +59,40 @@ TEST(runs_that_change_at_each_step_make_no_datatype)
     assert_int_equal(spy.commits, commits);
 }
 
+/* A column that is packed on every processor. */
+static void send_column_to_plain_mpi(int height, float first)
+{
+    enum { MOST = 2048 };
+    static float cells[MOST][2], flat[MOST + 1];
+    MPI_Status status;
+    int count;
+    for (int i = 0; i < height; i++)
+        cells[i][0] = first + (float)i;
+    if (rank == 0) {
+        assert_ok(mps_send(mps_block(MPS_ARRAY(cells), 0, height, 0, 1), 1, 0, WORLD));
+        return;
+    }
+    MPI_Recv(flat, MOST + 1, MPI_FLOAT, 0, 0, WORLD, &status);
+    MPI_Get_count(&status, MPI_FLOAT, &count);
+    assert_int_equal(count, height);
+    for (int i = 0; i < height; i++)
+        assert_true(flat[i] == cells[i][0]);
+}
+
+TEST(a_packed_message_is_the_same_once_it_repeats)
+{
+    for (int step = 0; step < 2 * REPEATS; step++)
+        send_column_to_plain_mpi(2048, (float)step);
+}
+
+TEST(a_packed_message_of_a_new_length_makes_no_datatype)
+{
+    const int commits = spy.commits;
+    for (int height = 1100; height < 1200; height++)
+        send_column_to_plain_mpi(height, (float)height);
+    assert_int_equal(spy.commits, commits);
+}
+
 /* Of the processors, only one packs stretches of 256 bytes in a message of this size. */
 TEST(the_named_tuning_chooses_the_route)
 {
@@ -78,6 +112,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_repeated_large_slice_arrives_whole_each_time),
         cmocka_unit_test(runs_that_change_at_each_step_make_no_datatype),
+        cmocka_unit_test(a_packed_message_is_the_same_once_it_repeats),
+        cmocka_unit_test(a_packed_message_of_a_new_length_makes_no_datatype),
         cmocka_unit_test(the_named_tuning_chooses_the_route),
     };
     return run_suite(tests, LENGTH(tests), MPI_THREAD_SINGLE);

@@ -117,7 +117,7 @@ TEST(the_count_sees_the_librarys_first_allocations)
 
 static void send_many_columns(int step)
 {
-    enum { PENDING = 24, HEIGHT = 100 << 10 };
+    enum { PENDING = 24, HEIGHT = 300 << 10 };
     static char spread[HEIGHT][2], flat[HEIGHT];
     mps_request requests[PENDING];
     for (int i = 0; i < PENDING; i++) {

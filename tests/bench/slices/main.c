@@ -3,6 +3,7 @@
 #include "transfer.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #define LENGTH_OF(array) (sizeof(array) / sizeof((array)[0]))
@@ -62,6 +63,19 @@ static void race_shapes(size_t size, size_t bytes)
         race_each_form("long runs", make_runs(size, n / 64, 64, 1));
 }
 
+/* Only one rank has gaps, so only it chooses a route. */
+static void race_unlike_shapes(size_t bytes)
+{
+    const int n = (int)(bytes / sizeof(double));
+    for (int width = 1; width <= 64; width *= 4) {
+        char shape[64];
+        snprintf(shape, sizeof shape, "unlike ends, width %d", width);
+        region r = block(sizeof(double), n / width, width, rank == 0 ? 25 : 0);
+        for (transfer_form form = ROUND_TRIP; form <= SENDRECV; form++)
+            race_transfer(shape, form, &r, 1);
+    }
+}
+
 static void race_changing_runs(size_t size)
 {
     region lists[CHANGING_LISTS];
@@ -74,7 +88,7 @@ static void race_changing_runs(size_t size)
         free_region(&lists[i]);
 }
 
-/* The same row of an array whose size is new at each call, so that no plan is of use again. */
+/* The same row of an array whose size changes at each call, and comes again only by chance. */
 static void race_changing_arrays(int columns)
 {
     enum { SIZES = 8192 };
@@ -113,6 +127,8 @@ int main(int argc, char **argv)
                 race_shapes(element_sizes[e], message_sizes[m]);
         race_changing_runs(element_sizes[e]);
     }
+    for (size_t bytes = 4096; bytes <= 1 << 20; bytes *= 4)
+        race_unlike_shapes(bytes);
     for (int columns = 1; columns <= 64; columns *= 8)
         race_changing_arrays(columns);
     race_grids();

@@ -69,6 +69,8 @@ EXCHANGES = ("exchange", "sendrecv")
 
 
 def family_of(race: Race) -> str:
+    if race.shape.startswith("unlike"):
+        return "unlike"
     return "rows" if race.shape == "rows" else "runs" if "runs" in race.shape else "strided"
 
 
@@ -83,7 +85,7 @@ def transfers(
     )
 
 
-def never_repeating(kinds: Sequence[str]) -> Callable[[Race], bool]:
+def changing(kinds: Sequence[str]) -> Callable[[Race], bool]:
     return lambda race: race.kind in kinds and race.shape == "changing array"
 
 
@@ -98,8 +100,8 @@ GOALS = [
     Goal("Under 4 KB, nonblocking", BEST, 1.25, transfers(["nonblocking"], False)),
     Goal("Under 4 KB, exchange", BEST, 1.25, transfers(["exchange"], False)),
     Goal("Under 4 KB, sendrecv", BEST, 1.25, transfers(["sendrecv"], False)),
-    Goal("Under 4 KB, trips that never repeat", RAW, 1.25, never_repeating(TRIPS)),
-    Goal("Under 4 KB, exchanges that never repeat", RAW, 1.25, never_repeating(EXCHANGES)),
+    Goal("Under 4 KB, changing trips", RAW, 1.25, changing(TRIPS)),
+    Goal("Under 4 KB, changing exchanges", RAW, 1.25, changing(EXCHANGES)),
     Goal("Contiguous, blocking", RAW, 1.02, transfers(["blocking"], True, "rows"), ["raw"]),
     Goal("Contiguous, nonblocking", RAW, 1.02, transfers(["nonblocking"], True, "rows"), ["raw"]),
     Goal("Contiguous, exchange", RAW, 1.02, transfers(["exchange"], True, "rows"), ["raw"]),
@@ -107,6 +109,7 @@ GOALS = [
     Goal("Contiguous, exchange of old data", RAW, 1.02, of_kind("exchange of old data"), ["raw"]),
     Goal("Strided, round trips", BEST, 1.10, transfers(TRIPS, True, "strided")),
     Goal("Strided, exchanges", BEST, 1.10, transfers(EXCHANGES, True, "strided")),
+    Goal("Strided at one end only", BEST, 1.10, transfers(TRIPS + EXCHANGES, True, "unlike")),
     Goal("Fixed runs, round trips", BEST, 1.10, transfers(TRIPS, True, "runs")),
     Goal("Fixed runs, exchanges", BEST, 1.10, transfers(EXCHANGES, True, "runs")),
     Goal("All from 4 KB", BEST, 1.00, transfers(TRIPS + EXCHANGES, True), is_on_the_mean=True),

@@ -41,17 +41,18 @@ MPS_INLINE void exchange(const transfer *t, message out, message in)
 static void round_trip_of_raw(void *state, unsigned turn)
 {
     const transfer *t = state;
-    (void)turn;
-    for (int sender = 0; sender < 2; sender++)
-        send_or_receive(t, sender, t->arrays[0], t->regions->count, t->regions->element);
+    for (int sender = 0; sender < 2; sender++) {
+        const region *r = region_of(t, turn, sender);
+        send_or_receive(t, sender, t->arrays[0], r->count, r->element);
+    }
 }
 
 static void exchange_of_raw(void *state, unsigned turn)
 {
     const transfer *t = state;
-    const region *r = t->regions;
-    exchange(t, (message){array_to_send(t, turn), r->count, r->element},
-             (message){array_to_fill(t, turn), r->count, r->element});
+    const region *out = region_of(t, turn, rank), *in = region_of(t, turn, peer);
+    exchange(t, (message){array_to_send(t, turn), out->count, out->element},
+             (message){array_to_fill(t, turn), in->count, in->element});
 }
 
 static void probe_then_receive(void *buffer, const region *r)
@@ -184,9 +185,11 @@ static void list_contenders(const transfer *t, transfer_form form, contender *ne
     *next++ = (contender){"C++ slices", step_of_cxx_slices(t->regions, form >= EXCHANGE)};
     *next++ = (contender){"Boost.MPI", FORM_OF(boost)};
 #endif
-    *next++ = t->is_contiguous ? (contender){"raw", FORM_OF(raw)}
-                               : (contender){"packing", FORM_OF(packing)};
-    if (t->is_contiguous)
+    bool are_both_contiguous = t->is_contiguous;
+    MPI_Allreduce(MPI_IN_PLACE, &are_both_contiguous, 1, MPI_C_BOOL, MPI_LAND, WORLD);
+    *next++ = (contender){are_both_contiguous ? "raw" : "packing",
+                          t->is_contiguous ? FORM_OF(raw) : FORM_OF(packing)};
+    if (are_both_contiguous)
         *next++ = (contender){"guard", FORM_OF(guard)};
     if (t->region_count == 1)
         *next++ = (contender){"cached type", FORM_OF(cached_type)};
