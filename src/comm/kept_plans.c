@@ -7,9 +7,6 @@
  * than fit goes on using those that do. */
 enum { STALE_AFTER = 4 * MOST_KEPT_PLANS };
 
-/* A larger buffer of its own costs a plan more in cache misses than keeping it saves. */
-enum { MOST_KEPT_STAGING = 64 << 10 };
-
 /* MPI's description of a run is part of its weight. */
 enum { MOST_KEPT_BYTES = 128 << 20, BYTES_OF_A_RUN = 96 };
 
@@ -39,6 +36,13 @@ bool is_plan_likely_cached(plan_key key)
     return kept_count < FEW_PLANS || streak_of(key) == LONGEST_STREAK;
 }
 
+/* A larger buffer of its own costs a plan more in cache misses than keeping it saves. That comes
+ * sooner without a guard, where the peer reads the buffer itself and so takes it into its cache. */
+static size_t most_kept_staging(void)
+{
+    return runtime.overruns_receives ? 64 << 10 : 8 << 10;
+}
+
 /* A table of rows has no one address to move, and the guard of a large contiguous receive serves
  * only one address. Plans that take turns at a line are better off sharing one buffer, which stays
  * in the cache. */
@@ -49,7 +53,7 @@ static bool is_keepable(const receive *plan, plan_key key, errand task)
         attached_tool.overruns)
         return false;
     if (plan->wire.is_staged)
-        return l->bytes < SMALL_BYTES || (l->bytes <= MOST_KEPT_STAGING && streak_of(key) > 0);
+        return l->bytes < SMALL_BYTES || (l->bytes <= most_kept_staging() && streak_of(key) > 0);
     return !is_posted_receive(task) || !is_contiguous(l) || !runtime.overruns_receives;
 }
 

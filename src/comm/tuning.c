@@ -11,6 +11,9 @@
 #include <cpuid.h>
 #endif
 
+#define KB(n) ((size_t)(n) << 10)
+#define MB(n) ((size_t)(n) << 20)
+
 typedef enum { XEON, ZEN4, ZEN5, PROCESSORS } processor;
 
 static processor chosen;
@@ -30,11 +33,11 @@ static bool is_listed(const traffic *t)
  * for more where a long stride takes a TLB entry too, or a round one crowds few cache sets. */
 static bool outgrows_the_cache(const traffic *t)
 {
-    enum { DEAREST = 768, CACHE_BYTES = 1280 * KB };
+    enum { DEAREST = 768 };
     const size_t roundness = roundness_of(t->stride);
     size_t cost = t->stride / 8 > roundness ? t->stride / 8 : roundness;
     cost = cost < CACHE_LINE ? CACHE_LINE : cost > DEAREST ? DEAREST : cost;
-    return t->stretches * (cost + 2 * t->stretch) > CACHE_BYTES;
+    return t->stretches * (cost + 2 * t->stretch) > KB(1280);
 }
 
 /* Stretches that share cache lines are quick to pack, until the message itself is large. */
@@ -43,14 +46,14 @@ static bool packs_dense_stretches(const traffic *t)
     if (t->stretch < (t->is_two_way ? 12 : 8))
         return true;
     if (t->stretch > 16)
-        return t->is_two_way && t->bytes < 192 * (size_t)KB;
-    return t->bytes < (t->stretch < 16 || t->is_two_way ? 512 : 192) * (size_t)KB;
+        return t->is_two_way && t->bytes < KB(192);
+    return t->bytes < KB(t->stretch < 16 || t->is_two_way ? 512 : 192);
 }
 
 static bool packs_one_way(const traffic *t)
 {
     if (is_listed(t) && t->stretch < 48)
-        return t->stretch < 16 || t->bytes < 384 * (size_t)KB;
+        return t->stretch < 16 || t->bytes < KB(384);
     if (t->stretch >= 32)
         return false;
     if (t->stride < CACHE_LINE)
@@ -72,15 +75,15 @@ static bool packs_two_ways(const traffic *t)
         if (t->stride < CACHE_LINE)
             return packs_dense_stretches(t);
         if (roundness_of(t->stride) >= 512)
-            return t->stretch <= 16 || t->bytes >= 128 * (size_t)KB;
-        return t->stride < KB || t->stretch < 4 || !outgrows_the_cache(t);
+            return t->stretch <= 16 || t->bytes >= KB(128);
+        return t->stride < KB(1) || t->stretch < 4 || !outgrows_the_cache(t);
     }
-    if (t->bytes < (is_listed(t) ? 32 : 96) * (size_t)KB)
+    if (t->bytes < KB(is_listed(t) ? 32 : 96))
         return t->use == TO_READ && t->stretch <= 128;
     if (is_listed(t))
-        return t->stretch <= 80 && t->bytes <= 512 * (size_t)KB;
+        return t->stretch <= 80 && t->bytes <= KB(512);
     return t->stretch <= 64 && is_scattered(t) &&
-           (t->stretch == 32 || t->bytes <= 512 * (size_t)KB || t->bytes >= 3 * (size_t)MB);
+           (t->stretch == 32 || t->bytes <= KB(512) || t->bytes >= MB(3));
 }
 
 static bool xeon_packs(const traffic *t)
@@ -92,14 +95,14 @@ static bool xeon_packs(const traffic *t)
  * is then no quicker than MPI's own loop, and unpacking is slower. */
 static bool crowds_the_cache(const traffic *t)
 {
-    return roundness_of(t->stride) >= 2 * (size_t)KB &&
-           (t->stretch < 32 || (t->stretch <= 64 && !t->is_two_way && t->bytes >= 128 << 10));
+    return roundness_of(t->stride) >= KB(2) &&
+           (t->stretch < 32 || (t->stretch <= 64 && !t->is_two_way && t->bytes >= KB(128)));
 }
 
 static bool packs_in_a_crowd(const traffic *t)
 {
-    return (t->is_two_way && t->stretches >= 16 << 10) ||
-           (t->use == TO_READ && t->bytes <= 16 << 10 && roundness_of(t->stride) <= 4 << 10);
+    return (t->is_two_way && t->stretches >= 16384) ||
+           (t->use == TO_READ && t->bytes <= KB(16) && roundness_of(t->stride) <= KB(4));
 }
 
 /* On these processors a crossover moves far with whether the two cores share a cache. The rules
@@ -109,15 +112,15 @@ static bool zen4_packs(const traffic *t)
     if (t->stretch < (is_listed(t) ? 192 : 96))
         return true;
     if (t->is_two_way)
-        return t->mode != NONBLOCKING && t->bytes >= 192 << 10;
-    return t->bytes >= 384 << 10 && t->bytes < 3 << 20;
+        return t->mode != NONBLOCKING && t->bytes >= KB(192);
+    return t->bytes >= KB(384) && t->bytes < MB(3);
 }
 
 static bool zen5_packs_listed(const traffic *t)
 {
     if (t->is_two_way && t->stretch < (t->mode == NONBLOCKING ? 192 : 384))
         return true;
-    return t->bytes < (t->stretch < 48 ? 3 << 20 : t->stretch < 384 ? 384 << 10 : 192 << 10);
+    return t->bytes < (t->stretch < 48 ? MB(3) : t->stretch < 384 ? KB(384) : KB(192));
 }
 
 static bool zen5_packs(const traffic *t)
@@ -127,25 +130,33 @@ static bool zen5_packs(const traffic *t)
     if (is_listed(t))
         return zen5_packs_listed(t);
     if (t->stretch <= 16)
-        return t->bytes < (t->is_two_way ? 6 << 20 : 3 << 20);
+        return t->bytes < (t->is_two_way ? MB(6) : MB(3));
     if (t->is_two_way)
-        return t->bytes < (t->stretch < 96 ? 3 << 19 : 48 << 10);
+        return t->bytes < (t->stretch < 96 ? KB(1536) : KB(48));
     if (t->stretch < 96)
-        return t->stretches < (t->stretch < 48 ? 24 << 10 : 3 << 10);
-    return t->bytes >= 6 << 10 && t->bytes < 192 << 10;
+        return t->stretches < (t->stretch < 48 ? 24576 : 3072);
+    return t->bytes >= KB(6) && t->bytes < KB(192);
 }
 
-static bool mpich_packs(const traffic *t)
+static bool mpich_on_zen_packs(const traffic *t)
 {
-    return t->is_two_way ? t->stretch < KB || t->bytes < 512 * (size_t)KB
-                         : t->stretch < 256 || t->bytes < 16 * (size_t)KB;
+    if (t->bytes < KB(16) || t->stretch < (t->is_two_way ? 768 : 384))
+        return true;
+    return t->bytes >= KB(96) &&
+           (t->is_two_way ? t->bytes < MB(3) : t->stretch < 768 && t->bytes < KB(1536));
+}
+
+static bool mpich_on_xeon_packs(const traffic *t)
+{
+    return t->is_two_way ? t->stretch < KB(1) || t->bytes < KB(512)
+                         : t->stretch < 256 || t->bytes < KB(16);
 }
 
 /* Zen gains by packing longer stretches only where a gap spares it the kernel's copy. */
 bool is_quicker_packed(const traffic *t)
 {
     if (!IS_OPEN_MPI)
-        return mpich_packs(t);
+        return chosen == XEON ? mpich_on_xeon_packs(t) : mpich_on_zen_packs(t);
     if (chosen == XEON || t->mode == COLLECTIVE || !runtime.overruns_receives)
         return xeon_packs(t);
     if (crowds_the_cache(t))
@@ -157,10 +168,10 @@ bool is_quicker_packed(const traffic *t)
 bool is_quick_to_copy_twice(size_t bytes, call_mode mode)
 {
     if (mode == AMONG_OTHERS)
-        return bytes <= 256 << 10;
+        return bytes <= KB(256);
     if (chosen == XEON)
-        return bytes <= 8 << 10 || (bytes > 32 << 10 && bytes <= 256 << 10);
-    return bytes <= 192 << 10;
+        return bytes <= KB(8) || (bytes > KB(32) && bytes <= KB(256));
+    return bytes <= KB(192);
 }
 
 /* The nearest of those that were measured. */

@@ -5,8 +5,6 @@
 
 #include "slice/check.h"
 
-enum { KB = 1 << 10, MB = 1 << 20 };
-
 typedef enum {
     BLOCKING,
     AMONG_OTHERS, /* blocking, with other receives that a probe would keep waiting */
