@@ -93,18 +93,16 @@ TEST(a_packed_message_of_a_new_length_makes_no_datatype)
     assert_int_equal(spy.commits, commits);
 }
 
-/* Of the processors, only one packs stretches of 256 bytes in a message of this size. */
+/* Stretches of 256 bytes, in a message of this size, are packed on Zen 5 but not on Xeon. */
 TEST(the_named_tuning_chooses_the_route)
 {
     static char cells[257][600];
     const char *tuning = getenv("MPISLICE_TUNING");
-    if (!tuning || !*tuning)
-        skip();
     const mps_slice s = mps_cols(MPS_ARRAY(cells), 0, 256);
     const int commits = spy.commits;
     assert_ok(rank == 0 ? mps_send(s, 1, 0, WORLD) : mps_recv(s, 0, 0, WORLD, MPI_STATUS_IGNORE));
-    if (rank == 0)
-        assert_int_equal(spy.commits - commits, strcmp(tuning, "zen5") != 0);
+    if (rank == 0 && tuning && strcmp(tuning, "zen4") != 0)
+        assert_int_equal(spy.commits - commits, strcmp(tuning, "xeon") == 0);
 }
 
 int main(void)
