@@ -245,7 +245,7 @@ bool keep_plan(call *c, pending *p, plan_key key, errand task, endpoint peer)
     p->kept.corner = corner_of(s, MPS_MAX_DIMS);
     p->kept.is_routed = l->bytes >= SMALL_BYTES && !is_contiguous(l) && !has_holes(&l->element) &&
                         peer.rank != MPI_PROC_NULL;
-    p->kept.route.is_made = false;
+    p->kept.route = (ruling){.has_buffer = p->plan.wire.is_staged};
     p->kept.has_few_runs = s->run_count > 0 && s->run_count <= FEW_RUNS;
     p->kept.needs_confirming = p->kept.is_routed || s->run_count > FEW_RUNS;
     if (!start_keeping(p, key))
@@ -255,6 +255,7 @@ bool keep_plan(call *c, pending *p, plan_key key, errand task, endpoint peer)
         return false;
     }
     abridge_the_runs(c, p);
+    scratch_keep(&c->held.memory);
     if ((task & RECEIVES) && (task & (COMPLETES_LATER | IN_A_PAIR)) && p->plan.wire.is_staged &&
         !p->plan.probes_first && runtime.overruns_receives)
         make_persistent(p, peer);

@@ -64,6 +64,7 @@ bool is_large_slice_better_packed(int line, const layout *l, purpose use, call_m
         return false;
     const bool two_way = is_two_way(line, use);
     if (!last->is_made || last->is_two_way != two_way)
-        *last = (ruling){true, two_way, is_packed_by_rule(l, use, mode, two_way)};
-    return last->packs || !is_worth_a_datatype(l);
+        *last = (ruling){true, two_way, is_packed_by_rule(l, use, mode, two_way), last->has_buffer};
+    return (last->packs && (last->has_buffer || scratch_pool_can_lend(l->bytes))) ||
+           !is_worth_a_datatype(l);
 }

@@ -17,6 +17,7 @@ ALWAYS_INLINE uint64_t scrambled(uint64_t number)
 /* The part of the choice that holds for as long as a slice's shape does. */
 typedef struct {
     bool is_made, is_two_way, packs;
+    bool has_buffer; /* so packing takes nothing from the pool */
 } ruling;
 
 /* `line` is that of the call. `last` is zeroed, or is left from a call with the same shape. */

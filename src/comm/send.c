@@ -1,13 +1,24 @@
 #include "comm/send.h"
 
-/* A message whose length is new at each call would need a new datatype each time. */
+enum { ORDER = 10 };
+
 static bool has_come_before(const layout *l)
 {
-    enum { ORDER = 8 };
     static _Atomic(uint64_t) seen[1 << ORDER];
     const uint64_t digest = scrambled(l->pieces ? l->fingerprint + l->count : l->count);
     return atomic_exchange_explicit(&seen[digest >> (64 - ORDER)], digest, memory_order_relaxed) ==
            digest;
+}
+
+/* Each count needs a datatype of its own. So only one that repeats gets it, and only as many as
+ * the cache of datatypes easily holds. */
+static bool may_have_a_datatype(const layout *l)
+{
+    static atomic_size_t granted[1 << ORDER];
+    atomic_size_t *const place = &granted[scrambled(l->count) >> (64 - ORDER)];
+    size_t owner = atomic_load_explicit(place, memory_order_relaxed);
+    return owner == l->count || (owner == 0 && has_come_before(l) &&
+                                 atomic_compare_exchange_strong(place, &owner, l->count));
 }
 
 /* Open MPI has the kernel copy a message that is contiguous at both ends, which for a modest one
@@ -15,7 +26,9 @@ static bool has_come_before(const layout *l)
 static bool is_better_with_a_gap(const layout *l, call_mode mode)
 {
     return l->bytes >= SMALL_BYTES && runtime.overruns_receives &&
-           is_quick_to_copy_twice(l->bytes, mode) && has_come_before(l);
+           is_quick_to_copy_twice(l->bytes, mode) &&
+           (mode != NONBLOCKING || may_post_with_a_gap(l->bytes / stretch_count(l))) &&
+           may_have_a_datatype(l);
 }
 
 static void pack_with_a_gap(const layout *l, char *flat)

@@ -174,6 +174,11 @@ bool is_quick_to_copy_twice(size_t bytes, call_mode mode)
     return bytes <= KB(192);
 }
 
+bool may_post_with_a_gap(size_t stretch)
+{
+    return chosen != XEON && stretch > 16;
+}
+
 /* The nearest of those that were measured. */
 static processor this_processor(void)
 {

@@ -27,6 +27,10 @@ bool is_quicker_packed(const traffic *t);
 /* Whether MPI's two copies of freshly packed data take no longer than its single one. */
 bool is_quick_to_copy_twice(size_t bytes, call_mode mode);
 
+/* A gap keeps a receiver waiting until the sender next calls MPI. So a posted send gets one only
+ * where packing stands in for a datatype, which would do the same. */
+bool may_post_with_a_gap(size_t stretch);
+
 /* Goes by $MPISLICE_TUNING, or else by the processor. */
 void choose_tuning(void);
 

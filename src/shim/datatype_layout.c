@@ -74,10 +74,24 @@ static bool append_signature(struct datatype *type, const struct datatype *eleme
     return true;
 }
 
+/* One datatype that is decoded twice gives two objects. */
+static bool have_one_signature(const struct datatype *a, const struct datatype *b)
+{
+    if (a == b)
+        return true;
+    if (!a->signature || a->size != b->size || a->signature_length != b->signature_length)
+        return false;
+    for (size_t i = 0; i < a->signature_length; i++)
+        if (a->signature[i].basic != b->signature[i].basic ||
+            a->signature[i].count != b->signature[i].count)
+            return false;
+    return true;
+}
+
 static bool repeats_one_type(const struct datatype *type)
 {
     for (size_t i = 1; i < type->block_count; i++)
-        if (type->blocks[i].type != type->blocks[0].type)
+        if (!have_one_signature(type->blocks[i].type, type->blocks[0].type))
             return false;
     return type->block_count > 0;
 }

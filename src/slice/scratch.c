@@ -8,6 +8,7 @@
 
 enum { SMALLEST_ORDER = 10, POOL_ORDER = 26 };
 #define POOL_BYTES ((size_t)1 << POOL_ORDER)
+#define MOST_IDLE_BYTES (2 * POOL_BYTES) /* so that steps with other sizes may take turns */
 
 /* Another process copies from a huge page sooner, since the kernel pins each page that it reads. */
 enum { HUGE_PAGE = 2 << 20, MOST_PADDED_BUFFERS = 8 };
@@ -15,12 +16,14 @@ enum { HUGE_PAGE = 2 << 20, MOST_PADDED_BUFFERS = 8 };
 typedef struct scratch_block {
     struct scratch_block *next;
     size_t capacity;
+    bool is_on_loan;
     _Alignas(CACHE_LINE) char bytes[];
 } scratch_block;
 
 static scratch_block *idle[POOL_ORDER + 1]; /* by the logarithm of their capacity */
 static size_t idle_bytes;
-static atomic_size_t huge_pages_in_use; /* blocks of exactly that size */
+static atomic_size_t bytes_on_loan;
+static atomic_size_t huge_pages_on_loan; /* blocks of exactly that size */
 
 static int order_of(size_t bytes)
 {
@@ -72,11 +75,42 @@ static scratch_block *acquire(size_t bytes)
     return block ? block : new_block((size_t)1 << order);
 }
 
+static void start_loan(scratch_block *block)
+{
+    block->is_on_loan = true;
+    bytes_on_loan += block->capacity;
+    if (block->capacity == HUGE_PAGE)
+        huge_pages_on_loan++;
+}
+
+static void end_loan(scratch_block *block)
+{
+    if (!block->is_on_loan)
+        return;
+    block->is_on_loan = false;
+    bytes_on_loan -= block->capacity;
+    if (block->capacity == HUGE_PAGE)
+        huge_pages_on_loan--;
+}
+
+bool scratch_pool_can_lend(size_t bytes)
+{
+    return atomic_load_explicit(&bytes_on_loan, memory_order_relaxed) +
+               ((size_t)1 << order_of(bytes)) <=
+           POOL_BYTES;
+}
+
+void scratch_keep(scratch *s)
+{
+    for (scratch_block *block = s->newest; block; block = block->next)
+        end_loan(block);
+}
+
 void *scratch_take_huge(scratch *s, size_t bytes, problem *p)
 {
     const bool is_padded =
         bytes < HUGE_PAGE &&
-        atomic_load_explicit(&huge_pages_in_use, memory_order_relaxed) < MOST_PADDED_BUFFERS;
+        atomic_load_explicit(&huge_pages_on_loan, memory_order_relaxed) < MOST_PADDED_BUFFERS;
     return scratch_take_block(s, 1, is_padded ? HUGE_PAGE : bytes, p);
 }
 
@@ -91,8 +125,7 @@ void *scratch_take_block(scratch *s, size_t count, size_t size, problem *p)
             "there is no memory for a working buffer of %zu x %zu bytes", count, size);
         return NULL;
     }
-    if (block->capacity == HUGE_PAGE)
-        huge_pages_in_use++;
+    start_loan(block);
     block->next = s->newest;
     s->newest = block;
     return block->bytes;
@@ -104,14 +137,13 @@ void scratch_release(scratch *s)
     while (s->newest) {
         scratch_block *block = s->newest;
         s->newest = block->next;
-        if (block->capacity == HUGE_PAGE)
-            huge_pages_in_use--;
+        end_loan(block);
         if (block->capacity > POOL_BYTES) {
             free(block);
             continue;
         }
         /* A full pool starts again, or sizes that the program no longer uses would keep it full. */
-        if (idle_bytes + block->capacity > POOL_BYTES)
+        if (idle_bytes + block->capacity > MOST_IDLE_BYTES)
             free_idle();
         const int order = order_of(block->capacity);
         block->next = idle[order];

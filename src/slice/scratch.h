@@ -38,6 +38,12 @@ ALWAYS_INLINE void *scratch_take(scratch *s, size_t count, size_t size, problem 
 /* For a message that another process reads. It is padded to a huge page, unless many are. */
 void *scratch_take_huge(scratch *s, size_t bytes, problem *p);
 
+/* Whether such a block, with all that are on loan, would fit in the pool again afterwards. */
+bool scratch_pool_can_lend(size_t bytes);
+
+/* Stops counting the blocks as on loan, for an owner that keeps them from call to call. */
+void scratch_keep(scratch *s);
+
 /* Gives the blocks back to the pool. */
 void scratch_release(scratch *s);
 

@@ -60,16 +60,20 @@ TEST(runs_that_change_at_each_step_make_no_datatype)
 }
 
 /* A column that is packed on every processor. */
-static void send_column_to_plain_mpi(int height, float first)
+static void send_column_to_plain_mpi(int height, float first, bool is_posted)
 {
-    enum { MOST = 2048 };
+    enum { MOST = 8192 };
     static float cells[MOST][2], flat[MOST + 1];
     MPI_Status status;
     int count;
     for (int i = 0; i < height; i++)
         cells[i][0] = first + (float)i;
     if (rank == 0) {
-        assert_ok(mps_send(mps_block(MPS_ARRAY(cells), 0, height, 0, 1), 1, 0, WORLD));
+        const mps_slice column = mps_block(MPS_ARRAY(cells), 0, height, 0, 1);
+        mps_request request = MPS_REQUEST_NULL;
+        assert_ok(is_posted ? mps_isend(column, 1, 0, WORLD, &request)
+                            : mps_send(column, 1, 0, WORLD));
+        assert_ok(mps_wait(&request, MPI_STATUS_IGNORE));
         return;
     }
     MPI_Recv(flat, MOST + 1, MPI_FLOAT, 0, 0, WORLD, &status);
@@ -82,14 +86,35 @@ static void send_column_to_plain_mpi(int height, float first)
 TEST(a_packed_message_is_the_same_once_it_repeats)
 {
     for (int step = 0; step < 2 * REPEATS; step++)
-        send_column_to_plain_mpi(2048, (float)step);
+        send_column_to_plain_mpi(2048, (float)step, false);
 }
 
 TEST(a_packed_message_of_a_new_length_makes_no_datatype)
 {
     const int commits = spy.commits;
     for (int height = 1100; height < 1200; height++)
-        send_column_to_plain_mpi(height, (float)height);
+        send_column_to_plain_mpi(height, (float)height, false);
+    assert_int_equal(spy.commits, commits);
+}
+
+/* With a datatype, its receiver would wait until this rank next called MPI. */
+TEST(a_posted_column_stays_contiguous)
+{
+    const int commits = spy.commits;
+    for (int step = 0; step < 2 * REPEATS; step++)
+        send_column_to_plain_mpi(1500, (float)step, true);
+    assert_int_equal(spy.commits, commits);
+}
+
+TEST(more_lengths_than_datatypes_are_cached_stop_making_them)
+{
+    enum { LEAST = 1024, LENGTHS = 5000 };
+    int commits = 0;
+    for (int step = 0; step < 2; step++) {
+        commits = spy.commits;
+        for (int i = 0; i < 2 * LENGTHS; i++)
+            send_column_to_plain_mpi(LEAST + i / 2, (float)step, false);
+    }
     assert_int_equal(spy.commits, commits);
 }
 
@@ -112,7 +137,9 @@ int main(void)
         cmocka_unit_test(runs_that_change_at_each_step_make_no_datatype),
         cmocka_unit_test(a_packed_message_is_the_same_once_it_repeats),
         cmocka_unit_test(a_packed_message_of_a_new_length_makes_no_datatype),
+        cmocka_unit_test(a_posted_column_stays_contiguous),
         cmocka_unit_test(the_named_tuning_chooses_the_route),
+        cmocka_unit_test(more_lengths_than_datatypes_are_cached_stop_making_them),
     };
     return run_suite(tests, LENGTH(tests), MPI_THREAD_SINGLE);
 }

@@ -42,18 +42,23 @@ enum { SIDE = 600, WARM_UP = 3, STEPS = 30, RUNS = 200 };
 static double from[SIDE][SIDE], to[SIDE][SIDE];
 static MPI_Comm ring;
 
-static void assert_steady(void (*exchange)(int step))
+static void assert_steady_for(int steps, void (*exchange)(int step))
 {
     for (int step = 0; step < WARM_UP; step++)
         exchange(step);
     const int commits = spy.commits;
     costs = 0;
     is_counting = true;
-    for (int step = WARM_UP; step < STEPS; step++)
+    for (int step = WARM_UP; step < steps; step++)
         exchange(step);
     is_counting = false;
     assert_int_equal(costs, 0);
     assert_int_equal(spy.commits, commits);
+}
+
+static void assert_steady(void (*exchange)(int step))
+{
+    assert_steady_for(STEPS, exchange);
 }
 
 /* At a new address in each step. */
@@ -140,6 +145,28 @@ TEST(only_eight_buffers_are_padded_to_a_huge_page)
     assert_steady(send_many_columns);
 }
 
+/* Packed, they would take more than the pool of buffers holds. */
+static void swap_many_large_blocks(int step)
+{
+    enum { BLOCKS = 80, ROWS = 66000 };
+    static double out[ROWS][4], in[ROWS][4];
+    mps_request requests[BLOCKS];
+    out[ROWS - 1][1] = step;
+    for (int i = 0; i < BLOCKS; i++)
+        assert_ok(mps_isend(mps_cols(MPS_ARRAY(out), 0, 2), 1 - rank, 0, WORLD, &requests[i]));
+    for (int i = 0; i < BLOCKS; i++) {
+        in[ROWS - 1][1] = -1;
+        assert_ok(mps_recv(mps_cols(MPS_ARRAY(in), 0, 2), 1 - rank, 0, WORLD, MPI_STATUS_IGNORE));
+        assert_true(in[ROWS - 1][1] == step);
+    }
+    assert_ok(mps_waitall(BLOCKS, requests, MPI_STATUSES_IGNORE));
+}
+
+TEST(many_large_messages_at_once_cost_nothing)
+{
+    assert_steady_for(WARM_UP + 1, swap_many_large_blocks);
+}
+
 TEST(contiguous_blocking_calls_cost_nothing)
 {
     assert_steady(bounce_rows);
@@ -166,6 +193,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_count_sees_the_librarys_first_allocations),
         cmocka_unit_test(only_eight_buffers_are_padded_to_a_huge_page),
+        cmocka_unit_test(many_large_messages_at_once_cost_nothing),
         cmocka_unit_test(contiguous_blocking_calls_cost_nothing),
         cmocka_unit_test(nonblocking_blocks_and_runs_cost_nothing),
         cmocka_unit_test(grids_and_halos_cost_nothing),

@@ -8,6 +8,7 @@ SURVIVABLE = {
     "int_received_as_float": "the types differ: rank 0 sends 4 x MPI_INT to rank 1, tag 1",
     "wildcard_gets_one_wrong_type": "rank 2 sends 2 x MPI_DOUBLE to rank 0, tag 7",
     "struct_members_swapped": "expects 1 x {MPI_FLOAT, MPI_INT}",
+    "many_structs_in_two_blocks": "sends 5000 x {MPI_INT, MPI_FLOAT}",
     "too_long_on_a_split_communicator": "too long: rank 3 sends 5 x MPI_INT to rank 1",
     "persistent_types_differ": "the types differ",
     "matched_receive_has_wrong_type": "expects 1 x MPI_DOUBLE, with MPI_Mrecv",

@@ -49,6 +49,23 @@ SCENARIO(struct_members_swapped)
     MPI_Type_free(&type);
 }
 
+SCENARIO(many_structs_in_two_blocks)
+{
+    static struct { int id; float mass; } out[5001];
+    MPI_Datatype pair, type;
+    MPI_Type_create_struct(2, (int[]){1, 1}, (MPI_Aint[]){0, 4},
+                           (MPI_Datatype[]){MPI_INT, MPI_FLOAT}, &pair);
+    MPI_Type_create_struct(2, (int[]){4999, 1}, (MPI_Aint[]){0, 40000},
+                           (MPI_Datatype[]){pair, pair}, &type);
+    MPI_Type_commit(&type);
+    if (rank == 2)
+        MPI_Send(out, 1, type, 3, 2, WORLD); // BLAME
+    if (rank == 3)
+        MPI_Recv(doubles, 5000, MPI_DOUBLE, 2, 2, WORLD, IGNORE); // BLAME
+    MPI_Type_free(&type);
+    MPI_Type_free(&pair);
+}
+
 SCENARIO(too_long_on_a_split_communicator)
 {
     MPI_Comm half;
