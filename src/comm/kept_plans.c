@@ -65,6 +65,7 @@ static void stop_keeping(pending *p)
         *p->kept.place = last;
         last->kept.place = p->kept.place;
         kept_bytes -= p->kept.bytes;
+        --*p->kept.census;
         kept_plans.is_full = false;
     }
     p->kept.place = NULL;
@@ -126,6 +127,8 @@ static bool start_keeping(pending *p, plan_key key)
         kept_bytes += p->kept.bytes;
         kept_plans.is_full = kept_count == MOST_KEPT_PLANS;
         p->home = bucket_of(key);
+        p->kept.census = census_of(key);
+        ++*p->kept.census;
         p->kept.last_use = tick(0);
     }
     unlock_caches();

@@ -6,7 +6,7 @@
 
 #include "comm/request_table.h"
 
-enum { MOST_KEPT_PLANS = 512, PLAN_BUCKET_BITS = 10, FEW_RUNS = 8 };
+enum { MOST_KEPT_PLANS = 512, PLAN_BUCKET_BITS = 10, CENSUS_BITS = 12, FEW_RUNS = 8 };
 
 /* What a call does with its slice: it sends or receives, and may do so in these ways. */
 typedef unsigned errand;
@@ -21,7 +21,8 @@ typedef struct {
 /* Threads may lose each other's writes to the atomics, which only delays a plan's keeping. */
 INTERNAL struct kept_plans {
     pending *idle[1 << PLAN_BUCKET_BITS];
-    _Atomic(uint64_t) clock; /* counts calls */
+    uint16_t census[1 << CENSUS_BITS]; /* how many are kept, by their digests */
+    _Atomic(uint64_t) clock;           /* counts calls */
     atomic_bool is_full;
     _Atomic(uint64_t) recent[1 << PLAN_BUCKET_BITS][2]; /* digests of calls that had no plan */
 } kept_plans;
@@ -69,6 +70,12 @@ ALWAYS_INLINE plan_key key_of(const mps_slice *s, int dims, errand task, int lin
 ALWAYS_INLINE pending **bucket_of(plan_key key)
 {
     return &kept_plans.idle[key.digest >> (64 - PLAN_BUCKET_BITS)];
+}
+
+/* Asked first, since a look at another call's plan would miss the processor's cache. */
+ALWAYS_INLINE uint16_t *census_of(plan_key key)
+{
+    return &kept_plans.census[key.digest >> (64 - CENSUS_BITS)];
 }
 
 ALWAYS_INLINE uintptr_t corner_of(const mps_slice *s, int dims)

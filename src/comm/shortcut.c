@@ -17,7 +17,7 @@ pending *plan_passing_receive(const mps_slice *s, errand task, int line, endpoin
         return NULL;
     }
     const plan_key key = key_of(s, dims_to_compare(s), task, line, source.rank, comm);
-    pending *p = is_repeat(key) && is_plan_likely_cached(key) ? NULL : unused_slot();
+    pending *p = is_plan_likely_cached(key) && is_repeat(key) ? NULL : unused_slot();
     if (!p)
         return NULL;
     layout *l = &p->plan.layout;

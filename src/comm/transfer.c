@@ -90,7 +90,7 @@ pending *plan_transfer(call *c, const mps_slice *s, errand task, MPI_Comm comm)
     const endpoint peer = *peer_in(&c->header, task);
     const int line = c->header.site.line;
     const plan_key key = key_of(s, dims_to_compare(s), task, line, peer.rank, comm);
-    const bool may_be_kept = !attached_tool.overruns && (calls_are_concurrent || *bucket_of(key));
+    const bool may_be_kept = !attached_tool.overruns && (calls_are_concurrent || *census_of(key));
     pending *p = may_be_kept ? take_idle_plan(key, s, comm) : NULL;
     if (!p || !still_holds(p, s, task, line))
         return plan_anew(c, key, s, task, peer);

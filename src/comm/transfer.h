@@ -69,7 +69,7 @@ ALWAYS_INLINE pending *take_likeliest_plan(const mps_slice *s, int dims, errand 
                                            int peer, MPI_Comm comm)
 {
     const plan_key key = key_of(s, dims, task, line, peer, comm);
-    pending *p = take_if_alike(bucket_of(key), key, s, dims, comm);
+    pending *p = LIKELY(*census_of(key)) ? take_if_alike(bucket_of(key), key, s, dims, comm) : NULL;
     if (LIKELY(p))
         note_slice(p, s, dims, task);
     return p;

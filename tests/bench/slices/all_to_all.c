@@ -59,8 +59,8 @@ static void all_to_all_packing(void *state, unsigned turn)
 void race_all_to_all(const char *shape, const region *lists, unsigned count)
 {
     const size_t half = array_bytes(lists);
-    const workload work = {"all-to-all", shape, message_bytes(lists), lists->element_size,
-                           4 * half};
+    const workload work = {"all-to-all",        shape,    message_bytes(lists),
+                           lists->element_size, 4 * half, NULL};
     if (!is_wanted(&work))
         return;
     char *memory = allocate(work.memory_bytes);

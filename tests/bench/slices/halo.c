@@ -89,8 +89,8 @@ void race_halo(int side, int dims, int dim, int width)
     }
     char shape[64];
     snprintf(shape, sizeof shape, "%dD, cut in dimension %d, width %d", dims, dim, width);
-    const workload work = {"halo", shape, message_bytes(h.inner), sizeof(double),
-                           array_bytes(h.inner)};
+    const workload work = {
+        "halo", shape, message_bytes(h.inner), sizeof(double), array_bytes(h.inner), NULL};
     if (!is_wanted(&work))
         return;
     h.array = allocate(work.memory_bytes);

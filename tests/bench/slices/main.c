@@ -46,7 +46,7 @@ static void race_shapes(size_t size, size_t bytes)
     const int n = (int)(bytes / size);
     const int columns = 1 << (int)ceil(log2(n) / 2);
     const int rows = n / columns;
-    const region whole = block(size, rows, columns, 0);
+    region whole = block(size, rows, columns, 0);
     race_each_form("rows", whole);
     if (size == sizeof(double) && bytes >= 4096)
         race_transfer("rows", EXCHANGE_OF_OLD_DATA, &whole, 1);
@@ -92,13 +92,12 @@ static void race_changing_runs(size_t size)
 static void race_changing_arrays(int columns)
 {
     enum { SIZES = 8192 };
-    region *rows = allocate(SIZES * sizeof *rows);
-    for (int i = 0; i < SIZES; i++)
-        rows[i] = make_window(sizeof(double), (int[]){1, SIZES - i, columns}, (int[]){0, 0, 0},
-                              (int[]){1, 1, columns});
-    for (transfer_form form = ROUND_TRIP; form <= SENDRECV; form++)
-        race_transfer("changing array", form, rows, SIZES);
-    free(rows);
+    for (transfer_form form = ROUND_TRIP; form <= SENDRECV; form++) {
+        region row = make_window(sizeof(double), (int[]){1, SIZES, columns}, (int[]){0, 0, 0},
+                                 (int[]){1, 1, columns});
+        row.most_rows = SIZES;
+        race_transfer("changing array", form, (region[]){row, row}, 2);
+    }
 }
 
 static void race_grids(void)

@@ -14,7 +14,7 @@ set terminal svg size 960,640 font 'sans-serif,12' background 'white'
 set multiplot layout 2,3 margins 0.06,0.98,0.13,0.93 spacing 0.06,0.13
 set logscale xy 2
 set xrange [6:1.2e7]
-set yrange [0.5:6]
+set yrange [0.35:6]
 set xtics ('8 B' 8, '512 B' 512, '32 KB' 32768, '2 MB' 2097152)
 set ytics (0.5, 0.7, 1, 1.5, 2, 3, 5)
 set grid

@@ -73,27 +73,35 @@ static void check_agreement(const workload *work, char *memory, const contender 
     free(after);
 }
 
+static void take_steps(const workload *work, const contender *c, void *state, unsigned first,
+                       unsigned end)
+{
+    for (unsigned turn = first; turn != end; turn++) {
+        if (work->before_step)
+            work->before_step(state, turn);
+        c->step(state, turn);
+    }
+}
+
 /* Untimed steps come first, since the last contender has left other things in the caches. */
-static double time_step(const contender *c, void *state, unsigned steps)
+static double time_step(const workload *work, const contender *c, void *state, unsigned steps)
 {
     static unsigned next_turn; /* so that work that changes does not start again in each batch */
     const unsigned first = next_turn + steps / 4 + 1;
-    for (unsigned turn = next_turn; turn != first; turn++)
-        c->step(state, turn);
+    take_steps(work, c, state, next_turn, first);
     next_turn = first + steps;
     MPI_Barrier(MPI_COMM_WORLD);
     const double start = MPI_Wtime();
-    for (unsigned turn = first; turn != first + steps; turn++)
-        c->step(state, turn);
+    take_steps(work, c, state, first, first + steps);
     double seconds = (MPI_Wtime() - start) / steps;
     MPI_Allreduce(MPI_IN_PLACE, &seconds, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
     return seconds;
 }
 
-static unsigned steps_in_a_batch(const contender *c, void *state)
+static unsigned steps_in_a_batch(const workload *work, const contender *c, void *state)
 {
     unsigned steps = 1;
-    while (time_step(c, state, steps) * steps < batch_seconds)
+    while (time_step(work, c, state, steps) * steps < batch_seconds)
         steps *= 2;
     return steps;
 }
@@ -118,11 +126,12 @@ void race(const workload *work, char *memory, const contender *contenders, void 
     size_t n = 0;
     check_agreement(work, memory, contenders, state);
     for (; n < MOST_CONTENDERS && contenders[n].name; n++)
-        steps[n] = steps_in_a_batch(&contenders[n], state);
+        steps[n] = steps_in_a_batch(work, &contenders[n], state);
     for (int round = 0; round < round_count; round++) {
         shuffle(order, n);
         for (size_t i = 0; i < n; i++)
-            seconds[order[i]][round] = time_step(&contenders[order[i]], state, steps[order[i]]);
+            seconds[order[i]][round] =
+                time_step(work, &contenders[order[i]], state, steps[order[i]]);
     }
     check_agreement(work, memory, contenders, state); /* again, now that they reuse what they can */
     for (size_t i = 0; i < n && rank == 0; i++) {

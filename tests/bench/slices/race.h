@@ -20,6 +20,7 @@ typedef struct {
     const char *kind, *shape;
     size_t bytes, element_size; /* of one message */
     size_t memory_bytes;        /* of all the arrays that a step reads or writes */
+    step_function *before_step; /* for every contender alike, or NULL */
 } workload;
 
 extern int rank, peer;

@@ -19,6 +19,7 @@ typedef struct region {
     region_form form;
     size_t element_size;
     int extent[3], start[3], length[3];
+    int most_rows; /* if not 0, a power of two, up to which extent[1] changes at each step */
     int run_count;
     mps_range *runs;
     int *run_starts, *run_lengths; /* the same runs, as MPI_Type_indexed takes them */

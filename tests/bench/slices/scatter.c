@@ -90,7 +90,8 @@ void race_scatter(int side, int dim)
                  .shares = {make_window(sizeof(double), extent, (int[]){0, 0, 0}, length),
                             make_window(sizeof(double), extent, second, length)}};
     const size_t bytes = message_bytes(s.shares);
-    const workload work = {"scatter", dim == 0 ? "rows" : "grid", bytes, sizeof(double), 3 * bytes};
+    const workload work = {"scatter", dim == 0 ? "rows" : "grid", bytes, sizeof(double), 3 * bytes,
+                           NULL};
     if (!is_wanted(&work))
         return;
     s.whole = allocate(work.memory_bytes);

@@ -197,14 +197,27 @@ static void list_contenders(const transfer *t, transfer_form form, contender *ne
     next->name = NULL;
 }
 
-void race_transfer(const char *shape, transfer_form form, const region *regions, unsigned count)
+static void resize_arrays(void *state, unsigned turn)
+{
+    const transfer *t = state;
+    for (unsigned i = 0; i < t->region_count; i++)
+        t->regions[i].extent[1] =
+            t->regions->most_rows -
+            (int)((t->region_count * turn + i) & ((unsigned)t->regions->most_rows - 1));
+}
+
+void race_transfer(const char *shape, transfer_form form, region *regions, unsigned count)
 {
     static const char *const kinds[] = {"blocking", "nonblocking", "exchange", "sendrecv",
                                         "exchange of old data"};
     const size_t bytes = message_bytes(regions);
     const size_t spacing = (array_bytes(regions) + 63) / 64 * 64;
-    const workload work = {kinds[form], shape, bytes, regions->element_size,
-                           (form < EXCHANGE ? 1 : 2) * spacing};
+    const workload work = {kinds[form],
+                           shape,
+                           bytes,
+                           regions->element_size,
+                           (form < EXCHANGE ? 1 : 2) * spacing,
+                           regions->most_rows ? resize_arrays : NULL};
     if (!is_wanted(&work))
         return;
     char *memory = allocate(work.memory_bytes);

@@ -13,7 +13,7 @@ extern "C" {
 #define WORLD MPI_COMM_WORLD
 
 typedef struct {
-    const region *regions; /* a power of two of them; each message takes the next */
+    region *regions; /* a power of two of them; each message takes the next */
     unsigned region_count;
     bool is_contiguous, is_blocking;
     bool resends; /* every exchange sends the same array, not the one that it last received */
@@ -53,7 +53,7 @@ typedef enum {
     EXCHANGE_OF_OLD_DATA
 } transfer_form;
 
-void race_transfer(const char *shape, transfer_form form, const region *regions, unsigned count);
+void race_transfer(const char *shape, transfer_form form, region *regions, unsigned count);
 
 #ifdef __cplusplus
 }
