@@ -3,6 +3,7 @@
 #define MPISLICE_COMM_COMMUNICATOR_H
 
 #include "comm/results.h"
+#include "comm/scramble.h"
 #include "slice/lock.h"
 
 enum { NO_GRID = -1, COMMUNICATOR_BUCKET_BITS = 8 };
@@ -28,7 +29,7 @@ INTERNAL communicator *known_communicators[1 << COMMUNICATOR_BUCKET_BITS];
 
 ALWAYS_INLINE communicator **link_to_communicator(MPI_Comm handle)
 {
-    const uint64_t hash = (uintptr_t)handle * UINT64_C(0x9e3779b97f4a7c15);
+    const uint64_t hash = scrambled((uintptr_t)handle);
     communicator **link = &known_communicators[hash >> (64 - COMMUNICATOR_BUCKET_BITS)];
     while (LIKELY(*link) && UNLIKELY((*link)->handle != handle))
         link = &(*link)->next;

@@ -12,7 +12,7 @@ enum { MOST_KEPT_BYTES = 128 << 20, BYTES_OF_A_RUN = 96 };
 
 struct kept_plans kept_plans;
 static pending *all_kept[MOST_KEPT_PLANS];
-static size_t kept_count, kept_bytes, hand;
+static size_t kept_bytes, hand;
 
 enum { LONGEST_STREAK = 3 };
 
@@ -33,7 +33,7 @@ static unsigned streak_of(plan_key key)
 bool is_plan_likely_cached(plan_key key)
 {
     enum { FEW_PLANS = 32 };
-    return kept_count < FEW_PLANS || streak_of(key) == LONGEST_STREAK;
+    return kept_plans.count < FEW_PLANS || streak_of(key) == LONGEST_STREAK;
 }
 
 /* A larger buffer of its own costs a plan more in cache misses than keeping it saves. That comes
@@ -61,12 +61,11 @@ static bool is_keepable(const receive *plan, plan_key key, errand task)
 static void stop_keeping(pending *p)
 {
     if (p->kept.place) {
-        pending *last = all_kept[--kept_count];
+        pending *last = all_kept[--kept_plans.count];
         *p->kept.place = last;
         last->kept.place = p->kept.place;
         kept_bytes -= p->kept.bytes;
         --*p->kept.census;
-        kept_plans.is_full = false;
     }
     p->kept.place = NULL;
     p->home = NULL;
@@ -88,7 +87,7 @@ static bool move_if_idle(pending *p, pending **list)
 
 static bool has_room(size_t bytes)
 {
-    return kept_count < MOST_KEPT_PLANS && kept_bytes + bytes <= MOST_KEPT_BYTES;
+    return kept_plans.count < MOST_KEPT_PLANS && kept_bytes + bytes <= MOST_KEPT_BYTES;
 }
 
 /* Looks for stale plans among a few. A large newcomer looks at more, and counts as more calls. */
@@ -97,9 +96,9 @@ static bool make_room(size_t bytes, pending **dropped)
     const size_t effort = 2 + bytes / 2048;
     const uint64_t now = tick(effort);
     for (size_t i = 0; i < effort && i < MOST_KEPT_PLANS; i++) {
-        if (has_room(bytes) || kept_count == 0)
+        if (has_room(bytes) || kept_plans.count == 0)
             break;
-        pending *old = all_kept[hand++ % kept_count];
+        pending *old = all_kept[hand++ % kept_plans.count];
         if (now > old->kept.last_use + STALE_AFTER && move_if_idle(old, dropped))
             stop_keeping(old);
     }
@@ -122,10 +121,9 @@ static bool start_keeping(pending *p, plan_key key)
     lock_caches();
     const bool is_kept = make_room(p->kept.bytes, &dropped);
     if (is_kept) {
-        p->kept.place = &all_kept[kept_count++];
+        p->kept.place = &all_kept[kept_plans.count++];
         *p->kept.place = p;
         kept_bytes += p->kept.bytes;
-        kept_plans.is_full = kept_count == MOST_KEPT_PLANS;
         p->home = bucket_of(key);
         p->kept.census = census_of(key);
         ++*p->kept.census;
@@ -181,7 +179,7 @@ void forget_plans_of(MPI_Comm comm)
 {
     pending *dropped = NULL;
     lock_caches();
-    for (size_t i = kept_count; i-- > 0;) {
+    for (size_t i = kept_plans.count; i-- > 0;) {
         pending *p = all_kept[i];
         if (p->comm == comm) {
             move_if_idle(p, &dropped);

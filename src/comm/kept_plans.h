@@ -5,6 +5,7 @@
 #define MPISLICE_COMM_KEPT_PLANS_H
 
 #include "comm/request_table.h"
+#include "comm/scramble.h"
 
 enum { MOST_KEPT_PLANS = 512, PLAN_BUCKET_BITS = 10, CENSUS_BITS = 12, FEW_RUNS = 8 };
 
@@ -18,12 +19,12 @@ typedef struct {
     uint64_t digest;
 } plan_key;
 
-/* Threads may lose each other's writes to the atomics, which only delays a plan's keeping. */
+/* Threads may lose each other's writes to `clock` and `recent`. That only delays keeping. */
 INTERNAL struct kept_plans {
     pending *idle[1 << PLAN_BUCKET_BITS];
     uint16_t census[1 << CENSUS_BITS]; /* how many are kept, by their digests */
     _Atomic(uint64_t) clock;           /* counts calls */
-    atomic_bool is_full;
+    atomic_size_t count;               /* of kept plans; it changes only under the lock */
     _Atomic(uint64_t) recent[1 << PLAN_BUCKET_BITS][2]; /* digests of calls that had no plan */
 } kept_plans;
 
@@ -154,7 +155,7 @@ ALWAYS_INLINE bool is_repeat(plan_key key)
     if (newer != key.digest && atomic_load_explicit(&pair[1], memory_order_relaxed) != key.digest) {
         atomic_store_explicit(&pair[1], newer, memory_order_relaxed);
         atomic_store_explicit(&pair[0], key.digest, memory_order_relaxed);
-    } else if (!atomic_load_explicit(&kept_plans.is_full, memory_order_relaxed) ||
+    } else if (atomic_load_explicit(&kept_plans.count, memory_order_relaxed) < MOST_KEPT_PLANS ||
                scrambled(tick(0)) >> 60 == 0) {
         return true;
     }

@@ -8,12 +8,6 @@
 
 enum { SMALL_ORDER = 12, SMALL_BYTES = 1 << SMALL_ORDER };
 
-/* Its highest bits depend on all of the number's. */
-ALWAYS_INLINE uint64_t scrambled(uint64_t number)
-{
-    return number * UINT64_C(0x9e3779b97f4a7c15);
-}
-
 /* The part of the choice that holds for as long as a slice's shape does. */
 typedef struct {
     bool is_made, is_two_way, packs;

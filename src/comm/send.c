@@ -1,5 +1,7 @@
 #include "comm/send.h"
 
+#include "comm/scramble.h"
+
 enum { ORDER = 10 };
 
 static bool has_come_before(const layout *l)

@@ -1,5 +1,6 @@
 #include "comm/type_cache.h"
 
+#include "comm/scramble.h"
 #include "slice/lock.h"
 
 #include <stdlib.h>
@@ -24,11 +25,10 @@ static size_t idle_types, idle_blocks;
 
 static uint64_t digest_of(const type_recipe *r)
 {
-    const uint64_t odd = UINT64_C(0x9e3779b97f4a7c15);
     uint64_t sum = r->element + r->chunk * 1000003 + r->distance * 31 + r->fingerprint;
     for (int i = 0; i < MAX_LOOPS; i++)
         sum += (r->loops[i].count << (20 + i)) + r->loops[i].stride * 8191;
-    return sum * odd;
+    return scrambled(sum);
 }
 
 /* Word by word: memcmp's wide loads would stall on a recipe that was just filled in. */

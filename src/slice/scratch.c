@@ -47,11 +47,6 @@ static void free_idle(void)
             free(take_idle(order));
 }
 
-static size_t rounded_up(size_t bytes, size_t unit)
-{
-    return (bytes + unit - 1) / unit * unit;
-}
-
 static scratch_block *new_block(size_t capacity)
 {
     const size_t unit = capacity >= HUGE_PAGE ? HUGE_PAGE : CACHE_LINE;

@@ -13,6 +13,11 @@ typedef struct {
     struct scratch_block *newest; /* NULL when no block is held */
 } scratch;
 
+ALWAYS_INLINE size_t rounded_up(size_t bytes, size_t unit)
+{
+    return (bytes + unit - 1) / unit * unit;
+}
+
 /* Goes on in the whole cache lines of an area. Blocks that are held already stay so. */
 static inline void scratch_use_area(scratch *s, char *area, size_t bytes)
 {
@@ -28,7 +33,7 @@ ALWAYS_INLINE void *scratch_take(scratch *s, size_t count, size_t size, problem 
     size_t bytes;
     if (UNLIKELY(__builtin_mul_overflow(count, size, &bytes) || bytes >= s->room))
         return scratch_take_block(s, count, size, p);
-    bytes = (bytes + CACHE_LINE - 1) / CACHE_LINE * CACHE_LINE;
+    bytes = rounded_up(bytes, CACHE_LINE);
     char *taken = s->next;
     s->next += bytes;
     s->room -= bytes;
