@@ -15,11 +15,11 @@ bool find_small_guard(call *c, const layout *l, int order, size_t half, MPI_Data
     return true;
 }
 
-bool plan_with_spare(call *c, const layout *l, wire *w)
+bool plan_with_spare(call *c, const layout *l, bool is_staged, wire *w)
 {
-    const size_t capacity = is_contiguous(l) ? l->count : (size_t)1 << order_for(l->count);
+    const size_t capacity = is_staged ? (size_t)1 << order_for(l->count) : l->count;
     w->count = 1;
-    w->is_staged = !is_contiguous(l);
+    w->is_staged = is_staged;
     w->buffer = w->is_staged ? take(c, capacity, l->element.size) : l->start;
     return w->buffer &&
            type_of_elements(c, &l->element, capacity, WITH_SPARE, (uintptr_t)w->buffer, &w->type);

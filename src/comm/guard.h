@@ -3,7 +3,7 @@
  *
  *   small             a staging buffer with a gap. Its datatype serves any address.
  *   large, blocking   MPI_Mprobe first, which keeps MPI's single-copy path.
- *   any other         the buffer itself, then a gap, then one spare element. */
+ *   any other         the buffer, or one to stage in, then a gap, then one spare element. */
 #ifndef MPISLICE_COMM_GUARD_H
 #define MPISLICE_COMM_GUARD_H
 
@@ -49,7 +49,7 @@ ALWAYS_INLINE bool plan_small_guard(call *c, const layout *l, size_t count, wire
 }
 
 /* The slice, or its staging buffer, and then a spare element. */
-bool plan_with_spare(call *c, const layout *l, wire *w);
+bool plan_with_spare(call *c, const layout *l, bool is_staged, wire *w);
 
 void free_small_guards(void);
 

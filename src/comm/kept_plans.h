@@ -42,7 +42,7 @@ ALWAYS_INLINE purpose purpose_of(errand task)
 
 ALWAYS_INLINE call_mode mode_of(errand task)
 {
-    return (task & COMPLETES_LATER) ? NONBLOCKING : BLOCKING;
+    return (task & COMPLETES_LATER) ? NONBLOCKING : (task & IN_A_PAIR) ? WITH_A_SEND : BLOCKING;
 }
 
 ALWAYS_INLINE bool is_posted_receive(errand task)

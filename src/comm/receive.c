@@ -16,8 +16,11 @@ bool plan_any_receive(call *c, receive *r, int source, call_mode mode)
         return plan_with_datatype(c, l, &r->wire);
     if (l->count == 0)
         return plan_small_guard(c, l, 0, &r->wire);
-    if (mode == NONBLOCKING || (!is_contiguous(l) && is_quick_to_copy_twice(l->bytes, mode)))
-        return plan_with_spare(c, l, &r->wire);
+    if (mode == NONBLOCKING)
+        return plan_with_spare(c, l, !is_contiguous(l), &r->wire);
+    if (is_contiguous(l) ? is_quicker_unprobed(l->bytes, mode) && !has_holes(&l->element)
+                         : is_quick_to_copy_twice(l->bytes, mode))
+        return plan_with_spare(c, l, true, &r->wire);
     r->probes_first = true;
     return plan_plain(c, l, TO_WRITE, &r->wire);
 }

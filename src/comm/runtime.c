@@ -3,9 +3,9 @@
 #include "comm/communicator.h"
 #include "comm/guard.h"
 #include "comm/request_table.h"
-#include "comm/tuning.h"
 #include "comm/type_cache.h"
 #include "slice/lock.h"
+#include "slice/processor.h"
 
 #include <string.h>
 

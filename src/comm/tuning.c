@@ -3,20 +3,10 @@
 #include "comm/tuning.h"
 
 #include "comm/runtime.h"
-
-#include <stdlib.h>
-#include <strings.h>
-
-#ifdef __x86_64__
-#include <cpuid.h>
-#endif
+#include "slice/processor.h"
 
 #define KB(n) ((size_t)(n) << 10)
 #define MB(n) ((size_t)(n) << 20)
-
-typedef enum { XEON, ZEN4, ZEN5, PROCESSORS } processor;
-
-static processor chosen;
 
 /* The largest power of two that divides a stride. */
 static size_t roundness_of(size_t stride)
@@ -105,8 +95,29 @@ static bool packs_in_a_crowd(const traffic *t)
            (t->use == TO_READ && t->bytes <= KB(16) && roundness_of(t->stride) <= KB(4));
 }
 
-/* On these processors a crossover moves far with whether the two cores share a cache. The rules
- * take the route that loses least in the worse of the two cases. */
+/* On Zen a crossover moves far with whether the two cores share a cache. The rules take the route
+ * that loses least in the worse of the two cases. */
+static bool zen3_packs_listed(const traffic *t)
+{
+    if (t->stretch >= 192)
+        return t->is_two_way && t->stretch < 384 && t->bytes < KB(12);
+    return t->is_two_way || t->stretch < 28 ||
+           t->bytes < KB(t->stretch < 40   ? 384
+                         : t->stretch < 80 ? 96
+                                           : 48);
+}
+
+static bool zen3_packs(const traffic *t)
+{
+    if (is_listed(t))
+        return zen3_packs_listed(t);
+    if (roundness_of(t->stride) >= KB(t->is_two_way || t->stretch <= 8 ? 4 : 1))
+        return false;
+    if (t->stretch <= 16)
+        return true;
+    return t->stretch < 40 && t->bytes < KB(t->is_two_way ? 1536 : t->stretch < 32 ? 192 : 48);
+}
+
 static bool zen4_packs(const traffic *t)
 {
     if (t->stretch < (is_listed(t) ? 192 : 96))
@@ -156,12 +167,14 @@ static bool mpich_on_xeon_packs(const traffic *t)
 bool is_quicker_packed(const traffic *t)
 {
     if (!IS_OPEN_MPI)
-        return chosen == XEON ? mpich_on_xeon_packs(t) : mpich_on_zen_packs(t);
-    if (chosen == XEON || t->mode == COLLECTIVE || !runtime.overruns_receives)
+        return tuned_for == XEON ? mpich_on_xeon_packs(t) : mpich_on_zen_packs(t);
+    if (tuned_for == XEON || t->mode == COLLECTIVE || !runtime.overruns_receives)
         return xeon_packs(t);
+    if (tuned_for == ZEN3)
+        return zen3_packs(t);
     if (crowds_the_cache(t))
         return packs_in_a_crowd(t);
-    return chosen == ZEN4 ? zen4_packs(t) : zen5_packs(t);
+    return tuned_for == ZEN4 ? zen4_packs(t) : zen5_packs(t);
 }
 
 /* The copies do not overlap in a message of one fragment, which on Xeon tells from 8 KB on. */
@@ -169,43 +182,18 @@ bool is_quick_to_copy_twice(size_t bytes, call_mode mode)
 {
     if (mode == AMONG_OTHERS)
         return bytes <= KB(256);
-    if (chosen == XEON)
+    if (tuned_for == XEON)
         return bytes <= KB(8) || (bytes > KB(32) && bytes <= KB(256));
     return bytes <= KB(192);
 }
 
+/* Beyond this size, data that the receiver's cache still holds is far quicker copied once. */
+bool is_quicker_unprobed(size_t bytes, call_mode mode)
+{
+    return tuned_for != XEON && (mode == WITH_A_SEND || mode == AMONG_OTHERS) && bytes <= KB(16);
+}
+
 bool may_post_with_a_gap(size_t stretch)
 {
-    return chosen != XEON && stretch > 16;
-}
-
-/* The nearest of those that were measured. */
-static processor this_processor(void)
-{
-#ifdef __x86_64__
-    enum { FAMILY_OF_ZEN5 = 0x1a };
-    unsigned signature, unused;
-    if (__builtin_cpu_is("amd") && __get_cpuid(1, &signature, &unused, &unused, &unused))
-        return (signature >> 8 & 0xf) + (signature >> 20 & 0xff) >= FAMILY_OF_ZEN5 ? ZEN5 : ZEN4;
-#endif
-    return XEON;
-}
-
-static processor named_processor(const char *name)
-{
-    static const char *const names[PROCESSORS] = {"xeon", "zen4", "zen5"};
-    for (processor p = XEON; p < PROCESSORS; p++)
-        if (strcasecmp(name, names[p]) == 0)
-            return p;
-    text message = {0};
-    say(&message, "MPISLICE_TUNING is ignored: it must be xeon, zen4 or zen5, not \"%s\"", name);
-    mps_log_finding(
-        &(mps_finding){.kind = MPS_KIND_ARGUMENT, .is_warning = true, .message = message.chars});
-    return this_processor();
-}
-
-void choose_tuning(void)
-{
-    const char *name = getenv("MPISLICE_TUNING");
-    chosen = name && *name ? named_processor(name) : this_processor();
+    return tuned_for != XEON && stretch > 16;
 }

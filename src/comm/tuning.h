@@ -7,6 +7,7 @@
 
 typedef enum {
     BLOCKING,
+    WITH_A_SEND,  /* blocking, while this rank's own send is under way */
     AMONG_OTHERS, /* blocking, with other receives that a probe would keep waiting */
     NONBLOCKING,
     COLLECTIVE
@@ -27,11 +28,12 @@ bool is_quicker_packed(const traffic *t);
 /* Whether MPI's two copies of freshly packed data take no longer than its single one. */
 bool is_quick_to_copy_twice(size_t bytes, call_mode mode);
 
+/* Whether a blocking receive of adjacent elements is better staged behind a guard than probed for.
+ * While a rank probes it may start on its own send, and the two directions then take turns. */
+bool is_quicker_unprobed(size_t bytes, call_mode mode);
+
 /* A gap keeps a receiver waiting until the sender next calls MPI. So a posted send gets one only
  * where packing stands in for a datatype, which would do the same. */
 bool may_post_with_a_gap(size_t stretch);
-
-/* Goes by $MPISLICE_TUNING, or else by the processor. */
-void choose_tuning(void);
 
 #endif

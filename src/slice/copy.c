@@ -2,6 +2,7 @@
 
 #include "slice/copy_runs.h"
 #include "slice/cursor.h"
+#include "slice/processor.h"
 
 #include <limits.h>
 
@@ -180,12 +181,50 @@ static void unpack_stretch(const layout *l, char *flat)
     copy_stretch(l->start, flat, l->bytes);
 }
 
+/* Zen 3 takes up to twice as long over a burst of moves that all fall into a few cache sets as over
+ * the same moves with another store between them. Longer columns wait for the TLB instead. */
+static bool is_quicker_spaced(const pattern *p)
+{
+    const loop inner = p->loops[0];
+    return inner.stride % 1024 == 0 && inner.count > 16 && inner.count <= 4096 &&
+           p->chunk <= CACHE_LINE && tuned_for == ZEN3;
+}
+
+/* For a regular layout of one or two loops. */
+ALWAYS_INLINE void move_spaced(const layout *l, char *flat, direction way)
+{
+    const size_t chunk = l->pattern.chunk;
+    const loop inner = l->pattern.loops[0];
+    const loop outer = l->pattern.depth > 1 ? l->pattern.loops[1] : (loop){1, 0};
+    for (size_t row = 0; row < outer.count; row++) {
+        char *const first = l->start + row * outer.stride;
+        for (size_t i = 0; i < inner.count; i++, flat += chunk) {
+            char *const spread = first + i * inner.stride;
+            copy_stretch(way == PACKING ? flat : spread, way == PACKING ? spread : flat, chunk);
+            __attribute__((unused)) const volatile size_t spacer = i;
+        }
+    }
+}
+
+static void pack_spaced(const layout *l, char *flat)
+{
+    move_spaced(l, flat, PACKING);
+}
+
+static void unpack_spaced(const layout *l, char *flat)
+{
+    move_spaced(l, flat, UNPACKING);
+}
+
 mover *mover_for(const layout *l, direction way)
 {
     if (has_solid_pieces(l))
         return mover_of_solid_pieces(l, way);
-    if (!l->pieces && (l->pattern.depth == 1 || l->pattern.depth == 2))
+    if (!l->pieces && (l->pattern.depth == 1 || l->pattern.depth == 2)) {
+        if (UNLIKELY(is_quicker_spaced(&l->pattern)))
+            return way == PACKING ? pack_spaced : unpack_spaced;
         return loops_for(l->pattern.chunk)->move[way];
+    }
     if (way == PACKING)
         return pack_any;
     return is_contiguous(l) && l->count ? unpack_stretch : unpack_any;

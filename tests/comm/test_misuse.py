@@ -65,7 +65,7 @@ def test_an_unknown_tuning_is_a_warning(tmp_path):
     job = mpirun(2, [PROGRAMS / "mishaps", "none"], tmp_path, env={"MPISLICE_TUNING": "z80"})
     assert job.status == 0
     assert {(finding["severity"], finding["message"]) for finding in job.findings()} == {
-        ("warning", 'MPISLICE_TUNING is ignored: it must be xeon, zen4 or zen5, not "z80"')
+        ("warning", 'MPISLICE_TUNING is ignored: it must be xeon, zen3, zen4 or zen5, not "z80"')
     }
 
 

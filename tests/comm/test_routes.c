@@ -118,17 +118,107 @@ TEST(more_lengths_than_datatypes_are_cached_stop_making_them)
     assert_int_equal(spy.commits, commits);
 }
 
+static bool is_tuned_for(const char *name)
+{
+    const char *tuning = getenv("MPISLICE_TUNING");
+    return tuning && strcmp(tuning, name) == 0;
+}
+
+/* Each row is at a new address, and some are followed by more than was expected. */
+TEST(sendrecv_fills_a_modest_row_and_stops_at_its_end)
+{
+    enum { WIDTH = 1500, ROWS = 40, WARM_UP = 4 };
+    static double out[ROWS][WIDTH], in[ROWS][WIDTH];
+    static const double zeros[WIDTH];
+    int commits = 0;
+    for (int row = 0; row < ROWS / 2; row++) {
+        for (int i = 0; i < WIDTH; i++)
+            out[row][i] = 2 * (row * WIDTH + i) + rank;
+        assert_ok(mps_sendrecv(MPS_ARRAY(out[row]), 1 - rank, 0, MPS_ARRAY(in[row]), 1 - rank, 0,
+                               WORLD, MPI_STATUS_IGNORE));
+        for (int i = 0; i < WIDTH; i++)
+            assert_true(in[row][i] == 2 * (row * WIDTH + i) + 1 - rank);
+        commits = row < WARM_UP ? spy.commits : commits;
+    }
+    assert_int_equal(spy.commits, commits);
+#ifdef OPEN_MPI
+    if (is_tuned_for("xeon") || is_tuned_for("zen3"))
+        assert_string_equal(spy.last, is_tuned_for("xeon") ? "MPI_Mprobe" : "MPI_Start");
+#endif
+    for (int sent = WIDTH + 1; sent <= ROWS * WIDTH; sent *= 3) {
+        assert_refused(mps_sendrecv(MPS_PTR(&out[0][0], sent), 1 - rank, 0, MPS_ARRAY(in[ROWS - 2]),
+                                    1 - rank, 0, WORLD, MPI_STATUS_IGNORE),
+                       MPI_ERR_TRUNCATE, "too long");
+        assert_memory_equal(in[ROWS - 1], zeros, sizeof zeros);
+    }
+}
+
+TEST(a_halo_of_modest_rows_arrives_whole)
+{
+    enum { ROWS = 6, WIDTH = 1500 };
+    static double cells[ROWS][WIDTH];
+    MPI_Comm ring;
+    MPI_Cart_create(WORLD, 1, (int[]){2}, (int[]){1}, 0, &ring);
+    for (int step = 0; step < REPEATS; step++) {
+        for (int row = 1; row < ROWS - 1; row++)
+            for (int i = 0; i < WIDTH; i++)
+                cells[row][i] = 2 * (row * WIDTH + i + step) + rank;
+        assert_ok(mps_halo_exchange(MPS_ARRAY(cells), 1, ring));
+        for (int i = 0; i < WIDTH; i++) {
+            assert_true(cells[0][i] == 2 * ((ROWS - 2) * WIDTH + i + step) + 1 - rank);
+            assert_true(cells[ROWS - 1][i] == 2 * (WIDTH + i + step) + 1 - rank);
+        }
+    }
+    MPI_Comm_free(&ring);
+}
+
+/* Such columns have a copy loop of their own on some processors. */
+TEST(columns_a_kilobyte_apart_arrive_whole)
+{
+    enum { PLANES = 2, ROWS = 24, STRIDE = 1024, FIRST = 5 };
+    static unsigned char out[PLANES][ROWS][STRIDE], in[PLANES][ROWS][STRIDE];
+    static unsigned char expected[PLANES][ROWS][STRIDE];
+    dice d = {0};
+    for (size_t i = 0; i < sizeof out; i++)
+        ((unsigned char *)out)[i] = (unsigned char)(1 + roll(&d, 255));
+    for (int width = 1; width <= 65; width++) {
+        const int planes = 1 + width % 2;
+        memset(in, 0, sizeof in);
+        memset(expected, 0, sizeof expected);
+        for (int plane = 0; plane < planes; plane++)
+            for (int row = 0; row < ROWS - 1; row++)
+                memcpy(&expected[plane][row + 1][FIRST], out[plane][row], (size_t)width);
+        assert_ok(mps_sendrecv(
+            mps_dim(mps_block(MPS_ARRAY(out), 0, planes, 0, ROWS - 1), 2, 0, width), 1 - rank, 0,
+            mps_dim(mps_block(MPS_ARRAY(in), 0, planes, 1, ROWS), 2, FIRST, FIRST + width),
+            1 - rank, 0, WORLD, MPI_STATUS_IGNORE));
+        assert_memory_equal(in, expected, sizeof in);
+    }
+}
+
 /* Stretches of 256 bytes, in a message of this size, are packed on Zen 5 but not on Xeon. */
 TEST(the_named_tuning_chooses_the_route)
 {
     static char cells[257][600];
-    const char *tuning = getenv("MPISLICE_TUNING");
     const mps_slice s = mps_cols(MPS_ARRAY(cells), 0, 256);
     const int commits = spy.commits;
     assert_ok(rank == 0 ? mps_send(s, 1, 0, WORLD) : mps_recv(s, 0, 0, WORLD, MPI_STATUS_IGNORE));
-    if (rank == 0 && tuning && strcmp(tuning, "zen4") != 0)
-        assert_int_equal(spy.commits - commits, strcmp(tuning, "xeon") == 0);
+    if (rank == 0 && (is_tuned_for("xeon") || is_tuned_for("zen5")))
+        assert_int_equal(spy.commits - commits, is_tuned_for("xeon"));
 }
+
+#ifdef OPEN_MPI
+/* Packing such a block, as Zen 4 does, takes Zen 3 twice as long. */
+TEST(a_block_of_a_megabyte_is_packed_only_on_zen4)
+{
+    static double cells[256][1000];
+    const mps_slice s = mps_cols(MPS_ARRAY(cells), 0, 512);
+    const int commits = spy.commits;
+    assert_ok(rank == 0 ? mps_send(s, 1, 0, WORLD) : mps_recv(s, 0, 0, WORLD, MPI_STATUS_IGNORE));
+    if (rank == 0 && (is_tuned_for("zen3") || is_tuned_for("zen4")))
+        assert_int_equal(spy.commits - commits, is_tuned_for("zen3"));
+}
+#endif
 
 int main(void)
 {
@@ -138,7 +228,13 @@ int main(void)
         cmocka_unit_test(a_packed_message_is_the_same_once_it_repeats),
         cmocka_unit_test(a_packed_message_of_a_new_length_makes_no_datatype),
         cmocka_unit_test(a_posted_column_stays_contiguous),
+        cmocka_unit_test(sendrecv_fills_a_modest_row_and_stops_at_its_end),
+        cmocka_unit_test(a_halo_of_modest_rows_arrives_whole),
+        cmocka_unit_test(columns_a_kilobyte_apart_arrive_whole),
         cmocka_unit_test(the_named_tuning_chooses_the_route),
+#ifdef OPEN_MPI
+        cmocka_unit_test(a_block_of_a_megabyte_is_packed_only_on_zen4),
+#endif
         cmocka_unit_test(more_lengths_than_datatypes_are_cached_stop_making_them),
     };
     return run_suite(tests, LENGTH(tests), MPI_THREAD_SINGLE);
