@@ -1,5 +1,7 @@
 #include "slice/copy_runs.h"
 
+#include "slice/processor.h"
+
 #ifdef __x86_64__
 #include <immintrin.h>
 #endif
@@ -61,11 +63,38 @@ static void unpack_many(const layout *l, char *flat)
     move_solid_pieces_with(copy_unless_empty, l, flat, UNPACKING, true);
 }
 
+/* Runs of random lengths defeat the branch predictor. These moves overlap instead of branching. */
+static inline void copy_in_eight(char *to, const char *from, size_t bytes)
+{
+    enum { WIDTH = 16, MOST = 8 * WIDTH };
+    if (UNLIKELY(bytes < WIDTH || bytes > MOST)) {
+        if (bytes)
+            memcpy(to, from, bytes);
+        return;
+    }
+    const size_t last = bytes - WIDTH;
+#pragma GCC unroll 8
+    for (size_t offset = 0; offset < MOST; offset += WIDTH) {
+        const size_t at = offset < last ? offset : last;
+        memcpy(to + at, from + at, WIDTH);
+    }
+}
+
+static void pack_in_eight(const layout *l, char *flat)
+{
+    move_solid_pieces_with(copy_in_eight, l, flat, PACKING, true);
+}
+
+static void unpack_in_eight(const layout *l, char *flat)
+{
+    move_solid_pieces_with(copy_in_eight, l, flat, UNPACKING, true);
+}
+
 #ifdef __x86_64__
 #define WITH_MASKS __attribute__((target("avx512bw,avx512vl,bmi2")))
 
-/* Runs of random lengths defeat the branch predictor, and masked moves need no branch. They are
- * 256 bits wide because wider ones slow some processors' clocks. */
+/* Masked moves need no branch for the shortest runs either. They are 256 bits wide because wider
+ * ones slow some processors' clocks. */
 enum { MOVE_BYTES = 32 };
 
 WITH_MASKS ALWAYS_INLINE void move_masked(char *to, const char *from, size_t offset, __mmask32 mask)
@@ -116,12 +145,15 @@ mover *mover_of_solid_pieces(const layout *l, direction way)
     if (l->piece_count < PIECES_AHEAD)
         return way == PACKING ? pack_few : unpack_few;
 #ifdef __x86_64__
-    if (__builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl")) {
+    if (tuned_for != ZEN3 && __builtin_cpu_supports("avx512bw") &&
+        __builtin_cpu_supports("avx512vl")) {
         if (l->bytes < 48 * l->piece_count) /* by their mean length */
             return way == PACKING ? pack_in_two : unpack_in_two;
         if (l->bytes < 112 * l->piece_count)
             return way == PACKING ? pack_in_four : unpack_in_four;
     }
 #endif
+    if (l->bytes >= 40 * l->piece_count && l->bytes < 112 * l->piece_count)
+        return way == PACKING ? pack_in_eight : unpack_in_eight;
     return way == PACKING ? pack_many : unpack_many;
 }
