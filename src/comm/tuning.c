@@ -163,11 +163,19 @@ static bool mpich_on_xeon_packs(const traffic *t)
                          : t->stretch < 256 || t->bytes < KB(16);
 }
 
+/* The longer a datatype's list of blocks, the longer MPICH takes over each byte. */
+static bool mpich_packs(const traffic *t)
+{
+    if (is_listed(t) && t->stretches >= 3072)
+        return true;
+    return tuned_for == XEON ? mpich_on_xeon_packs(t) : mpich_on_zen_packs(t);
+}
+
 /* Zen gains by packing longer stretches only where a gap spares it the kernel's copy. */
 bool is_quicker_packed(const traffic *t)
 {
     if (!IS_OPEN_MPI)
-        return tuned_for == XEON ? mpich_on_xeon_packs(t) : mpich_on_zen_packs(t);
+        return mpich_packs(t);
     if (tuned_for == XEON || t->mode == COLLECTIVE || !runtime.overruns_receives)
         return xeon_packs(t);
     if (tuned_for == ZEN3)

@@ -218,6 +218,21 @@ TEST(a_block_of_a_megabyte_is_packed_only_on_zen4)
     if (rank == 0 && (is_tuned_for("zen3") || is_tuned_for("zen4")))
         assert_int_equal(spy.commits - commits, is_tuned_for("zen3"));
 }
+#else
+TEST(thousands_of_long_runs_are_packed_however_often_they_come)
+{
+    enum { RUNS = 4096, SLOT = 80 };
+    static double cells[RUNS * SLOT];
+    static mps_range runs[RUNS];
+    for (ptrdiff_t i = 0; i < RUNS; i++)
+        runs[i] = (mps_range){i * SLOT, i * SLOT + 64 + i % 7};
+    const mps_slice s = mps_runs(MPS_ARRAY(cells), runs, RUNS);
+    const int commits = spy.commits;
+    for (int step = 0; step < REPEATS; step++)
+        assert_ok(rank == 0 ? mps_send(s, 1, 0, WORLD)
+                            : mps_recv(s, 0, 0, WORLD, MPI_STATUS_IGNORE));
+    assert_int_equal(spy.commits, commits);
+}
 #endif
 
 int main(void)
@@ -234,6 +249,8 @@ int main(void)
         cmocka_unit_test(the_named_tuning_chooses_the_route),
 #ifdef OPEN_MPI
         cmocka_unit_test(a_block_of_a_megabyte_is_packed_only_on_zen4),
+#else
+        cmocka_unit_test(thousands_of_long_runs_are_packed_however_often_they_come),
 #endif
         cmocka_unit_test(more_lengths_than_datatypes_are_cached_stop_making_them),
     };
