@@ -3,6 +3,14 @@
 #include "comm/route.h"
 #include "slice/wording.h"
 
+/* For a blocking receive, which could probe instead. */
+static bool is_quicker_staged(const layout *l, call_mode mode)
+{
+    if (!is_contiguous(l))
+        return is_quick_to_copy_twice(l->bytes, mode);
+    return is_quicker_unprobed(l->bytes, mode) && !has_holes(&l->element);
+}
+
 bool plan_any_receive(call *c, receive *r, int source, call_mode mode)
 {
     const layout *l = &r->layout;
@@ -18,8 +26,7 @@ bool plan_any_receive(call *c, receive *r, int source, call_mode mode)
         return plan_small_guard(c, l, 0, &r->wire);
     if (mode == NONBLOCKING)
         return plan_with_spare(c, l, !is_contiguous(l), &r->wire);
-    if (is_contiguous(l) ? is_quicker_unprobed(l->bytes, mode) && !has_holes(&l->element)
-                         : is_quick_to_copy_twice(l->bytes, mode))
+    if (is_quicker_staged(l, mode))
         return plan_with_spare(c, l, true, &r->wire);
     r->probes_first = true;
     return plan_plain(c, l, TO_WRITE, &r->wire);

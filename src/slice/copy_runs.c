@@ -68,8 +68,7 @@ static inline void copy_in_eight(char *to, const char *from, size_t bytes)
 {
     enum { WIDTH = 16, MOST = 8 * WIDTH };
     if (UNLIKELY(bytes < WIDTH || bytes > MOST)) {
-        if (bytes)
-            memcpy(to, from, bytes);
+        copy_unless_empty(to, from, bytes);
         return;
     }
     const size_t last = bytes - WIDTH;

@@ -196,15 +196,21 @@ TEST(columns_a_kilobyte_apart_arrive_whole)
     }
 }
 
+/* Passes the slice from rank 0 to rank 1. */
+static int datatypes_made_to_pass(mps_slice s)
+{
+    const int commits = spy.commits;
+    assert_ok(rank == 0 ? mps_send(s, 1, 0, WORLD) : mps_recv(s, 0, 0, WORLD, MPI_STATUS_IGNORE));
+    return spy.commits - commits;
+}
+
 /* Stretches of 256 bytes, in a message of this size, are packed on Zen 5 but not on Xeon. */
 TEST(the_named_tuning_chooses_the_route)
 {
     static char cells[257][600];
-    const mps_slice s = mps_cols(MPS_ARRAY(cells), 0, 256);
-    const int commits = spy.commits;
-    assert_ok(rank == 0 ? mps_send(s, 1, 0, WORLD) : mps_recv(s, 0, 0, WORLD, MPI_STATUS_IGNORE));
+    const int made = datatypes_made_to_pass(mps_cols(MPS_ARRAY(cells), 0, 256));
     if (rank == 0 && (is_tuned_for("xeon") || is_tuned_for("zen5")))
-        assert_int_equal(spy.commits - commits, is_tuned_for("xeon"));
+        assert_int_equal(made, is_tuned_for("xeon"));
 }
 
 #ifdef OPEN_MPI
@@ -212,11 +218,9 @@ TEST(the_named_tuning_chooses_the_route)
 TEST(a_block_of_a_megabyte_is_packed_only_on_zen4)
 {
     static double cells[256][1000];
-    const mps_slice s = mps_cols(MPS_ARRAY(cells), 0, 512);
-    const int commits = spy.commits;
-    assert_ok(rank == 0 ? mps_send(s, 1, 0, WORLD) : mps_recv(s, 0, 0, WORLD, MPI_STATUS_IGNORE));
+    const int made = datatypes_made_to_pass(mps_cols(MPS_ARRAY(cells), 0, 512));
     if (rank == 0 && (is_tuned_for("zen3") || is_tuned_for("zen4")))
-        assert_int_equal(spy.commits - commits, is_tuned_for("zen3"));
+        assert_int_equal(made, is_tuned_for("zen3"));
 }
 #else
 TEST(thousands_of_long_runs_are_packed_however_often_they_come)
@@ -227,11 +231,8 @@ TEST(thousands_of_long_runs_are_packed_however_often_they_come)
     for (ptrdiff_t i = 0; i < RUNS; i++)
         runs[i] = (mps_range){i * SLOT, i * SLOT + 64 + i % 7};
     const mps_slice s = mps_runs(MPS_ARRAY(cells), runs, RUNS);
-    const int commits = spy.commits;
     for (int step = 0; step < REPEATS; step++)
-        assert_ok(rank == 0 ? mps_send(s, 1, 0, WORLD)
-                            : mps_recv(s, 0, 0, WORLD, MPI_STATUS_IGNORE));
-    assert_int_equal(spy.commits, commits);
+        assert_int_equal(datatypes_made_to_pass(s), 0);
 }
 #endif
 
