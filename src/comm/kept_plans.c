@@ -36,11 +36,12 @@ bool is_plan_likely_cached(plan_key key)
     return kept_plans.count < FEW_PLANS || streak_of(key) == LONGEST_STREAK;
 }
 
-/* A larger buffer of its own costs a plan more in cache misses than keeping it saves. That comes
- * sooner without a guard, where the peer reads the buffer itself and so takes it into its cache. */
-static size_t most_kept_staging(void)
+/* A larger buffer of its own costs a plan more in cache misses than keeping it saves, unless it has
+ * short runs to sort. That comes sooner without a guard, where the peer reads the buffer itself and
+ * so takes it into its cache. */
+static bool is_worth_its_own_buffer(const layout *l)
 {
-    return runtime.overruns_receives ? 64 << 10 : 8 << 10;
+    return l->bytes <= (runtime.overruns_receives ? 64 << 10 : 8 << 10) || is_kept_for_its_runs(l);
 }
 
 /* A table of rows has no one address to move, and the guard of a large contiguous receive serves
@@ -53,7 +54,7 @@ static bool is_keepable(const receive *plan, plan_key key, errand task)
         attached_tool.overruns)
         return false;
     if (plan->wire.is_staged)
-        return l->bytes < SMALL_BYTES || (l->bytes <= most_kept_staging() && streak_of(key) > 0);
+        return l->bytes < SMALL_BYTES || (is_worth_its_own_buffer(l) && streak_of(key) > 0);
     return !is_posted_receive(task) || !is_contiguous(l) || !runtime.overruns_receives;
 }
 
@@ -214,6 +215,18 @@ static void abridge_the_runs(call *c, pending *p)
     p->kept.abridged = room && abridge_runs(p->slice.runs, n, room) ? room : NULL;
 }
 
+static void sort_the_runs(call *c, receive *plan, errand task)
+{
+    layout *l = &plan->layout;
+    if (!plan->wire.is_staged || !is_worth_sorting(l))
+        return;
+    const direction way = (task & RECEIVES) ? UNPACKING : PACKING;
+    const bool has_usual_mover = plan->move == mover_for(l, way);
+    sort_runs(l, &c->held.memory, &c->problem);
+    if (has_usual_mover)
+        plan->move = mover_for(l, way);
+}
+
 /* While a datatype built from the user's exists, MPI cannot give its handle to another. */
 static bool hold_the_element(call *c, const pending *p)
 {
@@ -256,6 +269,7 @@ bool keep_plan(call *c, pending *p, plan_key key, errand task, endpoint peer)
         return false;
     }
     abridge_the_runs(c, p);
+    sort_the_runs(c, &p->plan, task);
     scratch_keep(&c->held.memory);
     if ((task & RECEIVES) && (task & (COMPLETES_LATER | IN_A_PAIR)) && p->plan.wire.is_staged &&
         !p->plan.probes_first && runtime.overruns_receives)

@@ -95,14 +95,25 @@ static bool packs_in_a_crowd(const traffic *t)
            (t->use == TO_READ && t->bytes <= KB(16) && roundness_of(t->stride) <= KB(4));
 }
 
+/* A posted receive is guarded, so packing would add a third copy to MPI's two. */
+static bool zen3_packs_posted_list(const traffic *t)
+{
+    const bool is_long_receive = t->use == TO_WRITE && t->stretch >= 80;
+    return t->stretch < 28 || t->bytes < (is_long_receive ? KB(384) : MB(3));
+}
+
 /* On Zen a crossover moves far with whether the two cores share a cache. The rules take the route
  * that loses least in the worse of the two cases. */
 static bool zen3_packs_listed(const traffic *t)
 {
     if (t->stretch >= 192)
         return t->is_two_way && t->stretch < 384 && t->bytes < KB(12);
-    return t->is_two_way || t->stretch < 28 ||
-           t->bytes < KB(t->stretch < 40   ? 384
+    if (t->stretch < 12)
+        return true;
+    if (t->is_two_way)
+        return t->mode != NONBLOCKING || zen3_packs_posted_list(t);
+    return t->bytes < KB(t->stretch < 28   ? 3072
+                         : t->stretch < 56 ? 1280
                          : t->stretch < 80 ? 96
                                            : 48);
 }

@@ -4,7 +4,7 @@
 
 #include "comm/call.h"
 #include "comm/route.h"
-#include "slice/copy.h"
+#include "slice/sorted_runs.h"
 
 #include <limits.h>
 
@@ -36,12 +36,18 @@ ALWAYS_INLINE bool wire_of_elements(call *c, const element_type *e, size_t count
     return LIKELY(count <= INT_MAX) || type_of_elements(c, e, count, AS_IT_IS, 0, &w->type);
 }
 
-/* Plans a staging buffer, and leaves it empty. */
+/* Whether sorting a list that repeats gains more than a buffer of its own costs. */
+ALWAYS_INLINE bool is_kept_for_its_runs(const layout *l)
+{
+    return is_worth_sorting(l) && l->bytes < 56 * l->piece_count && l->bytes < 1280 << 10;
+}
+
+/* Plans a staging buffer, and leaves it empty. One that may be kept is not padded. */
 ALWAYS_INLINE bool plan_buffer(call *c, const layout *l, wire *w)
 {
     enum { WORTH_A_HUGE_PAGE = 64 << 10 };
     w->is_staged = true;
-    w->buffer = LIKELY(l->bytes <= WORTH_A_HUGE_PAGE)
+    w->buffer = LIKELY(l->bytes <= WORTH_A_HUGE_PAGE) || is_kept_for_its_runs(l)
                     ? take(c, 1, l->bytes)
                     : scratch_take_huge(&c->held.memory, l->bytes, &c->problem);
     return w->buffer && wire_of_elements(c, &l->element, l->count, w);

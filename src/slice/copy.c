@@ -3,6 +3,7 @@
 #include "slice/copy_runs.h"
 #include "slice/cursor.h"
 #include "slice/processor.h"
+#include "slice/sorted_runs.h"
 
 #include <limits.h>
 
@@ -219,7 +220,7 @@ static void unpack_spaced(const layout *l, char *flat)
 mover *mover_for(const layout *l, direction way)
 {
     if (has_solid_pieces(l))
-        return mover_of_solid_pieces(l, way);
+        return l->sorted ? mover_of_sorted_runs(l, way) : mover_of_solid_pieces(l, way);
     if (!l->pieces && (l->pattern.depth == 1 || l->pattern.depth == 2)) {
         if (UNLIKELY(is_quicker_spaced(&l->pattern)))
             return way == PACKING ? pack_spaced : unpack_spaced;

@@ -8,8 +8,7 @@
 
 typedef void stretch_copier(char *to, const char *from, size_t bytes);
 
-/* Beyond the cache, the processor cannot guess where the next runs lie. */
-enum { PIECES_AHEAD = 16, FAR_APART_BYTES = 384 << 10 };
+enum { PIECES_AHEAD = 16 };
 
 ALWAYS_INLINE char *move_piece(stretch_copier *copy, piece rows, size_t row_bytes, char *flat,
                                direction way)
@@ -25,7 +24,7 @@ ALWAYS_INLINE void move_solid_pieces_with(stretch_copier *copy, const layout *gi
     const layout l = {.pieces = given->pieces, .origin = given->origin, .scale = given->scale};
     const size_t row_bytes = given->row_stride, n = given->piece_count;
     size_t i = 0;
-    if (may_look_ahead && given->end - given->lowest >= FAR_APART_BYTES) {
+    if (may_look_ahead && lie_far_apart(given)) {
         for (; i + PIECES_AHEAD < n; i++) {
             const piece later = piece_of(&l, i + PIECES_AHEAD);
             __builtin_prefetch(later.start);
@@ -139,13 +138,22 @@ DEFINE_MASKED_MOVERS(two)
 DEFINE_MASKED_MOVERS(four)
 #endif
 
+bool has_masked_moves(void)
+{
+#ifdef __x86_64__
+    return tuned_for != ZEN3 && __builtin_cpu_supports("avx512bw") &&
+           __builtin_cpu_supports("avx512vl");
+#else
+    return false;
+#endif
+}
+
 mover *mover_of_solid_pieces(const layout *l, direction way)
 {
     if (l->piece_count < PIECES_AHEAD)
         return way == PACKING ? pack_few : unpack_few;
 #ifdef __x86_64__
-    if (tuned_for != ZEN3 && __builtin_cpu_supports("avx512bw") &&
-        __builtin_cpu_supports("avx512vl")) {
+    if (has_masked_moves()) {
         if (l->bytes < 48 * l->piece_count) /* by their mean length */
             return way == PACKING ? pack_in_two : unpack_in_two;
         if (l->bytes < 112 * l->piece_count)

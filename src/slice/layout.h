@@ -40,7 +40,8 @@ typedef struct {
     size_t piece_count;
     uintptr_t origin; /* a piece starts at origin + lo * scale, and has hi - lo rows */
     size_t scale;
-    uint64_t fingerprint; /* of the list that the pieces come from */
+    uint64_t fingerprint;       /* of the list that the pieces come from */
+    const struct batch *sorted; /* the pieces as sorted_runs.h arranges them, or NULL */
 } layout;
 
 static inline piece piece_of(const layout *l, size_t index)

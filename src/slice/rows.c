@@ -94,6 +94,7 @@ static void adopt_pieces(layout *l, const mps_range *pieces, size_t n, size_t ro
     l->lowest = l->origin + lowest * l->scale;
     l->end = l->origin + highest * l->scale + span_of(&l->pattern);
     l->piece_count = n;
+    l->sorted = NULL;
     if (n > 1)
         l->pieces = pieces;
     else

@@ -135,6 +135,65 @@ TEST(short_runs_of_every_length_touch_only_their_own_bytes)
     }
 }
 
+enum { MOST_LISTED = 20000, ARRAY_BYTES = 3 << 20 };
+
+/* Runs of 0 to `longest` bytes. Some lists have a far longer one, many empty ones, or no order. */
+static size_t draw_runs(dice *d, mps_range *runs)
+{
+    const size_t n = roll(d, 4) ? 30 + roll(d, 200) : 1 + roll(d, MOST_LISTED);
+    const size_t longest = (size_t)(n > 1000 ? 2 : 5) << roll(d, n > 1000 ? 6 : 7);
+    const size_t widest_gap = roll(d, 2) ? 8 : (2 << 20) / n - longest;
+    const size_t giant = roll(d, 2 * n), lull = roll(d, 4 * n);
+    const bool is_shuffled = roll(d, 3) == 0;
+    ptrdiff_t end = 0;
+    for (size_t i = 0; i < n; i++) {
+        const ptrdiff_t lo = end + (ptrdiff_t)roll(d, widest_gap);
+        const size_t length = i == giant ? 65400 + roll(d, 300) : roll(d, longest + 1);
+        end = lo + (i > lull && i < lull + 70 ? 0 : (ptrdiff_t)length);
+        const size_t place = is_shuffled ? roll(d, i + 1) : i;
+        runs[i] = runs[place];
+        runs[place] = (mps_range){lo, end};
+    }
+    return n;
+}
+
+/* Plain MPI checks the packed order, since a slip made at both ends would cancel out. */
+static void pass_runs_through_plain_mpi(const mps_range *runs, size_t n, size_t shift)
+{
+    static unsigned char from[ARRAY_BYTES], to[ARRAY_BYTES], expected[ARRAY_BYTES];
+    static unsigned char flat[ARRAY_BYTES], echo[ARRAY_BYTES];
+    size_t bytes = 0, reach = 0;
+    for (size_t i = 0; i < n; i++) {
+        for (size_t at = shift + (size_t)runs[i].lo; at < shift + (size_t)runs[i].hi; at++)
+            flat[bytes++] = from[at] = expected[at] = (unsigned char)(1 + (at + shift) % 251);
+        reach = shift + (size_t)runs[i].hi > reach ? shift + (size_t)runs[i].hi : reach;
+    }
+    mps_request requests[2];
+    assert_ok(mps_irecv(mps_runs(MPS_PTR(to + shift, ARRAY_BYTES - 100), runs, n), 1 - rank, 1,
+                        WORLD, &requests[0]));
+    assert_ok(mps_isend(mps_runs(MPS_PTR(from + shift, ARRAY_BYTES - 100), runs, n), 1 - rank, 0,
+                        WORLD, &requests[1]));
+    MPI_Sendrecv(flat, (int)bytes, MPI_UNSIGNED_CHAR, 1 - rank, 1, echo, (int)bytes,
+                 MPI_UNSIGNED_CHAR, 1 - rank, 0, WORLD, MPI_STATUS_IGNORE);
+    assert_ok(mps_waitall(2, requests, MPI_STATUSES_IGNORE));
+    assert_int_equal(memcmp(echo, flat, bytes), 0);
+    assert_int_equal(memcmp(to, expected, reach + 200), 0);
+    memset(to, 0, reach);
+    memset(expected, 0, reach);
+}
+
+/* A list that repeats is copied in another order than its own. */
+TEST(a_repeated_list_moves_its_own_bytes_in_its_own_order)
+{
+    static mps_range runs[MOST_LISTED];
+    for (uint64_t trial = 0; trial < 120; trial++) {
+        dice d = {trial};
+        const size_t n = draw_runs(&d, runs);
+        for (size_t shift = 0; shift < 5; shift++)
+            pass_runs_through_plain_mpi(runs, n, shift);
+    }
+}
+
 TEST(columns_of_every_width_and_height_touch_only_their_own_bytes)
 {
     enum { ROWS = 4100, COLUMNS = 140 };
@@ -181,7 +240,9 @@ TEST(hundreds_of_scattered_runs_are_refused_exactly_when_a_write_overlaps)
 
 int main(void)
 {
+    /* The first needs room for its plans, which the others use up. */
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_repeated_list_moves_its_own_bytes_in_its_own_order),
         cmocka_unit_test(a_list_is_refused_exactly_when_a_run_is_out_of_bounds),
         cmocka_unit_test(a_bad_bound_is_found_at_every_place_in_a_long_list),
         cmocka_unit_test(any_change_to_three_runs_is_noticed),
