@@ -111,10 +111,10 @@ static bool expect_face(call *c, const halo *h, int dim, int which, side *s)
 
 static bool receive_face(call *c, int dim, int which, side *s)
 {
-    const receive *r = &s->received;
+    receive *r = &s->received;
     const endpoint source = {s->rank, tag_towards(dim, !which)};
     MPI_Status status;
-    const int error = r->probes_first ? probe_then_receive(c, r, source, c->comm->halo, &status)
+    const int error = r->probes_first ? probe_or_post(c, r, source, c->comm->halo, &status)
                                       : MPI_Wait(&s->receiving, &status);
     return deliver_if_exact(r, error, &status) || complete_receive(c, r, error, &status);
 }

@@ -1,6 +1,7 @@
 #include "comm/receive.h"
 
 #include "comm/route.h"
+#include "slice/tool.h"
 #include "slice/wording.h"
 
 /* For a blocking receive, which could probe instead. */
@@ -29,6 +30,7 @@ bool plan_any_receive(call *c, receive *r, int source, call_mode mode)
     if (is_quicker_staged(l, mode))
         return plan_with_spare(c, l, true, &r->wire);
     r->probes_first = true;
+    r->probes_to_skip = 0;
     return plan_plain(c, l, TO_WRITE, &r->wire);
 }
 
@@ -37,21 +39,55 @@ static size_t room_of(const layout *l)
     return l->count * l->element.wire_size;
 }
 
-int probe_then_receive(call *c, const receive *r, endpoint source, MPI_Comm comm,
-                       MPI_Status *status)
+/* A probe is there to keep the single copy. A sender with gaps forgoes that anyway, and sends its
+ * first fragment at once, which a probe makes Open MPI copy a third time. Such a message shows by
+ * being incomplete once it is matched. */
+static int receive_probed(receive *r, MPI_Message *message, MPI_Status *status)
+{
+    enum { FRAGMENT = 32 << 10, MOST_FRAGMENTS = 16, SKIPS = 63 };
+    const wire *w = &r->wire;
+    const size_t bytes = r->layout.bytes;
+    if (bytes < FRAGMENT || bytes > (size_t)MOST_FRAGMENTS * FRAGMENT || w->is_staged ||
+        !runtime.single_copy_is_immediate || attached_tool.overruns)
+        return MPI_Mrecv(w->buffer, w->count, w->type, message, status);
+    MPI_Request request;
+    int is_done = 0;
+    int error = MPI_Imrecv(w->buffer, w->count, w->type, message, &request);
+    if (error == MPI_SUCCESS)
+        error = MPI_Test(&request, &is_done, status);
+    if (error != MPI_SUCCESS || is_done)
+        return error;
+    r->probes_to_skip = SKIPS;
+    return MPI_Wait(&request, status);
+}
+
+static int probe_then_receive(call *c, receive *r, endpoint source, MPI_Comm comm,
+                              MPI_Status *status)
 {
     MPI_Message message;
     const int error = MPI_Mprobe(source.rank, source.tag, comm, &message, status);
     if (error != MPI_SUCCESS)
         return error;
     if (LIKELY(bytes_in(status) <= room_of(&r->layout)))
-        return MPI_Mrecv(r->wire.buffer, r->wire.count, r->wire.type, &message, status);
+        return receive_probed(r, &message, status);
     /* A message that is too long must still be taken, or its sender would wait for ever. */
     wire w;
     if (!plan_small_guard(c, &r->layout, 0, &w))
         return c->problem.error_class;
     expect_truncation(comm);
     return MPI_Mrecv(w.buffer, w.count, w.type, &message, status);
+}
+
+int probe_or_post(call *c, receive *r, endpoint source, MPI_Comm comm, MPI_Status *status)
+{
+    if (r->probes_to_skip == 0)
+        return probe_then_receive(c, r, source, comm, status);
+    r->probes_to_skip--;
+    wire w;
+    if (!plan_with_spare(c, &r->layout, false, &w))
+        return c->problem.error_class;
+    expect_truncation(comm);
+    return MPI_Recv(w.buffer, w.count, w.type, source.rank, source.tag, comm, status);
 }
 
 COLD static void say_length(text *t, size_t bytes, const element_type *e, bool as_elements)

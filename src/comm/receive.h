@@ -13,6 +13,7 @@ typedef struct {
     mover *move; /* between a staged wire and the layout */
     length_rule rule;
     bool probes_first; /* the wire is unguarded, so the length must be read before the data */
+    unsigned char probes_to_skip; /* by posting behind a guard, as the last probe gained nothing */
 } receive;
 
 bool plan_any_receive(call *c, receive *r, int source, call_mode mode);
@@ -67,8 +68,8 @@ ALWAYS_INLINE bool end_receive(call *c, const receive *r, endpoint source, int e
     return deliver_if_exact(r, error, status) || complete_receive(c, r, error, status);
 }
 
-int probe_then_receive(call *c, const receive *r, endpoint source, MPI_Comm comm,
-                       MPI_Status *status);
+/* For a plan that probes first. Returns MPI's result. */
+int probe_or_post(call *c, receive *r, endpoint source, MPI_Comm comm, MPI_Status *status);
 
 /* Where MPI may write a status that the library needs too. */
 static inline MPI_Status *status_or(MPI_Status *given, MPI_Status *own)
@@ -84,7 +85,7 @@ ALWAYS_INLINE void expect_truncation(MPI_Comm comm)
 }
 
 /* Posts a blocking receive and completes it. */
-ALWAYS_INLINE bool receive_now(call *c, const receive *r, endpoint source, MPI_Comm comm,
+ALWAYS_INLINE bool receive_now(call *c, receive *r, endpoint source, MPI_Comm comm,
                                MPI_Status *status)
 {
     const wire *w = &r->wire;
@@ -92,7 +93,7 @@ ALWAYS_INLINE bool receive_now(call *c, const receive *r, endpoint source, MPI_C
     status = status_or(status, &own);
     if (!r->probes_first)
         expect_truncation(comm);
-    const int error = r->probes_first ? probe_then_receive(c, r, source, comm, status)
+    const int error = r->probes_first ? probe_or_post(c, r, source, comm, status)
                                       : MPI_Recv(w->buffer, w->count, w->type, source.rank,
                                                  source.tag, comm, status);
     return end_receive(c, r, source, error, status);

@@ -7,6 +7,7 @@
 #include "slice/lock.h"
 #include "slice/processor.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 runtime_facts runtime;
@@ -24,12 +25,18 @@ struct component {
 extern const struct component mca_pml_base_selected_component
     __attribute__((weak, visibility("default")));
 
-/* UCX truncates properly, and on RDMA networks the guard would cost it a copy. No MPI call names
- * the layer in use, so anything but a clear "ucx" keeps the guard. */
-static bool runs_on_ucx(void)
+/* No MPI call names the layer in use. */
+static bool runs_on(const char *name)
 {
     const struct component *layer = &mca_pml_base_selected_component;
-    return layer && strcmp(layer->framework, "pml") == 0 && strcmp(layer->name, "ucx") == 0;
+    return layer && strcmp(layer->framework, "pml") == 0 && strcmp(layer->name, name) == 0;
+}
+
+/* As Open MPI's launcher tells it. Asking MPI would take a collective call. */
+static bool is_on_one_machine(void)
+{
+    const char *all = getenv("OMPI_COMM_WORLD_SIZE"), *here = getenv("OMPI_COMM_WORLD_LOCAL_SIZE");
+    return all && here && strcmp(all, here) == 0;
 }
 
 static int release_everything(MPI_Comm comm, int key, void *value, void *state)
@@ -54,7 +61,9 @@ static void learn_facts(void)
     calls_are_concurrent = level == MPI_THREAD_MULTIPLE;
     MPI_Comm_get_attr(MPI_COMM_WORLD, MPI_TAG_UB, (void *)&largest_tag, &found);
     runtime.largest_tag = found ? *largest_tag : 32767;
-    runtime.overruns_receives = IS_OPEN_MPI && !runs_on_ucx();
+    /* UCX truncates properly, and on RDMA networks the guard would cost it a copy. */
+    runtime.overruns_receives = IS_OPEN_MPI && !runs_on("ucx");
+    runtime.single_copy_is_immediate = runs_on("ob1") && is_on_one_machine();
     choose_tuning();
 
     /* MPI_Finalize deletes the attributes of MPI_COMM_SELF first, while MPI still works. */

@@ -18,6 +18,8 @@ typedef struct {
     /* Open MPI's ob1 copies a long message whole into a contiguous receive buffer before it
      * reports the truncation. */
     bool overruns_receives;
+    /* A message that is copied only once is complete as soon as it is matched. */
+    bool single_copy_is_immediate;
 } runtime_facts;
 
 INTERNAL runtime_facts runtime;

@@ -29,7 +29,7 @@ bool is_quicker_packed(const traffic *t);
 bool is_quick_to_copy_twice(size_t bytes, call_mode mode);
 
 /* Whether a blocking receive of adjacent elements is better staged behind a guard than probed for.
- * While a rank probes it may start on its own send, and the two directions then take turns. */
+ * A probe has Open MPI copy a message from a sender with gaps once more. */
 bool is_quicker_unprobed(size_t bytes, call_mode mode);
 
 /* A gap keeps a receiver waiting until the sender next calls MPI. So a posted send gets one only

@@ -153,6 +153,57 @@ TEST(sendrecv_fills_a_modest_row_and_stops_at_its_end)
     }
 }
 
+enum { BLOCK_ROWS = 128, BLOCK_WIDTH = 64, BLOCK_CELLS = BLOCK_ROWS * BLOCK_WIDTH };
+static double landing[3 * BLOCK_CELLS];
+
+/* Plain MPI on rank 0 sends `rows` rows, with gaps or without. Returns the receive's result. */
+static int pass_block(int rows, bool has_gaps, int tag, MPI_Status *status)
+{
+    static double cells[3 * BLOCK_ROWS * (BLOCK_WIDTH + 1)];
+    const int stride = BLOCK_WIDTH + has_gaps;
+    if (rank == 1)
+        return mps_recv_upto(mps_rows(MPS_ARRAY(landing), 0, BLOCK_CELLS), 0, MPI_ANY_TAG, WORLD,
+                             status);
+    MPI_Datatype block;
+    for (int i = 0; i < rows * BLOCK_WIDTH; i++)
+        cells[i / BLOCK_WIDTH * stride + i % BLOCK_WIDTH] = tag + i;
+    MPI_Type_vector(rows, BLOCK_WIDTH, stride, MPI_DOUBLE, &block);
+    MPI_Type_commit(&block);
+    MPI_Send(cells, 1, block, 1, tag, WORLD);
+    return MPI_Type_free(&block);
+}
+
+TEST(a_receive_seldom_probes_for_a_sender_with_gaps_and_stays_guarded)
+{
+    enum { STEPS = 200 };
+    int probes = 0;
+    MPI_Status status = {0};
+    for (int step = 0; step < STEPS; step++) {
+        const int rows = step % 3 ? BLOCK_ROWS : BLOCK_ROWS - 1;
+        int count;
+        memset(landing, 0, sizeof landing);
+        assert_ok(pass_block(rows, true, step, &status));
+        if (rank == 0)
+            continue;
+        probes += strcmp(spy.last, "MPI_Mprobe") == 0;
+        MPI_Get_count(&status, MPI_DOUBLE, &count);
+        assert_int_equal(count, rows * BLOCK_WIDTH);
+        assert_int_equal(status.MPI_TAG, step);
+        for (int i = 0; i <= BLOCK_CELLS; i++)
+            assert_true(landing[i] == (i < count ? step + i : 0));
+    }
+#ifdef OPEN_MPI
+    assert_in_range(probes, rank == 1 ? 3 : 0, STEPS / 10);
+#else
+    assert_int_equal(probes, 0);
+#endif
+    MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_ARE_FATAL);
+    assert_int_equal(pass_block(3 * BLOCK_ROWS, false, 1, &status),
+                     rank == 1 ? MPI_ERR_TRUNCATE : MPI_SUCCESS);
+    for (size_t i = BLOCK_CELLS; i < LENGTH(landing); i++)
+        assert_true(landing[i] == 0);
+}
+
 TEST(a_halo_of_modest_rows_arrives_whole)
 {
     enum { ROWS = 6, WIDTH = 1500 };
@@ -245,6 +296,7 @@ int main(void)
         cmocka_unit_test(a_packed_message_of_a_new_length_makes_no_datatype),
         cmocka_unit_test(a_posted_column_stays_contiguous),
         cmocka_unit_test(sendrecv_fills_a_modest_row_and_stops_at_its_end),
+        cmocka_unit_test(a_receive_seldom_probes_for_a_sender_with_gaps_and_stays_guarded),
         cmocka_unit_test(a_halo_of_modest_rows_arrives_whole),
         cmocka_unit_test(columns_a_kilobyte_apart_arrive_whole),
         cmocka_unit_test(the_named_tuning_chooses_the_route),
