@@ -1,6 +1,4 @@
 #include "comm/shortcut.h"
-#include "comm/transfer.h"
-#include "slice/overlap.h"
 
 #include <mpislice/point_to_point.h>
 
@@ -11,20 +9,6 @@ COLD static int report_failed_post(call_header header, int error)
     c.header = header;
     describe_mpi_error(&c.problem, error);
     return report_problem(&c, NULL);
-}
-
-/* A slot with a plan, if one is to be had without a `call`. */
-ALWAYS_INLINE pending *quick_plan(const mps_slice *s, errand task, int line, endpoint peer,
-                                  MPI_Comm comm)
-{
-    pending *p = recall_transfer(s, task, line, peer, comm);
-    return LIKELY(p) || !(task & RECEIVES) ? p : plan_passing_receive(s, task, line, peer, comm);
-}
-
-ALWAYS_INLINE bool prepare(call *c, const mps_slice *s, errand task, MPI_Comm comm, pending **p)
-{
-    *p = quick_plan(s, task, c->header.site.line, *peer_in(&c->header, task), comm);
-    return LIKELY(*p) || (*p = plan_transfer(c, s, task, comm));
 }
 
 ALWAYS_INLINE int send_now(mps_site site, const wire *w, endpoint dest, MPI_Comm comm)
@@ -77,7 +61,7 @@ ALWAYS_INLINE int blocking_receive(mps_site site, const mps_slice *s, errand tas
     call c;
     pending *p = NULL;
     const bool ok = enter_transfer(&c, site, name, NULL, &source) &&
-                    prepare(&c, s, task, comm, &p) &&
+                    prepare(&c, s, task, source, comm, &p) &&
                     receive_now(&c, &p->plan, source, comm, status);
     if (LIKELY(p))
         return_slot(p);
@@ -95,91 +79,6 @@ int mps_recv_upto_at(mps_site site, const mps_slice *s, int source, int tag, MPI
 {
     return blocking_receive(site, s, RECEIVES | MAY_FALL_SHORT, (endpoint){source, tag}, comm,
                             status);
-}
-
-NEVER_INLINE static int post_receive_anew(pending *p)
-{
-    const wire *w = &p->plan.wire;
-    const endpoint source = p->header.source;
-    if (p->is_persistent)
-        MPI_Request_free(&p->raw);
-    p->is_persistent = false;
-    return MPI_Irecv(w->buffer, w->count, w->type, source.rank, source.tag, p->comm, &p->raw);
-}
-
-ALWAYS_INLINE int post_receive(pending *p, int tag)
-{
-    if (LIKELY(p->is_persistent) && LIKELY(tag == p->header.source.tag))
-        return MPI_Start(&p->raw);
-    p->header.source.tag = tag;
-    return post_receive_anew(p);
-}
-
-NEVER_INLINE static bool check_apart(call *c, const layout *out, const layout *in)
-{
-    const buffer_use uses[] = {{out, false, "out", -1}, {in, true, "in", -1}};
-    return c->header.dest.rank == MPI_PROC_NULL || c->header.source.rank == MPI_PROC_NULL ||
-           check_no_conflict(uses, 2, &c->held.memory, &c->problem);
-}
-
-ALWAYS_INLINE bool restart_and_wait(call *c, pending *p, MPI_Status *status)
-{
-    if (!posted(c, post_receive(p, c->header.source.tag)))
-        return false;
-    status = status_or(status, &p->status);
-    expect_truncation(p->comm);
-    return end_receive(c, &p->plan, c->header.source, MPI_Wait(&p->raw, status), status);
-}
-
-/* Not MPI_Sendrecv: it cannot probe, and on truncation it may leave the send pending. The send goes
- * first, so that one that fails takes no message with it. */
-ALWAYS_INLINE bool exchange(call *c, const wire *w, pending *received, MPI_Status *status)
-{
-    const endpoint dest = c->header.dest;
-    MPI_Comm comm = received->comm;
-    MPI_Request sending;
-    if (!posted(c, MPI_Isend(w->buffer, w->count, w->type, dest.rank, dest.tag, comm, &sending)))
-        return false;
-    const bool has_received = received->is_persistent
-                                  ? restart_and_wait(c, received, status)
-                                  : receive_now(c, &received->plan, c->header.source, comm, status);
-    const int error = MPI_Wait(&sending, MPI_STATUS_IGNORE);
-    return has_received && posted(c, error);
-}
-
-ALWAYS_INLINE bool lies_outside(const strip *rows, const layout *l)
-{
-    return (uintptr_t)rows->start >= l->end || (uintptr_t)rows->start + rows->bytes <= l->lowest;
-}
-
-int mps_sendrecv_at(mps_site site, const mps_slice *out, int dest, int out_tag, const mps_slice *in,
-                    int source, int in_tag, MPI_Comm comm, MPI_Status *status)
-{
-    const endpoint to = {dest, out_tag}, from = {source, in_tag};
-    call c;
-    strip rows;
-    pending *sent = NULL, *received = NULL;
-    const bool sends_rows = has_shortcut_for_rows(out, to, comm, &rows);
-    bool ok = enter_transfer(&c, site, "mps_sendrecv", &to, &from) &&
-              (sends_rows || prepare(&c, out, SENDS | IN_A_PAIR, comm, &sent)) &&
-              prepare(&c, in, RECEIVES | IN_A_PAIR, comm, &received);
-    if (ok && sends_rows && UNLIKELY(!lies_outside(&rows, &received->plan.layout)))
-        ok = (sent = plan_transfer(&c, out, SENDS | IN_A_PAIR, comm));
-    if (ok && sent && hulls_meet(&sent->plan.layout, &received->plan.layout))
-        ok = check_apart(&c, &sent->plan.layout, &received->plan.layout);
-    if (LIKELY(ok)) {
-        wire of_rows;
-        if (!sent)
-            of_rows = wire_of_rows(out, &rows);
-        ok = exchange(&c, sent ? loaded_wire(sent) : &of_rows, received, status);
-    }
-    if (UNLIKELY(!ok) && received)
-        forget_plan(received);
-    if (LIKELY(received))
-        return_slot(received);
-    if (LIKELY(sent))
-        return_slot(sent);
-    return end_call(&c, ok);
 }
 
 ALWAYS_INLINE int post_send(pending *p, int tag)

@@ -50,4 +50,19 @@ ALWAYS_INLINE wire wire_of_strip(const mps_slice *s, const strip *found, char *r
 pending *plan_passing_receive(const mps_slice *s, errand task, int line, endpoint source,
                               MPI_Comm comm);
 
+/* A slot with a plan, if one is to be had without a `call`. */
+ALWAYS_INLINE pending *quick_plan(const mps_slice *s, errand task, int line, endpoint peer,
+                                  MPI_Comm comm)
+{
+    pending *p = recall_transfer(s, task, line, peer, comm);
+    return LIKELY(p) || !(task & RECEIVES) ? p : plan_passing_receive(s, task, line, peer, comm);
+}
+
+ALWAYS_INLINE bool prepare(call *c, const mps_slice *s, errand task, endpoint peer, MPI_Comm comm,
+                           pending **p)
+{
+    *p = quick_plan(s, task, c->header.site.line, peer, comm);
+    return LIKELY(*p) || (*p = plan_transfer(c, s, task, comm));
+}
+
 #endif

@@ -97,3 +97,13 @@ pending *plan_transfer(call *c, const mps_slice *s, errand task, MPI_Comm comm)
     note_slice(p, s, MPS_MAX_DIMS, task);
     return p;
 }
+
+int post_receive_anew(pending *p)
+{
+    const wire *w = &p->plan.wire;
+    const endpoint source = p->header.source;
+    if (p->is_persistent)
+        MPI_Request_free(&p->raw);
+    p->is_persistent = false;
+    return MPI_Irecv(w->buffer, w->count, w->type, source.rank, source.tag, p->comm, &p->raw);
+}

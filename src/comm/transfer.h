@@ -100,4 +100,14 @@ ALWAYS_INLINE const wire *loaded_wire(const pending *p)
     return &p->plan.wire;
 }
 
+int post_receive_anew(pending *p);
+
+ALWAYS_INLINE int post_receive(pending *p, int tag)
+{
+    if (LIKELY(p->is_persistent) && LIKELY(tag == p->header.source.tag))
+        return MPI_Start(&p->raw);
+    p->header.source.tag = tag;
+    return post_receive_anew(p);
+}
+
 #endif

@@ -407,6 +407,32 @@ TEST(a_sendrecv_whose_send_fails_leaves_the_incoming_message)
     MPI_Type_free(&uncommitted);
 }
 
+#ifdef OPEN_MPI
+/* A small one that repeats posts its receive first. */
+TEST(a_sendrecv_whose_send_is_lost_leaves_no_receive_posted)
+{
+    int out[2] = {7, 8}, in[2];
+    warm_up(BY_SENDRECV, MPS_ARRAY(out), MPS_ARRAY(in), WORLD);
+    spy.loses_a_send = true;
+    assert_int_equal(pass_on(BY_SENDRECV, MPS_ARRAY(out), MPS_ARRAY(in), 0, WORLD), MPI_ERR_OTHER);
+    MPI_Barrier(WORLD);
+    out[0] = 9;
+    MPI_Sendrecv(out, 2, MPI_INT, NEXT, 0, in, 2, MPI_INT, PREVIOUS, 0, WORLD, MPI_STATUS_IGNORE);
+    assert_memory_equal(in, out, sizeof in);
+}
+#endif
+
+TEST(a_repeated_call_returns_a_long_message_though_errors_are_fatal_again)
+{
+    int out[40] = {0}, in[2];
+    for (way how = BY_WAITALL; how < WAYS; how++) {
+        warm_up(how, MPS_PTR(out, 2), MPS_ARRAY(in), WORLD);
+        MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_ARE_FATAL);
+        assert_refused(pass_on(how, MPS_ARRAY(out), MPS_ARRAY(in), 0, WORLD), MPI_ERR_TRUNCATE,
+                       "too long");
+    }
+}
+
 /* MPICH takes an error in MPI_Wait to the world's handler, whatever the request's communicator. */
 TEST(a_long_message_in_sendrecv_does_not_reach_the_handler_of_the_world)
 {
@@ -570,6 +596,10 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_repeated_receive_may_be_cancelled_abandoned_short_or_from_anyone),
         cmocka_unit_test(sendrecv_refuses_slices_that_have_come_to_overlap),
         cmocka_unit_test(a_sendrecv_whose_send_fails_leaves_the_incoming_message),
+#ifdef OPEN_MPI
+        cmocka_unit_test(a_sendrecv_whose_send_is_lost_leaves_no_receive_posted),
+#endif
+        cmocka_unit_test(a_repeated_call_returns_a_long_message_though_errors_are_fatal_again),
         cmocka_unit_test(a_long_message_in_sendrecv_does_not_reach_the_handler_of_the_world),
         cmocka_unit_test(a_plan_does_not_outlive_its_communicator),
         cmocka_unit_test(a_plan_does_not_mistake_a_new_datatype_for_a_freed_one),

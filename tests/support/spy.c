@@ -21,8 +21,6 @@ static void note(const char *name)
     }
 
 /* clang-format off */
-WATCH(MPI_Send, (const void *b, int n, MPI_Datatype t, int peer, int tag, MPI_Comm c),
-      b, n, t, peer, tag, c)
 WATCH(MPI_Isend, (const void *b, int n, MPI_Datatype t, int peer, int tag, MPI_Comm c,
                   MPI_Request *r), b, n, t, peer, tag, c, r)
 WATCH(MPI_Recv, (void *b, int n, MPI_Datatype t, int peer, int tag, MPI_Comm c, MPI_Status *s),
@@ -48,6 +46,15 @@ WATCH(MPI_Alltoallv, (const void *s, const int sn[], const int sd[], MPI_Datatyp
                       const int rn[], const int rd[], MPI_Datatype rt, MPI_Comm c),
       s, sn, sd, st, r, rn, rd, rt, c)
 /* clang-format on */
+
+int MPI_Send(const void *from, int count, MPI_Datatype type, int dest, int tag, MPI_Comm comm)
+{
+    note("MPI_Send");
+    if (!spy.loses_a_send)
+        return PMPI_Send(from, count, type, dest, tag, comm);
+    spy.loses_a_send = false;
+    return MPI_ERR_OTHER;
+}
 
 int MPI_Scatterv(const void *from, const int counts[], const int at[], MPI_Datatype unit, void *to,
                  int count, MPI_Datatype type, int root, MPI_Comm comm)

@@ -10,6 +10,7 @@ typedef struct {
     atomic_int commits;    /* datatypes made */
     atomic_int twice_read; /* scatters that read a location twice */
     bool announces;        /* print each post */
+    bool loses_a_send;     /* fail the next MPI_Send, as a broken network would */
     const char *_Atomic last;
 } spy_log;
 
