@@ -30,7 +30,7 @@ bool plan_any_receive(call *c, receive *r, int source, call_mode mode)
     if (is_quicker_staged(l, mode))
         return plan_with_spare(c, l, true, &r->wire);
     r->probes_first = true;
-    r->probes_to_skip = 0;
+    r->gaps = (gap_history){0};
     return plan_plain(c, l, TO_WRITE, &r->wire);
 }
 
@@ -44,7 +44,7 @@ static size_t room_of(const layout *l)
  * being incomplete once it is matched. */
 static int receive_probed(receive *r, MPI_Message *message, MPI_Status *status)
 {
-    enum { FRAGMENT = 32 << 10, MOST_FRAGMENTS = 16, SKIPS = 63 };
+    enum { FRAGMENT = 32 << 10, MOST_FRAGMENTS = 16 };
     const wire *w = &r->wire;
     const size_t bytes = r->layout.bytes;
     if (bytes < FRAGMENT || bytes > (size_t)MOST_FRAGMENTS * FRAGMENT || w->is_staged ||
@@ -55,10 +55,8 @@ static int receive_probed(receive *r, MPI_Message *message, MPI_Status *status)
     int error = MPI_Imrecv(w->buffer, w->count, w->type, message, &request);
     if (error == MPI_SUCCESS)
         error = MPI_Test(&request, &is_done, status);
-    if (error != MPI_SUCCESS || is_done)
-        return error;
-    r->probes_to_skip = SKIPS;
-    return MPI_Wait(&request, status);
+    r->gaps.streak = is_done ? 0 : r->gaps.streak + 1;
+    return error != MPI_SUCCESS || is_done ? error : MPI_Wait(&request, status);
 }
 
 static int probe_then_receive(call *c, receive *r, endpoint source, MPI_Comm comm,
@@ -78,11 +76,21 @@ static int probe_then_receive(call *c, receive *r, endpoint source, MPI_Comm com
     return MPI_Mrecv(w.buffer, w.count, w.type, &message, status);
 }
 
+/* A guard takes a datatype for each buffer. And a wrong guess leaves a contiguous message waiting
+ * until its sender next calls MPI, so it takes a long streak from one sender. */
+static bool expects_gaps(gap_history *h, const void *buffer, int source)
+{
+    enum { CONVINCING = 8, PROBE_EVERY = 64 };
+    if (buffer != h->buffers[0] && buffer != h->buffers[1])
+        *h = (gap_history){.buffers = {buffer, h->buffers[0]}};
+    return h->streak >= CONVINCING && h->streak % PROBE_EVERY != 0 && source != MPI_ANY_SOURCE;
+}
+
 int probe_or_post(call *c, receive *r, endpoint source, MPI_Comm comm, MPI_Status *status)
 {
-    if (r->probes_to_skip == 0)
+    if (!expects_gaps(&r->gaps, r->wire.buffer, source.rank))
         return probe_then_receive(c, r, source, comm, status);
-    r->probes_to_skip--;
+    r->gaps.streak++;
     wire w;
     if (!plan_with_spare(c, &r->layout, false, &w))
         return c->problem.error_class;

@@ -8,12 +8,17 @@
 typedef enum { EXACTLY, AT_MOST } length_rule;
 
 typedef struct {
+    const void *buffers[2]; /* the last that were received into */
+    unsigned streak;        /* of messages into those, whose sender is taken to have gaps */
+} gap_history;
+
+typedef struct {
     layout layout;
     wire wire;
     mover *move; /* between a staged wire and the layout */
     length_rule rule;
     bool probes_first; /* the wire is unguarded, so the length must be read before the data */
-    unsigned char probes_to_skip; /* by posting behind a guard, as the last probe gained nothing */
+    gap_history gaps;  /* of a plan that probes first */
 } receive;
 
 bool plan_any_receive(call *c, receive *r, int source, call_mode mode);

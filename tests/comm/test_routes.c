@@ -157,13 +157,14 @@ enum { BLOCK_ROWS = 128, BLOCK_WIDTH = 64, BLOCK_CELLS = BLOCK_ROWS * BLOCK_WIDT
 static double landing[3 * BLOCK_CELLS];
 
 /* Plain MPI on rank 0 sends `rows` rows, with gaps or without. Returns the receive's result. */
-static int pass_block(int rows, bool has_gaps, int tag, MPI_Status *status)
+static int pass_block_to(size_t first, int source, int rows, bool has_gaps, int tag,
+                         MPI_Status *status)
 {
     static double cells[3 * BLOCK_ROWS * (BLOCK_WIDTH + 1)];
     const int stride = BLOCK_WIDTH + has_gaps;
     if (rank == 1)
-        return mps_recv_upto(mps_rows(MPS_ARRAY(landing), 0, BLOCK_CELLS), 0, MPI_ANY_TAG, WORLD,
-                             status);
+        return mps_recv_upto(mps_rows(MPS_ARRAY(landing), first, first + BLOCK_CELLS), source,
+                             MPI_ANY_TAG, WORLD, status);
     MPI_Datatype block;
     for (int i = 0; i < rows * BLOCK_WIDTH; i++)
         cells[i / BLOCK_WIDTH * stride + i % BLOCK_WIDTH] = tag + i;
@@ -171,6 +172,39 @@ static int pass_block(int rows, bool has_gaps, int tag, MPI_Status *status)
     MPI_Type_commit(&block);
     MPI_Send(cells, 1, block, 1, tag, WORLD);
     return MPI_Type_free(&block);
+}
+
+static int pass_block(int rows, bool has_gaps, int tag, MPI_Status *status)
+{
+    return pass_block_to(0, 0, rows, has_gaps, tag, status);
+}
+
+static int count_probes(int steps, int buffers, int source, int contiguous_every)
+{
+    int probes = 0;
+    for (int step = 1; step <= steps; step++) {
+        assert_ok(pass_block_to((size_t)(step % buffers), source, BLOCK_ROWS,
+                                step % contiguous_every != 0, 0, MPI_STATUS_IGNORE));
+        probes += strcmp(spy.last, "MPI_Mprobe") == 0;
+    }
+    return probes;
+}
+
+TEST(a_receive_keeps_probing_unless_gaps_are_the_rule)
+{
+    enum { STEPS = 60, NEVER = STEPS + 1 };
+#ifdef OPEN_MPI
+    const int all = rank == 1 ? STEPS : 0;
+#else
+    const int all = 0;
+#endif
+    const int commits = spy.commits;
+    assert_int_equal(count_probes(STEPS, STEPS, 0, NEVER), all);
+    assert_int_equal(count_probes(STEPS, 1, MPI_ANY_SOURCE, NEVER), all);
+    assert_int_equal(count_probes(STEPS, 1, 0, 6), all);
+    if (rank == 1)
+        assert_int_equal(spy.commits, commits);
+    assert_in_range(count_probes(STEPS, 2, 0, NEVER), 0, all / 4);
 }
 
 TEST(a_receive_seldom_probes_for_a_sender_with_gaps_and_stays_guarded)
@@ -296,6 +330,7 @@ int main(void)
         cmocka_unit_test(a_packed_message_of_a_new_length_makes_no_datatype),
         cmocka_unit_test(a_posted_column_stays_contiguous),
         cmocka_unit_test(sendrecv_fills_a_modest_row_and_stops_at_its_end),
+        cmocka_unit_test(a_receive_keeps_probing_unless_gaps_are_the_rule),
         cmocka_unit_test(a_receive_seldom_probes_for_a_sender_with_gaps_and_stays_guarded),
         cmocka_unit_test(a_halo_of_modest_rows_arrives_whole),
         cmocka_unit_test(columns_a_kilobyte_apart_arrive_whole),
