@@ -129,13 +129,13 @@ static bool zen3_packs(const traffic *t)
     return t->stretch < 40 && t->bytes < KB(t->is_two_way ? 1536 : t->stretch < 32 ? 192 : 48);
 }
 
+/* Long stretches are packed only for the single copy, which a posted receive's guard rules out. */
 static bool zen4_packs(const traffic *t)
 {
     if (t->stretch < (is_listed(t) ? 192 : 96))
         return true;
-    if (t->is_two_way)
-        return t->mode != NONBLOCKING && t->bytes >= KB(192);
-    return t->bytes >= KB(384) && t->bytes < MB(3);
+    return t->is_two_way && t->mode != NONBLOCKING &&
+           t->bytes > KB(t->mode == AMONG_OTHERS ? 192 : 384);
 }
 
 static bool zen5_packs_listed(const traffic *t)
@@ -199,7 +199,7 @@ bool is_quicker_packed(const traffic *t)
 /* The copies do not overlap in a message of one fragment, which on Xeon tells from 8 KB on. */
 bool is_quick_to_copy_twice(size_t bytes, call_mode mode)
 {
-    if (mode == AMONG_OTHERS)
+    if (mode == AMONG_OTHERS && tuned_for != ZEN4)
         return bytes <= KB(256);
     if (tuned_for == XEON)
         return bytes <= KB(8) || (bytes > KB(32) && bytes <= KB(256));

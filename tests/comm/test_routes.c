@@ -299,13 +299,21 @@ TEST(the_named_tuning_chooses_the_route)
 }
 
 #ifdef OPEN_MPI
-/* Packing such a block, as Zen 4 does, takes Zen 3 twice as long. */
-TEST(a_block_of_a_megabyte_is_packed_only_on_zen4)
+/* Zen 4 gains by packing such a block only where it is then copied once, as an exchange does. */
+TEST(a_block_of_a_megabyte_is_packed_only_in_sendrecv_on_zen4)
 {
-    static double cells[256][1000];
-    const int made = datatypes_made_to_pass(mps_cols(MPS_ARRAY(cells), 0, 512));
-    if (rank == 0 && (is_tuned_for("zen3") || is_tuned_for("zen4")))
-        assert_int_equal(made, is_tuned_for("zen3"));
+    static double cells[256][1100];
+    if (!is_tuned_for("zen3") && !is_tuned_for("zen4"))
+        return;
+    int commits = 0;
+    for (int width = 511; width <= 512; width++) { /* the first shows that this line is two-way */
+        const mps_slice out = mps_cols(MPS_ARRAY(cells), 0, width);
+        const mps_slice in = mps_cols(MPS_ARRAY(cells), 550, 550 + width);
+        commits = spy.commits;
+        assert_ok(mps_sendrecv(out, 1 - rank, 0, in, 1 - rank, 0, WORLD, MPI_STATUS_IGNORE));
+    }
+    assert_int_equal(spy.commits - commits, is_tuned_for("zen3"));
+    assert_int_equal(datatypes_made_to_pass(mps_cols(MPS_ARRAY(cells), 0, 513)), 1);
 }
 #else
 TEST(thousands_of_long_runs_are_packed_however_often_they_come)
@@ -336,7 +344,7 @@ int main(void)
         cmocka_unit_test(columns_a_kilobyte_apart_arrive_whole),
         cmocka_unit_test(the_named_tuning_chooses_the_route),
 #ifdef OPEN_MPI
-        cmocka_unit_test(a_block_of_a_megabyte_is_packed_only_on_zen4),
+        cmocka_unit_test(a_block_of_a_megabyte_is_packed_only_in_sendrecv_on_zen4),
 #else
         cmocka_unit_test(thousands_of_long_runs_are_packed_however_often_they_come),
 #endif
