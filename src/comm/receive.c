@@ -1,5 +1,6 @@
 #include "comm/receive.h"
 
+#include "comm/fence.h"
 #include "comm/route.h"
 #include "slice/tool.h"
 #include "slice/wording.h"
@@ -10,6 +11,15 @@ static bool is_quicker_staged(const layout *l, call_mode mode)
     if (!is_contiguous(l))
         return is_quick_to_copy_twice(l->bytes, mode);
     return is_quicker_unprobed(l->bytes, mode) && !has_holes(&l->element);
+}
+
+/* For a posted receive. A plan that is kept for its runs cannot spare a huge page. */
+static bool is_better_fenced(const layout *l)
+{
+    if (!is_contiguous(l))
+        return is_quicker_fenced(l->bytes) && !is_kept_for_its_runs(l);
+    return is_worth_staging_for_a_fence(l->bytes) && !has_holes(&l->element) &&
+           l->bytes <= MOST_STAGED_BYTES && scratch_pool_can_lend(l->bytes);
 }
 
 bool plan_any_receive(call *c, receive *r, int source, call_mode mode)
@@ -26,7 +36,9 @@ bool plan_any_receive(call *c, receive *r, int source, call_mode mode)
     if (l->count == 0)
         return plan_small_guard(c, l, 0, &r->wire);
     if (mode == NONBLOCKING)
-        return plan_with_spare(c, l, !is_contiguous(l), &r->wire);
+        return is_better_fenced(l) && can_fence(c, l, source)
+                   ? plan_with_fence(c, l, &r->wire)
+                   : plan_with_spare(c, l, !is_contiguous(l), &r->wire);
     if (is_quicker_staged(l, mode))
         return plan_with_spare(c, l, true, &r->wire);
     r->probes_first = true;

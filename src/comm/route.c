@@ -1,7 +1,5 @@
 #include "comm/route.h"
 
-enum { MOST_STAGED_BYTES = 16 << 20 };
-
 /* When a rank sends and receives at once, its peer is never idle, so copying at the same time gains
  * nothing. A receive is posted before that is known, so it goes by what its line did last time. */
 static bool is_two_way(int line_number, purpose use)

@@ -6,7 +6,7 @@
 #include "comm/call.h"
 #include "comm/tuning.h"
 
-enum { SMALL_ORDER = 12, SMALL_BYTES = 1 << SMALL_ORDER };
+enum { SMALL_ORDER = 12, SMALL_BYTES = 1 << SMALL_ORDER, MOST_STAGED_BYTES = 16 << 20 };
 
 /* The part of the choice that holds for as long as a slice's shape does. */
 typedef struct {

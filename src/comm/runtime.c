@@ -39,6 +39,24 @@ static bool is_on_one_machine(void)
     return all && here && strcmp(all, here) == 0;
 }
 
+int mca_base_var_find_by_name(const char *name, int *index)
+    __attribute__((weak, visibility("default")));
+int mca_base_var_get_value(int index, const void *value, void *source, const char **file)
+    __attribute__((weak, visibility("default")));
+
+/* Not through MPI_T, which loads every component, and so also lists those that are not in use. */
+static const int *find_single_copy_mechanism(void)
+{
+    const int *value = NULL;
+#if OMPI_MAJOR_VERSION == 4
+    int index;
+    if (mca_base_var_find_by_name && mca_base_var_get_value &&
+        mca_base_var_find_by_name("btl_vader_single_copy_mechanism", &index) == 0)
+        mca_base_var_get_value(index, (const void *)&value, NULL, NULL);
+#endif
+    return value;
+}
+
 static int release_everything(MPI_Comm comm, int key, void *value, void *state)
 {
     (void)comm, (void)key, (void)value, (void)state;
@@ -64,6 +82,8 @@ static void learn_facts(void)
     /* UCX truncates properly, and on RDMA networks the guard would cost it a copy. */
     runtime.overruns_receives = IS_OPEN_MPI && !runs_on("ucx");
     runtime.single_copy_is_immediate = runs_on("ob1") && is_on_one_machine();
+    if (runtime.single_copy_is_immediate)
+        runtime.single_copy_mechanism = find_single_copy_mechanism();
     choose_tuning();
 
     /* MPI_Finalize deletes the attributes of MPI_COMM_SELF first, while MPI still works. */

@@ -20,11 +20,20 @@ typedef struct {
     bool overruns_receives;
     /* A message that is copied only once is complete as soon as it is matched. */
     bool single_copy_is_immediate;
+    /* Open MPI's own variable for how it makes that copy, which it may change; or NULL. */
+    const int *single_copy_mechanism;
 } runtime_facts;
 
 INTERNAL runtime_facts runtime;
 
 bool start_runtime(problem *p);
+
+/* Whether a single copy between two ranks of this job is always made by a system call. */
+ALWAYS_INLINE bool kernel_copies_messages(void)
+{
+    enum { CROSS_MEMORY_ATTACH = 1 };
+    return runtime.single_copy_mechanism && *runtime.single_copy_mechanism == CROSS_MEMORY_ATTACH;
+}
 
 ALWAYS_INLINE bool is_running(void)
 {

@@ -129,13 +129,13 @@ static bool zen3_packs(const traffic *t)
     return t->stretch < 40 && t->bytes < KB(t->is_two_way ? 1536 : t->stretch < 32 ? 192 : 48);
 }
 
-/* Long stretches are packed only for the single copy, which a posted receive's guard rules out. */
+/* Long stretches are packed only for the single copy, which a posted receive needs a fence for. */
 static bool zen4_packs(const traffic *t)
 {
     if (t->stretch < (is_listed(t) ? 192 : 96))
         return true;
-    return t->is_two_way && t->mode != NONBLOCKING &&
-           t->bytes > KB(t->mode == AMONG_OTHERS ? 192 : 384);
+    return t->is_two_way && (t->mode != NONBLOCKING || kernel_copies_messages()) &&
+           t->bytes > KB(t->mode == AMONG_OTHERS ? 192 : 256);
 }
 
 static bool zen5_packs_listed(const traffic *t)
@@ -204,6 +204,16 @@ bool is_quick_to_copy_twice(size_t bytes, call_mode mode)
     if (tuned_for == XEON)
         return bytes <= KB(8) || (bytes > KB(32) && bytes <= KB(256));
     return bytes <= KB(192);
+}
+
+bool is_quicker_fenced(size_t bytes)
+{
+    return bytes > KB(64) && !is_quick_to_copy_twice(bytes, NONBLOCKING);
+}
+
+bool is_worth_staging_for_a_fence(size_t bytes)
+{
+    return tuned_for == ZEN4 && bytes > KB(384);
 }
 
 /* Beyond this size, data that the receiver's cache still holds is far quicker copied once. */

@@ -17,6 +17,7 @@ typedef struct scratch_block {
     struct scratch_block *next;
     size_t capacity;
     bool is_on_loan;
+    void *mapping; /* of a block of a huge page or more */
     _Alignas(CACHE_LINE) char bytes[];
 } scratch_block;
 
@@ -40,23 +41,51 @@ static scratch_block *take_idle(int order)
     return block;
 }
 
-static void free_idle(void)
+/* With room to align the block, and for its header and its fence. */
+static size_t mapped_bytes(size_t capacity)
 {
-    for (int order = SMALLEST_ORDER; order <= POOL_ORDER; order++)
-        while (idle[order])
-            free(take_idle(order));
+    return capacity + 2 * (size_t)HUGE_PAGE;
+}
+
+static scratch_block *map_block(size_t capacity)
+{
+    char *mapping =
+        mmap(NULL, mapped_bytes(capacity), PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (mapping == MAP_FAILED)
+        return NULL;
+    scratch_block *block = (scratch_block *)(mapping + -(uintptr_t)mapping % HUGE_PAGE);
+    if (mprotect(block, sizeof *block + capacity, PROT_READ | PROT_WRITE) != 0) {
+        munmap(mapping, mapped_bytes(capacity));
+        return NULL;
+    }
+    madvise(block, capacity, MADV_HUGEPAGE); /* only advice, so it may fail */
+    block->mapping = mapping;
+    return block;
 }
 
 static scratch_block *new_block(size_t capacity)
 {
-    const size_t unit = capacity >= HUGE_PAGE ? HUGE_PAGE : CACHE_LINE;
-    scratch_block *block = aligned_alloc(unit, rounded_up(sizeof *block + capacity, unit));
-    if (!block)
-        return NULL;
-    if (unit == HUGE_PAGE)
-        madvise(block, capacity, MADV_HUGEPAGE); /* only advice, so it may fail */
-    block->capacity = capacity;
+    scratch_block *block = capacity >= HUGE_PAGE
+                               ? map_block(capacity)
+                               : aligned_alloc(CACHE_LINE, sizeof *block + capacity);
+    if (block)
+        block->capacity = capacity;
     return block;
+}
+
+static void free_block(scratch_block *block)
+{
+    if (block->capacity >= HUGE_PAGE)
+        munmap(block->mapping, mapped_bytes(block->capacity));
+    else
+        free(block);
+}
+
+static void free_idle(void)
+{
+    for (int order = SMALLEST_ORDER; order <= POOL_ORDER; order++)
+        while (idle[order])
+            free_block(take_idle(order));
 }
 
 static scratch_block *acquire(size_t bytes)
@@ -101,12 +130,21 @@ void scratch_keep(scratch *s)
         end_loan(block);
 }
 
+bool scratch_can_fence(size_t bytes)
+{
+    return bytes > HUGE_PAGE / 2 ||
+           atomic_load_explicit(&huge_pages_on_loan, memory_order_relaxed) < MOST_PADDED_BUFFERS;
+}
+
+void *scratch_take_fenced(scratch *s, size_t bytes, problem *p)
+{
+    return scratch_take_block(s, 1, bytes < HUGE_PAGE ? HUGE_PAGE : bytes, p);
+}
+
 void *scratch_take_huge(scratch *s, size_t bytes, problem *p)
 {
-    const bool is_padded =
-        bytes < HUGE_PAGE &&
-        atomic_load_explicit(&huge_pages_on_loan, memory_order_relaxed) < MOST_PADDED_BUFFERS;
-    return scratch_take_block(s, 1, is_padded ? HUGE_PAGE : bytes, p);
+    return scratch_can_fence(bytes) ? scratch_take_fenced(s, bytes, p)
+                                    : scratch_take_block(s, 1, bytes, p);
 }
 
 void *scratch_take_block(scratch *s, size_t count, size_t size, problem *p)
@@ -134,7 +172,7 @@ void scratch_release(scratch *s)
         s->newest = block->next;
         end_loan(block);
         if (block->capacity > POOL_BYTES) {
-            free(block);
+            free_block(block);
             continue;
         }
         /* A full pool starts again, or sizes that the program no longer uses would keep it full. */

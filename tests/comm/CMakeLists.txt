@@ -2,6 +2,7 @@ mpislice_suite(test_transfers RANKS 2 EACH_TUNING)
 mpislice_suite(test_requests RANKS 2)
 mpislice_suite(test_runs RANKS 2 EACH_TUNING)
 mpislice_suite(test_routes RANKS 2 EACH_TUNING)
+mpislice_suite(test_fence RANKS 2 EACH_TUNING)
 mpislice_suite(test_repeats RANKS 2 EACH_TUNING)
 mpislice_mpi_test(test_repeats RANKS 3 ARGUMENT threads)
 

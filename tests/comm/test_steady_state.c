@@ -4,6 +4,8 @@
 #include "spy.h"
 
 #include <dlfcn.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 void *__libc_malloc(size_t size);
 void *__libc_calloc(size_t count, size_t size);
@@ -33,8 +35,16 @@ void *calloc(size_t count, size_t size)
 void *aligned_alloc(size_t alignment, size_t size)
 {
     count_if_ours(__builtin_return_address(0));
-    huge_blocks += is_counting && alignment == 2 << 20;
     return __libc_memalign(alignment, size);
+}
+
+/* Each block that the library maps is given this advice. */
+int madvise(void *address, size_t length, int advice)
+{
+    const int before = costs;
+    count_if_ours(__builtin_return_address(0));
+    huge_blocks += costs - before;
+    return (int)syscall(SYS_madvise, address, length, advice);
 }
 
 enum { SIDE = 600, WARM_UP = 3, STEPS = 30, RUNS = 200 };

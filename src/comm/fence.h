@@ -1,0 +1,14 @@
+/* A guard that keeps Open MPI's single copy: a staging buffer with inaccessible pages behind it.
+ * The kernel's copy of a long message fails there. Open MPI then prints a line, and sends the
+ * message again in the way that truncates properly. Any other copier would crash at the fence. */
+#ifndef MPISLICE_COMM_FENCE_H
+#define MPISLICE_COMM_FENCE_H
+
+#include "comm/wire.h"
+
+/* Whether a fence is to be had, and would stop any message from this source. */
+bool can_fence(const call *c, const layout *l, int source);
+
+bool plan_with_fence(call *c, const layout *l, wire *w);
+
+#endif

@@ -1,0 +1,114 @@
+/* Large posted receives, of messages from plain MPI that may be far too long. An even number of
+ * ranks; with the argument "spawn", the peers are also those of another job. */
+#include "mpi_suite.h"
+#include "spy.h"
+
+#include <stdio.h>
+
+enum { COUNT = 128 << 10, MOST_SENT = 40 * COUNT };
+
+static float sent[MOST_SENT], landing[COUNT][2], bystander[COUNT][2];
+static const char *program;
+
+static int partner(void)
+{
+    return (rank + ranks / 2) % ranks;
+}
+
+static mps_slice column_of(float (*cells)[2])
+{
+    return mps_cols(MPS_PTR(cells[0], COUNT, 2), 0, 1);
+}
+
+static mps_slice first_half_of(float (*cells)[2])
+{
+    return MPS_PTR(&cells[0][0], COUNT);
+}
+
+/* After a message that is too long, the slice itself may hold anything. */
+static void assert_landed(float (*cells)[2], bool is_column, int count)
+{
+    const float *flat = (const float *)cells;
+    for (int i = 0; i < 2 * COUNT; i++) {
+        const int place = !is_column ? i : i % 2 ? COUNT : i / 2;
+        if (place >= COUNT)
+            assert_true(flat[i] == 0);
+        else if (count <= COUNT)
+            assert_true(flat[i] == (place < count ? sent[place] : 0));
+    }
+}
+
+/* Another message waits in its staging buffer meanwhile, where an overrun would reach it. */
+static void swap(int count, bool is_column, int peer, int source, MPI_Comm comm)
+{
+    mps_request waiting, receiving;
+    MPI_Request sends[2];
+    MPI_Status status;
+    memset(landing, 0, sizeof landing);
+    memset(bystander, 0, sizeof bystander);
+    assert_ok(mps_irecv(column_of(bystander), peer, 1, comm, &waiting));
+    assert_ok(mps_irecv_upto(is_column ? column_of(landing) : first_half_of(landing), source, 2,
+                             comm, &receiving));
+    MPI_Isend(sent, COUNT, MPI_FLOAT, peer, 1, comm, &sends[0]);
+    MPI_Isend(sent, count, MPI_FLOAT, peer, 2, comm, &sends[1]);
+    if (count <= COUNT)
+        assert_ok(mps_wait(&receiving, &status));
+    else
+        assert_refused(mps_wait(&receiving, &status), MPI_ERR_TRUNCATE, "too long");
+    assert_ok(mps_wait(&waiting, MPI_STATUS_IGNORE));
+    assert_ok(MPI_Waitall(2, sends, MPI_STATUSES_IGNORE));
+    assert_landed(landing, is_column, count);
+    assert_landed(bystander, true, COUNT);
+}
+
+static void swap_each_length(int peer, int source, MPI_Comm comm)
+{
+    const int counts[] = {COUNT + 1, 5 * COUNT, MOST_SENT, COUNT, COUNT - 1, 0};
+    for (size_t i = 0; i < 2 * LENGTH(counts); i++)
+        swap(counts[i / 2], i % 2, peer, source, comm);
+}
+
+TEST(a_column_arrives_whole)
+{
+    swap(COUNT, true, partner(), partner(), WORLD);
+    printf("datatypes made: %d\n", spy.commits);
+}
+
+TEST(a_long_message_is_refused_and_harms_nothing)
+{
+    swap_each_length(partner(), partner(), WORLD);
+}
+
+TEST(so_is_one_from_the_rank_itself)
+{
+    MPI_Comm reversed;
+    MPI_Comm_split(WORLD, 0, -rank, &reversed);
+    swap_each_length(ranks - 1 - rank, ranks - 1 - rank, reversed);
+    swap_each_length(rank, MPI_ANY_SOURCE, WORLD);
+    MPI_Comm_free(&reversed);
+}
+
+TEST(so_is_one_from_another_job)
+{
+    MPI_Comm other;
+    MPI_Comm_get_parent(&other);
+    if (other == MPI_COMM_NULL)
+        MPI_Comm_spawn(program, (char *[]){"spawn", NULL}, ranks, MPI_INFO_NULL, 0, WORLD, &other,
+                       MPI_ERRCODES_IGNORE);
+    swap_each_length(partner(), partner(), other);
+    MPI_Comm_disconnect(&other);
+}
+
+int main(int argc, char **argv)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_column_arrives_whole),
+        cmocka_unit_test(a_long_message_is_refused_and_harms_nothing),
+        cmocka_unit_test(so_is_one_from_the_rank_itself),
+        cmocka_unit_test(so_is_one_from_another_job),
+    };
+    program = argv[0];
+    for (int i = 0; i < MOST_SENT; i++)
+        sent[i] = (float)(i + 1);
+    return run_suite(tests, LENGTH(tests) - (argc == 1), MPI_THREAD_SINGLE);
+}

@@ -1,0 +1,50 @@
+"""A fence stops only the kernel's copy, so every other transport must get another guard."""
+
+import shlex
+from pathlib import Path
+
+import pytest
+from harness import CONFIG, IS_OPEN_MPI, PROGRAMS, mpirun, run
+from test_two_hosts import UNSHARE, run_on_two_hosts
+
+SUITE = PROGRAMS / "test_fence"
+FENCED = "datatypes made: 0\n"
+PTRACE_SCOPE = Path("/proc/sys/kernel/yama/ptrace_scope")
+
+pytestmark = pytest.mark.skipif(
+    not IS_OPEN_MPI or ") 4." not in run([CONFIG["mpiexec"], "--version"]).stdout,
+    reason="only Open MPI 4 gets a fence",
+)
+
+
+@pytest.mark.parametrize("mechanism", ["cma", "emulated", "none"])
+def test_only_the_kernels_copy_is_fenced(mechanism, tmp_path):
+    if mechanism == "cma" and PTRACE_SCOPE.exists() and int(PTRACE_SCOPE.read_text()) > 1:
+        pytest.skip("ranks may not read each other's memory here")
+    env = {"OMPI_MCA_btl_vader_single_copy_mechanism": mechanism, "MPISLICE_TUNING": "zen4"}
+    job = mpirun(2, [SUITE], tmp_path, env=env)
+    assert job.status == 0, job.stderr
+    assert (FENCED in job.stdout) == (mechanism == "cma")
+
+
+@pytest.mark.parametrize(
+    "transports, arguments", [("self,tcp", []), ("self,vader,tcp", ["spawn"])], ids=["tcp", "spawn"]
+)
+def test_tcp_within_a_host_is_guarded(transports, arguments, tmp_path):
+    if run([*UNSHARE, "true"]).returncode != 0:
+        pytest.skip("network namespaces cannot be made here")
+    job = shlex.join(map(str, [CONFIG["mpiexec"], "-n", 2, SUITE, *arguments]))
+    env = {
+        "OMPI_MCA_btl": transports,
+        "OMPI_MCA_btl_tcp_if_include": "lo",
+        "MPISLICE_LOG_DIR": str(tmp_path),
+    }
+    result = run([*UNSHARE, "sh", "-c", f"ip link set lo up && exec {job}"], env=env)
+    assert result.returncode == 0, result.stderr
+    assert ("another_job" in result.stdout) == bool(arguments)
+
+
+def test_a_job_on_two_hosts_is_not_fenced(tmp_path):
+    job = run_on_two_hosts(["env", "OMPI_MCA_btl=self,vader,tcp", SUITE], tmp_path)
+    assert job.status == 0, job.stderr
+    assert FENCED not in job.stdout
