@@ -45,16 +45,23 @@ int mca_base_var_get_value(int index, const void *value, void *source, const cha
     __attribute__((weak, visibility("default")));
 
 /* Not through MPI_T, which loads every component, and so also lists those that are not in use. */
-static const int *find_single_copy_mechanism(void)
+static const void *find_setting(const char *name)
 {
-    const int *value = NULL;
-#if OMPI_MAJOR_VERSION == 4
+    const void *value = NULL;
     int index;
     if (mca_base_var_find_by_name && mca_base_var_get_value &&
-        mca_base_var_find_by_name("btl_vader_single_copy_mechanism", &index) == 0)
+        mca_base_var_find_by_name(name, &index) == 0)
         mca_base_var_get_value(index, (const void *)&value, NULL, NULL);
-#endif
     return value;
+}
+
+/* Open MPI recovers from a failed copy only if the receiver made it, and in one piece. */
+static bool fetches_messages_whole(void)
+{
+    enum { MAY_GET = 4 };
+    const unsigned *flags = find_setting("btl_vader_flags");
+    const size_t *limit = find_setting("btl_vader_get_limit");
+    return flags && (*flags & MAY_GET) && limit && *limit == SIZE_MAX;
 }
 
 static int release_everything(MPI_Comm comm, int key, void *value, void *state)
@@ -82,8 +89,8 @@ static void learn_facts(void)
     /* UCX truncates properly, and on RDMA networks the guard would cost it a copy. */
     runtime.overruns_receives = IS_OPEN_MPI && !runs_on("ucx");
     runtime.single_copy_is_immediate = runs_on("ob1") && is_on_one_machine();
-    if (runtime.single_copy_is_immediate)
-        runtime.single_copy_mechanism = find_single_copy_mechanism();
+    if (IS_OPEN_MPI_4 && runtime.single_copy_is_immediate && fetches_messages_whole())
+        runtime.single_copy_mechanism = find_setting("btl_vader_single_copy_mechanism");
     choose_tuning();
 
     /* MPI_Finalize deletes the attributes of MPI_COMM_SELF first, while MPI still works. */

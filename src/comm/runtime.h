@@ -12,6 +12,12 @@
 #define IS_OPEN_MPI false
 #endif
 
+#if OMPI_MAJOR_VERSION == 4
+#define IS_OPEN_MPI_4 true
+#else
+#define IS_OPEN_MPI_4 false
+#endif
+
 typedef struct {
     atomic_bool is_running;
     int largest_tag;
@@ -28,7 +34,8 @@ INTERNAL runtime_facts runtime;
 
 bool start_runtime(problem *p);
 
-/* Whether a single copy between two ranks of this job is always made by a system call. */
+/* Whether a single copy between two ranks of this job is always one system call, by the receiver.
+ */
 ALWAYS_INLINE bool kernel_copies_messages(void)
 {
     enum { CROSS_MEMORY_ATTACH = 1 };

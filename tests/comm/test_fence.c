@@ -4,6 +4,8 @@
 #include "spy.h"
 
 #include <stdio.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
 enum { COUNT = 128 << 10, MOST_SENT = 40 * COUNT };
 
@@ -43,7 +45,7 @@ static void swap(int count, bool is_column, int peer, int source, MPI_Comm comm)
 {
     mps_request waiting, receiving;
     MPI_Request sends[2];
-    MPI_Status status;
+    MPI_Status status, statuses[2];
     memset(landing, 0, sizeof landing);
     memset(bystander, 0, sizeof bystander);
     assert_ok(mps_irecv(column_of(bystander), peer, 1, comm, &waiting));
@@ -56,7 +58,7 @@ static void swap(int count, bool is_column, int peer, int source, MPI_Comm comm)
     else
         assert_refused(mps_wait(&receiving, &status), MPI_ERR_TRUNCATE, "too long");
     assert_ok(mps_wait(&waiting, MPI_STATUS_IGNORE));
-    assert_ok(MPI_Waitall(2, sends, MPI_STATUSES_IGNORE));
+    assert_ok(MPI_Waitall(2, sends, statuses));
     assert_landed(landing, is_column, count);
     assert_landed(bystander, true, COUNT);
 }
@@ -72,6 +74,31 @@ TEST(a_column_arrives_whole)
 {
     swap(COUNT, true, partner(), partner(), WORLD);
     printf("datatypes made: %d\n", spy.commits);
+}
+
+static size_t address_space_in_use(void)
+{
+    char pages[64];
+    FILE *statm = fopen("/proc/self/statm", "r");
+    assert_non_null(fgets(pages, sizeof pages, statm));
+    fclose(statm);
+    return strtoul(pages, NULL, 10) * (size_t)getpagesize();
+}
+
+TEST(a_contiguous_receive_does_without_a_buffer_if_it_must)
+{
+    static float row[24 * COUNT];
+    struct rlimit usual;
+    mps_request request;
+    getrlimit(RLIMIT_AS, &usual);
+    const struct rlimit tight = {address_space_in_use() + sizeof row / 2, usual.rlim_max};
+    assert_int_equal(setrlimit(RLIMIT_AS, &tight), 0);
+    const int result = mps_irecv(MPS_ARRAY(row), partner(), 0, WORLD, &request);
+    setrlimit(RLIMIT_AS, &usual);
+    assert_ok(result);
+    MPI_Send(sent, LENGTH(row), MPI_FLOAT, partner(), 0, WORLD);
+    assert_ok(mps_wait(&request, MPI_STATUS_IGNORE));
+    assert_memory_equal(row, sent, sizeof row);
 }
 
 TEST(a_long_message_is_refused_and_harms_nothing)
@@ -103,6 +130,7 @@ int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_column_arrives_whole),
+        cmocka_unit_test(a_contiguous_receive_does_without_a_buffer_if_it_must),
         cmocka_unit_test(a_long_message_is_refused_and_harms_nothing),
         cmocka_unit_test(so_is_one_from_the_rank_itself),
         cmocka_unit_test(so_is_one_from_another_job),

@@ -17,14 +17,23 @@ pytestmark = pytest.mark.skipif(
 )
 
 
-@pytest.mark.parametrize("mechanism", ["cma", "emulated", "none"])
-def test_only_the_kernels_copy_is_fenced(mechanism, tmp_path):
-    if mechanism == "cma" and PTRACE_SCOPE.exists() and int(PTRACE_SCOPE.read_text()) > 1:
+@pytest.mark.parametrize(
+    "name, value",
+    [
+        ("single_copy_mechanism", "cma"),
+        ("single_copy_mechanism", "emulated"),
+        ("single_copy_mechanism", "none"),
+        ("flags", "send,put,inplace"),
+        ("get_limit", "1572864"),
+    ],
+)
+def test_only_one_whole_copy_by_the_kernel_is_fenced(name, value, tmp_path):
+    if value == "cma" and PTRACE_SCOPE.exists() and int(PTRACE_SCOPE.read_text()) > 1:
         pytest.skip("ranks may not read each other's memory here")
-    env = {"OMPI_MCA_btl_vader_single_copy_mechanism": mechanism, "MPISLICE_TUNING": "zen4"}
-    job = mpirun(2, [SUITE], tmp_path, env=env)
+    env = {f"OMPI_MCA_btl_vader_{name}": value, "MPISLICE_TUNING": "zen4"}
+    job = mpirun(2, [SUITE], tmp_path, env=env, timeout=30)
     assert job.status == 0, job.stderr
-    assert (FENCED in job.stdout) == (mechanism == "cma")
+    assert (FENCED in job.stdout) == (value == "cma")
 
 
 @pytest.mark.parametrize(
