@@ -38,13 +38,13 @@ void *aligned_alloc(size_t alignment, size_t size)
     return __libc_memalign(alignment, size);
 }
 
-/* Each block that the library maps is given this advice. */
-int madvise(void *address, size_t length, int advice)
+/* Once for each block that the library maps. Open MPI would patch an mmap or a madvise here. */
+int mprotect(void *address, size_t length, int access)
 {
     const int before = costs;
     count_if_ours(__builtin_return_address(0));
     huge_blocks += costs - before;
-    return (int)syscall(SYS_madvise, address, length, advice);
+    return (int)syscall(SYS_mprotect, address, length, access);
 }
 
 enum { SIDE = 600, WARM_UP = 3, STEPS = 30, RUNS = 200 };
