@@ -89,7 +89,7 @@ static void learn_facts(void)
     /* UCX truncates properly, and on RDMA networks the guard would cost it a copy. */
     runtime.overruns_receives = IS_OPEN_MPI && !runs_on("ucx");
     runtime.single_copy_is_immediate = runs_on("ob1") && is_on_one_machine();
-    if (IS_OPEN_MPI_4 && runtime.single_copy_is_immediate && fetches_messages_whole())
+    if (IS_OPEN_MPI_4_1 && runtime.single_copy_is_immediate && fetches_messages_whole())
         runtime.single_copy_mechanism = find_setting("btl_vader_single_copy_mechanism");
     choose_tuning();
 

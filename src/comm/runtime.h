@@ -12,10 +12,10 @@
 #define IS_OPEN_MPI false
 #endif
 
-#if OMPI_MAJOR_VERSION == 4
-#define IS_OPEN_MPI_4 true
+#if OMPI_MAJOR_VERSION == 4 && OMPI_MINOR_VERSION == 1
+#define IS_OPEN_MPI_4_1 true
 #else
-#define IS_OPEN_MPI_4 false
+#define IS_OPEN_MPI_4_1 false
 #endif
 
 typedef struct {

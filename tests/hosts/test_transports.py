@@ -12,8 +12,8 @@ FENCED = "datatypes made: 0\n"
 PTRACE_SCOPE = Path("/proc/sys/kernel/yama/ptrace_scope")
 
 pytestmark = pytest.mark.skipif(
-    not IS_OPEN_MPI or ") 4." not in run([CONFIG["mpiexec"], "--version"]).stdout,
-    reason="only Open MPI 4 gets a fence",
+    not IS_OPEN_MPI or ") 4.1." not in run([CONFIG["mpiexec"], "--version"]).stdout,
+    reason="only Open MPI 4.1 gets a fence",
 )
 
 
