@@ -4,15 +4,15 @@ import shlex
 from pathlib import Path
 
 import pytest
-from harness import CONFIG, IS_OPEN_MPI, PROGRAMS, mpirun, run
-from test_two_hosts import UNSHARE, run_on_two_hosts
+from harness import CONFIG, IS_OPEN_MPI, LAUNCHER_VERSION, PROGRAMS, mpirun
+from namespaces import run_isolated, run_on_two_hosts
 
 SUITE = PROGRAMS / "test_fence"
 FENCED = "datatypes made: 0\n"
 PTRACE_SCOPE = Path("/proc/sys/kernel/yama/ptrace_scope")
 
 pytestmark = pytest.mark.skipif(
-    not IS_OPEN_MPI or ") 4.1." not in run([CONFIG["mpiexec"], "--version"]).stdout,
+    not IS_OPEN_MPI or ") 4.1." not in LAUNCHER_VERSION,
     reason="only Open MPI 4.1 gets a fence",
 )
 
@@ -40,15 +40,13 @@ def test_only_one_whole_copy_by_the_kernel_is_fenced(name, value, tmp_path):
     "transports, arguments", [("self,tcp", []), ("self,vader,tcp", ["spawn"])], ids=["tcp", "spawn"]
 )
 def test_tcp_within_a_host_is_guarded(transports, arguments, tmp_path):
-    if run([*UNSHARE, "true"]).returncode != 0:
-        pytest.skip("network namespaces cannot be made here")
     job = shlex.join(map(str, [CONFIG["mpiexec"], "-n", 2, SUITE, *arguments]))
     env = {
         "OMPI_MCA_btl": transports,
         "OMPI_MCA_btl_tcp_if_include": "lo",
         "MPISLICE_LOG_DIR": str(tmp_path),
     }
-    result = run([*UNSHARE, "sh", "-c", f"ip link set lo up && exec {job}"], env=env)
+    result = run_isolated(["sh", "-c", f"ip link set lo up && exec {job}"], env)
     assert result.returncode == 0, result.stderr
     assert ("another_job" in result.stdout) == bool(arguments)
 

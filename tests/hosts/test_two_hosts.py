@@ -1,35 +1,15 @@
 """Jobs over TCP between two network namespaces, each with its own log folder and clock."""
 
 import json
-import os
-import shutil
-from pathlib import Path
 
 import pytest
-from harness import BUILD, CONFIG, IS_OPEN_MPI, MPISLICE, PROGRAMS, SOURCE
-from harness import Job, line_of, mpirun, run
+from harness import BUILD, IS_OPEN_MPI, LAUNCHER_VERSION, MPISLICE, SOURCE, line_of, mpirun, run
+from namespaces import run_on_two_hosts
 
 EXAMPLES = BUILD / "examples/bin"
-UNSHARE = ["unshare", "--net", "--uts", *(["--map-root-user"] if os.geteuid() else [])]
-CANNOT_MAKE_HOSTS = 77
 TOO_LARGE_TO_BUFFER = [400, 200, 200]  # so that no rank can finish without the root
 
 pytestmark = pytest.mark.skipif(not IS_OPEN_MPI, reason="written for Open MPI's launcher")
-
-
-def run_on_two_hosts(command, folder):
-    """Runs the job, and copies the two hosts' log folders together."""
-    if run([*UNSHARE, "true"]).returncode != 0:
-        pytest.skip("network namespaces cannot be made here")
-    script = Path(__file__).with_name("two_hosts.sh")
-    env = {"MPISLICE_LOG_DIR": str(folder), "FAR_CLOCK": str(PROGRAMS / "libskewed_clock.so")}
-    result = run([*UNSHARE, script, "job", CONFIG["mpiexec"], *command], env=env)
-    if result.returncode == CANNOT_MAKE_HOSTS:
-        pytest.skip(f"the namespaces cannot be joined here: {result.stderr}")
-    for host in ("near", "far"):
-        if (folder / host).exists():
-            shutil.copytree(folder / host, folder / "both", dirs_exist_ok=True)
-    return Job(result.returncode, result.stdout, result.stderr, folder / "both")
 
 
 def ranks_with_logs(folder):
@@ -49,7 +29,7 @@ def test_an_abort_gives_one_whole_report_though_the_clocks_differ(tmp_path):
     cause = report["findings"][0]
     assert cause["kind"] == "extent"
     assert cause["sites"][0]["line"] == line_of(SOURCE / "examples/matmul/matmul.c", "isend(")
-    if ") 4." not in run([CONFIG["mpiexec"], "--version"]).stdout:
+    if ") 4." not in LAUNCHER_VERSION:
         pytest.skip("Open MPI 5 ends a rank whose TCP peer has gone, before it can log a stack")
 
     assert ranks_with_logs(tmp_path / "near") == ["rank-0", "rank-1"], job.stderr

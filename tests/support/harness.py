@@ -58,7 +58,8 @@ def checked(
     return result.stdout
 
 
-IS_OPEN_MPI = "HYDRA" not in run([CONFIG["mpiexec"], "--version"]).stdout
+LAUNCHER_VERSION = run([CONFIG["mpiexec"], "--version"]).stdout
+IS_OPEN_MPI = "HYDRA" not in LAUNCHER_VERSION
 
 
 def try_compile(
