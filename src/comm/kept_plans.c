@@ -47,14 +47,14 @@ static bool is_worth_its_own_buffer(const layout *l)
 /* A table of rows has no one address to move, and the guard of a large contiguous receive serves
  * only one address. Plans that take turns at a line are better off sharing one buffer, which stays
  * in the cache. */
-static bool is_keepable(const receive *plan, plan_key key, errand task)
+static bool is_keepable(const receive *plan, unsigned streak, errand task)
 {
     const layout *l = &plan->layout;
     if (l->bytes == 0 || (l->slice->flags & MPS_ROW_TABLE) || !is_running() ||
         attached_tool.overruns)
         return false;
     if (plan->wire.is_staged)
-        return l->bytes < SMALL_BYTES || (is_worth_its_own_buffer(l) && streak_of(key) > 0);
+        return l->bytes < SMALL_BYTES || (is_worth_its_own_buffer(l) && streak > 1);
     return !is_posted_receive(task) || !is_contiguous(l) || !runtime.overruns_receives;
 }
 
@@ -247,8 +247,12 @@ bool keep_plan(call *c, pending *p, plan_key key, errand task, endpoint peer)
 {
     const layout *l = &p->plan.layout;
     const mps_slice *s = l->slice;
+    /* A large call comes too seldom to wait for its one chance in 16. */
+    const unsigned streak = l->bytes < SMALL_BYTES ? 0 : streak_of(key);
+    if (streak < LONGEST_STREAK && !is_repeat(key))
+        return false;
     tick(1);
-    if (!is_keepable(&p->plan, key, task))
+    if (!is_keepable(&p->plan, streak, task))
         return false;
     ptrdiff_t array_bytes = 0;
     size_of_array(s, MPS_MAX_DIMS, &array_bytes);

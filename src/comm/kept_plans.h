@@ -167,8 +167,8 @@ ALWAYS_INLINE bool is_repeat(plan_key key)
  * many that take turns. Not for use among threads. */
 bool is_plan_likely_cached(plan_key key);
 
-/* Keeps the plan that a call has just made in its slot, if it is of a kind to keep and has room.
- * The slot then has its own copy of the slice, and of its list. */
+/* Keeps the plan that a call has just made in its slot, if it repeats, is of a kind to keep and has
+ * room. The slot then has its own copy of the slice, and of its list. */
 bool keep_plan(call *c, pending *p, plan_key key, errand task, endpoint peer);
 
 /* Has a slot that is in use emptied when it ends, even if its plan was to be kept. */

@@ -71,7 +71,7 @@ static pending *plan_anew(call *c, plan_key key, const mps_slice *s, errand task
     scratch_use_area(&c->held.memory, p->area, sizeof p->area);
     bool ok =
         check_transferred(c, s, task, &p->plan.layout) && plan_errand(c, &p->plan, task, peer.rank);
-    const bool is_kept = ok && is_repeat(key) && keep_plan(c, p, key, task, peer);
+    const bool is_kept = ok && keep_plan(c, p, key, task, peer);
     ok = ok && (!is_posted_receive(task) || outlive_call(c, p, is_kept));
     if (!is_kept && !holds_nothing(&c->held))
         p->home = NULL;

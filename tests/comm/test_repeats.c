@@ -580,6 +580,25 @@ TEST(only_a_steady_small_receive_is_restarted_once_others_have_filled_the_cache)
         assert_false(is_ever_restarted(100));
     assert_true(is_ever_restarted(1));
 }
+
+TEST(a_steady_large_receive_is_soon_restarted_though_the_cache_is_full)
+{
+    static short cells[2][3000][2];
+    assert_true(send_many_shapes_to_self(MPI_COMM_SELF, 300));
+    for (int height = 2990; height <= 3000; height++) {
+        const mps_slice out = mps_block(MPS_ARRAY(cells[0]), 0, height, 0, 1);
+        const mps_slice in = mps_block(MPS_ARRAY(cells[1]), 0, height, 0, 1);
+        bool was_restarted = false;
+        for (int step = 0; step < 2 * WARM_UP; step++) {
+            mps_request request;
+            assert_ok(mps_irecv(in, rank, 0, WORLD, &request));
+            was_restarted = strcmp(spy.last, "MPI_Start") == 0;
+            assert_ok(mps_send(out, rank, 0, WORLD));
+            assert_ok(mps_wait(&request, MPI_STATUS_IGNORE));
+        }
+        assert_true(was_restarted);
+    }
+}
 #endif
 
 int main(int argc, char **argv)
@@ -611,6 +630,7 @@ int main(int argc, char **argv)
 #ifdef OPEN_MPI
         cmocka_unit_test(
             only_a_steady_small_receive_is_restarted_once_others_have_filled_the_cache),
+        cmocka_unit_test(a_steady_large_receive_is_soon_restarted_though_the_cache_is_full),
 #endif
     };
     (void)argv;
