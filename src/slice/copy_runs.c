@@ -10,6 +10,9 @@ typedef void stretch_copier(char *to, const char *from, size_t bytes);
 
 enum { PIECES_AHEAD = 16 };
 
+/* What is fetched early, where the pieces lie far apart. */
+typedef enum { NOTHING, PIECES, PIECES_AND_STREAMS } foresight;
+
 ALWAYS_INLINE char *move_piece(stretch_copier *copy, piece rows, size_t row_bytes, char *flat,
                                direction way)
 {
@@ -19,16 +22,18 @@ ALWAYS_INLINE char *move_piece(stretch_copier *copy, piece rows, size_t row_byte
 }
 
 ALWAYS_INLINE void move_solid_pieces_with(stretch_copier *copy, const layout *given, char *flat,
-                                          direction way, bool may_look_ahead)
+                                          direction way, foresight fetches)
 {
     const layout l = {.pieces = given->pieces, .origin = given->origin, .scale = given->scale};
     const size_t row_bytes = given->row_stride, n = given->piece_count;
     size_t i = 0;
-    if (may_look_ahead && lie_far_apart(given)) {
+    if (fetches != NOTHING && lie_far_apart(given)) {
         for (; i + PIECES_AHEAD < n; i++) {
             const piece later = piece_of(&l, i + PIECES_AHEAD);
             __builtin_prefetch(later.start);
             __builtin_prefetch((char *)((uintptr_t)later.start + later.rows * row_bytes - 1));
+            if (fetches == PIECES_AND_STREAMS)
+                fetch_ahead(&l.pieces[i], flat);
             flat = move_piece(copy, piece_of(&l, i), row_bytes, flat, way);
         }
     }
@@ -44,22 +49,22 @@ static inline void copy_unless_empty(char *to, const char *from, size_t bytes)
 
 static void pack_few(const layout *l, char *flat)
 {
-    move_solid_pieces_with(copy_unless_empty, l, flat, PACKING, false);
+    move_solid_pieces_with(copy_unless_empty, l, flat, PACKING, NOTHING);
 }
 
 static void unpack_few(const layout *l, char *flat)
 {
-    move_solid_pieces_with(copy_unless_empty, l, flat, UNPACKING, false);
+    move_solid_pieces_with(copy_unless_empty, l, flat, UNPACKING, NOTHING);
 }
 
 static void pack_many(const layout *l, char *flat)
 {
-    move_solid_pieces_with(copy_unless_empty, l, flat, PACKING, true);
+    move_solid_pieces_with(copy_unless_empty, l, flat, PACKING, PIECES_AND_STREAMS);
 }
 
 static void unpack_many(const layout *l, char *flat)
 {
-    move_solid_pieces_with(copy_unless_empty, l, flat, UNPACKING, true);
+    move_solid_pieces_with(copy_unless_empty, l, flat, UNPACKING, PIECES_AND_STREAMS);
 }
 
 /* Runs of random lengths defeat the branch predictor. These moves overlap instead of branching. */
@@ -80,12 +85,12 @@ static inline void copy_in_eight(char *to, const char *from, size_t bytes)
 
 static void pack_in_eight(const layout *l, char *flat)
 {
-    move_solid_pieces_with(copy_in_eight, l, flat, PACKING, true);
+    move_solid_pieces_with(copy_in_eight, l, flat, PACKING, PIECES_AND_STREAMS);
 }
 
 static void unpack_in_eight(const layout *l, char *flat)
 {
-    move_solid_pieces_with(copy_in_eight, l, flat, UNPACKING, true);
+    move_solid_pieces_with(copy_in_eight, l, flat, UNPACKING, PIECES_AND_STREAMS);
 }
 
 #ifdef __x86_64__
@@ -128,11 +133,11 @@ WITH_MASKS static inline void copy_in_four(char *to, const char *from, size_t by
 #define DEFINE_MASKED_MOVERS(moves)                                                                \
     WITH_MASKS static void pack_in_##moves(const layout *l, char *flat)                            \
     {                                                                                              \
-        move_solid_pieces_with(copy_in_##moves, l, flat, PACKING, true);                           \
+        move_solid_pieces_with(copy_in_##moves, l, flat, PACKING, PIECES);                         \
     }                                                                                              \
     WITH_MASKS static void unpack_in_##moves(const layout *l, char *flat)                          \
     {                                                                                              \
-        move_solid_pieces_with(copy_in_##moves, l, flat, UNPACKING, true);                         \
+        move_solid_pieces_with(copy_in_##moves, l, flat, UNPACKING, PIECES);                       \
     }
 DEFINE_MASKED_MOVERS(two)
 DEFINE_MASKED_MOVERS(four)

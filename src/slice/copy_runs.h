@@ -10,6 +10,14 @@ ALWAYS_INLINE bool lie_far_apart(const layout *l)
     return l->end - l->lowest >= 384 << 10;
 }
 
+/* A processor that is busy with scattered runs falls behind with the list and the packed bytes. */
+ALWAYS_INLINE void fetch_ahead(const void *list, const char *flat)
+{
+    enum { AHEAD = 2048 };
+    __builtin_prefetch((const char *)((uintptr_t)list + AHEAD));
+    __builtin_prefetch((const char *)((uintptr_t)flat + AHEAD));
+}
+
 /* Whether short runs are copied without a branch, whatever their order. */
 bool has_masked_moves(void);
 

@@ -103,6 +103,7 @@ ALWAYS_INLINE void move_sorted(const layout *l, char *flat, direction way, bool 
                 if (looks_ahead) {
                     __builtin_prefetch((char *)(lowest + run->later_offset));
                     __builtin_prefetch((char *)(lowest + run->later_offset + reach));
+                    fetch_ahead(run, packed);
                 }
                 copy_in_group(way == PACKING ? packed : spread, way == PACKING ? spread : packed,
                               run->bytes, group);
