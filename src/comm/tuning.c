@@ -95,7 +95,13 @@ static bool packs_in_a_crowd(const traffic *t)
            (t->use == TO_READ && t->bytes <= KB(16) && roundness_of(t->stride) <= KB(4));
 }
 
-/* A posted receive is guarded, so packing would add a third copy to MPI's two. */
+/* Whether both ranks pack at once, and MPI then copies only once. */
+static bool is_exchanged_in_one_copy(const traffic *t)
+{
+    return t->is_two_way && (t->mode != NONBLOCKING || kernel_copies_messages());
+}
+
+/* Without a fence, packing adds a third copy to MPI's two. */
 static bool zen3_packs_posted_list(const traffic *t)
 {
     const bool is_long_receive = t->use == TO_WRITE && t->stretch >= 80;
@@ -111,31 +117,51 @@ static bool zen3_packs_listed(const traffic *t)
     if (t->stretch < 12)
         return true;
     if (t->is_two_way)
-        return t->mode != NONBLOCKING || zen3_packs_posted_list(t);
+        return is_exchanged_in_one_copy(t) || zen3_packs_posted_list(t);
     return t->bytes < KB(t->stretch < 28   ? 3072
-                         : t->stretch < 56 ? 1280
+                         : t->stretch < 56 ? 1024
                          : t->stretch < 80 ? 96
                                            : 48);
+}
+
+/* Once stretches that lie far apart outgrow the cache, a datatype slows down more than packing. */
+static bool zen3_packs_a_long_column(const traffic *t)
+{
+    if (t->stride < 512)
+        return false;
+    if (!t->is_two_way)
+        return t->stretch < 32 && t->stretches >= 24576;
+    return t->stretch < (is_exchanged_in_one_copy(t) ? 128 : 40) && t->stretches >= 8192;
+}
+
+static bool zen3_packs_two_ways(const traffic *t)
+{
+    if (t->stretch < 40)
+        return t->bytes < KB(t->stretch < 32 ? 3072 : 1536) || t->stride > 2 * t->stretch;
+    return is_exchanged_in_one_copy(t) && t->stretch >= 96 && t->stretch < 384 &&
+           t->bytes > KB(256) && t->bytes < KB(768);
 }
 
 static bool zen3_packs(const traffic *t)
 {
     if (is_listed(t))
         return zen3_packs_listed(t);
-    if (roundness_of(t->stride) >= KB(t->is_two_way || t->stretch <= 8 ? 4 : 1))
-        return false;
+    if (zen3_packs_a_long_column(t))
+        return true;
+    if (roundness_of(t->stride) >= KB(4))
+        return t->stretch < 8 && t->stretches <= 4096;
     if (t->stretch <= 16)
         return true;
-    return t->stretch < 40 && t->bytes < KB(t->is_two_way ? 1536 : t->stretch < 32 ? 192 : 48);
+    return t->is_two_way ? zen3_packs_two_ways(t)
+                         : t->stretch < 40 && t->bytes < KB(t->stretch < 32 ? 192 : 48);
 }
 
-/* Long stretches are packed only for the single copy, which a posted receive needs a fence for. */
+/* Long stretches are packed only for the single copy. */
 static bool zen4_packs(const traffic *t)
 {
     if (t->stretch < (is_listed(t) ? 192 : 96))
         return true;
-    return t->is_two_way && (t->mode != NONBLOCKING || kernel_copies_messages()) &&
-           t->bytes > KB(t->mode == AMONG_OTHERS ? 192 : 256);
+    return is_exchanged_in_one_copy(t) && t->bytes > KB(t->mode == AMONG_OTHERS ? 192 : 256);
 }
 
 static bool zen5_packs_listed(const traffic *t)

@@ -315,6 +315,24 @@ TEST(a_block_of_a_megabyte_is_packed_only_in_sendrecv_on_zen4)
     assert_int_equal(spy.commits - commits, is_tuned_for("zen3"));
     assert_int_equal(datatypes_made_to_pass(mps_cols(MPS_ARRAY(cells), 0, 513)), 1);
 }
+
+/* Its elements all fall into the same cache sets. */
+TEST(a_column_a_page_apart_is_packed_on_zen3_once_it_is_long)
+{
+    static double cells[8192][512];
+    for (int height = 2048; height <= 8192 && is_tuned_for("zen3"); height *= 4) {
+        const mps_slice out = mps_block(MPS_ARRAY(cells), 0, height, 0, 1);
+        const mps_slice in = mps_block(MPS_ARRAY(cells), 0, height, 1, 2);
+        for (int step = 0; step < 2 * REPEATS; step++) {
+            for (int i = 0; i < height; i++)
+                cells[i][0] = 2 * (i + step) + rank;
+            assert_ok(mps_sendrecv(out, 1 - rank, 0, in, 1 - rank, 0, WORLD, MPI_STATUS_IGNORE));
+            for (int i = 0; i < height; i++)
+                assert_true(cells[i][1] == 2 * (i + step) + 1 - rank);
+        }
+        assert_int_equal(strcmp(spy.last, "MPI_Start") == 0, height == 8192);
+    }
+}
 #else
 TEST(thousands_of_long_runs_are_packed_however_often_they_come)
 {
@@ -345,6 +363,7 @@ int main(void)
         cmocka_unit_test(the_named_tuning_chooses_the_route),
 #ifdef OPEN_MPI
         cmocka_unit_test(a_block_of_a_megabyte_is_packed_only_in_sendrecv_on_zen4),
+        cmocka_unit_test(a_column_a_page_apart_is_packed_on_zen3_once_it_is_long),
 #else
         cmocka_unit_test(thousands_of_long_runs_are_packed_however_often_they_come),
 #endif
