@@ -258,7 +258,7 @@ bool keep_plan(call *c, pending *p, plan_key key, errand task, endpoint peer)
     size_of_array(s, MPS_MAX_DIMS, &array_bytes);
     p->slice = *s;
     p->slice.room = (size_t)array_bytes;
-    p->kept.bytes = s->run_count * BYTES_OF_A_RUN + (p->plan.wire.is_staged ? 2 * l->bytes : 0);
+    p->kept.bytes = s->run_count * BYTES_OF_A_RUN + scratch_capacity(&c->held.memory);
     p->kept.caller = key.caller;
     p->kept.corner = corner_of(s, MPS_MAX_DIMS);
     p->kept.is_routed = l->bytes >= SMALL_BYTES && !is_contiguous(l) && !has_holes(&l->element) &&

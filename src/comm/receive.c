@@ -13,11 +13,11 @@ static bool is_quicker_staged(const layout *l, call_mode mode)
     return is_quicker_unprobed(l->bytes, mode) && !has_holes(&l->element);
 }
 
-/* For a posted receive. A plan that is kept for its runs cannot spare a huge page. */
+/* For a posted receive. */
 static bool is_better_fenced(const layout *l)
 {
     if (!is_contiguous(l))
-        return is_quicker_fenced(l->bytes) && !is_kept_for_its_runs(l);
+        return is_quicker_fenced(l->bytes) && can_spare_a_huge_page(l);
     return is_worth_staging_for_a_fence(l->bytes) && !has_holes(&l->element) &&
            l->bytes <= MOST_STAGED_BYTES && scratch_pool_can_lend(l->bytes);
 }

@@ -42,12 +42,18 @@ ALWAYS_INLINE bool is_kept_for_its_runs(const layout *l)
     return is_worth_sorting(l) && l->bytes < 56 * l->piece_count && l->bytes < 1280 << 10;
 }
 
-/* Plans a staging buffer, and leaves it empty. One that may be kept is not padded. */
+/* A buffer that may be kept is padded to a huge page only if it fills a quarter of one. */
+ALWAYS_INLINE bool can_spare_a_huge_page(const layout *l)
+{
+    return l->bytes >= 512 << 10 || !is_kept_for_its_runs(l);
+}
+
+/* Plans a staging buffer, and leaves it empty. */
 ALWAYS_INLINE bool plan_buffer(call *c, const layout *l, wire *w)
 {
     enum { WORTH_A_HUGE_PAGE = 64 << 10 };
     w->is_staged = true;
-    w->buffer = LIKELY(l->bytes <= WORTH_A_HUGE_PAGE) || is_kept_for_its_runs(l)
+    w->buffer = LIKELY(l->bytes <= WORTH_A_HUGE_PAGE) || !can_spare_a_huge_page(l)
                     ? take(c, 1, l->bytes)
                     : scratch_take_huge(&c->held.memory, l->bytes, &c->problem);
     return w->buffer && wire_of_elements(c, &l->element, l->count, w);

@@ -124,6 +124,14 @@ bool scratch_pool_can_lend(size_t bytes)
            POOL_BYTES;
 }
 
+size_t scratch_capacity(const scratch *s)
+{
+    size_t bytes = 0;
+    for (const scratch_block *block = s->newest; block; block = block->next)
+        bytes += block->capacity;
+    return bytes;
+}
+
 void scratch_keep(scratch *s)
 {
     for (scratch_block *block = s->newest; block; block = block->next)

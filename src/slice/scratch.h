@@ -52,6 +52,9 @@ bool scratch_can_fence(size_t bytes);
 /* Whether such a block, with all that are on loan, would fit in the pool again afterwards. */
 bool scratch_pool_can_lend(size_t bytes);
 
+/* The bytes of all its blocks, padding included. */
+size_t scratch_capacity(const scratch *s);
+
 /* Stops counting the blocks as on loan, for an owner that keeps them from call to call. */
 void scratch_keep(scratch *s);
 

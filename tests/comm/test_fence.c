@@ -106,6 +106,47 @@ TEST(a_long_message_is_refused_and_harms_nothing)
     swap_each_length(partner(), partner(), WORLD);
 }
 
+/* More elements than a column has, so that its guard's datatype cannot serve. */
+enum { RUN = 4, SLOT = 7, LISTED = COUNT + RUN, RUNS = LISTED / RUN };
+
+static int receive_runs(int count, int peer)
+{
+    static mps_range runs[RUNS];
+    mps_request receiving;
+    MPI_Request sending;
+    for (ptrdiff_t i = 0; i < RUNS; i++)
+        runs[i] = (mps_range){i * SLOT + i % 3, i * SLOT + i % 3 + RUN};
+    memset(landing, 0, sizeof landing);
+    assert_ok(mps_irecv(mps_runs(MPS_PTR(&landing[0][0], 2 * COUNT), runs, RUNS), peer, 0, WORLD,
+                        &receiving));
+    MPI_Isend(sent, count, MPI_FLOAT, peer, 0, WORLD, &sending);
+    const int result = mps_wait(&receiving, MPI_STATUS_IGNORE);
+    MPI_Wait(&sending, MPI_STATUS_IGNORE);
+    for (ptrdiff_t i = 0; i < 2L * COUNT; i++) {
+        const ptrdiff_t run = i / SLOT, place = run < RUNS ? i - runs[run].lo : -1;
+        if (place < 0 || place >= RUN)
+            assert_true(((const float *)landing)[i] == 0);
+        else if (count == LISTED)
+            assert_true(((const float *)landing)[i] == sent[run * RUN + place]);
+    }
+    return result;
+}
+
+TEST(so_is_one_for_a_list_of_runs_that_repeats)
+{
+    const int counts[] = {LISTED + 1, MOST_SENT, 5 * COUNT};
+    const int commits = spy.commits;
+    for (size_t i = 0; i < LENGTH(counts); i++) {
+        for (int step = 0; step < 5; step++)
+            assert_ok(receive_runs(LISTED, partner()));
+        assert_refused(receive_runs(counts[i], partner()), MPI_ERR_TRUNCATE, "too long");
+    }
+    printf("datatypes made for runs: %d\n", spy.commits - commits);
+    for (int step = 0; step < 5; step++)
+        assert_ok(receive_runs(LISTED, rank));
+    assert_refused(receive_runs(MOST_SENT, rank), MPI_ERR_TRUNCATE, "too long");
+}
+
 TEST(so_is_one_from_the_rank_itself)
 {
     MPI_Comm reversed;
@@ -132,6 +173,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_column_arrives_whole),
         cmocka_unit_test(a_contiguous_receive_does_without_a_buffer_if_it_must),
         cmocka_unit_test(a_long_message_is_refused_and_harms_nothing),
+        cmocka_unit_test(so_is_one_for_a_list_of_runs_that_repeats),
         cmocka_unit_test(so_is_one_from_the_rank_itself),
         cmocka_unit_test(so_is_one_from_another_job),
     };

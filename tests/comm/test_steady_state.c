@@ -155,6 +155,28 @@ TEST(only_eight_buffers_are_padded_to_a_huge_page)
     assert_steady(send_many_columns);
 }
 
+/* Each list comes often enough for its plan to be kept, with a buffer of its own. */
+TEST(kept_plans_count_their_padding_towards_their_bound)
+{
+    enum { LISTS = 80, RUNS_IN_LIST = 10923, LENGTH_OF_RUN = 48, BOUND = 128 << 20 };
+    static char spread[RUNS_IN_LIST * 64 + LISTS], flat[RUNS_IN_LIST * LENGTH_OF_RUN];
+    static mps_range runs[RUNS_IN_LIST];
+    huge_blocks = 0;
+    is_counting = true;
+    for (int list = 0; list < LISTS; list++) {
+        for (ptrdiff_t i = 0; i < RUNS_IN_LIST; i++)
+            runs[i] = (mps_range){64 * i + i % 7 + list, 64 * i + i % 7 + list + LENGTH_OF_RUN};
+        for (int step = 0; step <= WARM_UP; step++) {
+            MPI_Request request;
+            MPI_Irecv(flat, sizeof flat, MPI_CHAR, rank, 0, WORLD, &request);
+            assert_ok(mps_send(mps_runs(MPS_ARRAY(spread), runs, RUNS_IN_LIST), rank, 0, WORLD));
+            MPI_Wait(&request, MPI_STATUS_IGNORE);
+        }
+    }
+    is_counting = false;
+    assert_in_range(huge_blocks, 0, BOUND / (3 << 20) + 1); /* with its runs, each weighs 3 MB */
+}
+
 /* Packed, they would take more than the pool of buffers holds. */
 static void swap_many_large_blocks(int step)
 {
@@ -203,6 +225,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_count_sees_the_librarys_first_allocations),
         cmocka_unit_test(only_eight_buffers_are_padded_to_a_huge_page),
+        cmocka_unit_test(kept_plans_count_their_padding_towards_their_bound),
         cmocka_unit_test(many_large_messages_at_once_cost_nothing),
         cmocka_unit_test(contiguous_blocking_calls_cost_nothing),
         cmocka_unit_test(nonblocking_blocks_and_runs_cost_nothing),

@@ -9,6 +9,7 @@ from namespaces import run_isolated, run_on_two_hosts
 
 SUITE = PROGRAMS / "test_fence"
 FENCED = "datatypes made: 0\n"
+RUNS_FENCED = "datatypes made for runs: 0\n"
 PTRACE_SCOPE = Path("/proc/sys/kernel/yama/ptrace_scope")
 
 pytestmark = pytest.mark.skipif(
@@ -18,22 +19,25 @@ pytestmark = pytest.mark.skipif(
 
 
 @pytest.mark.parametrize(
-    "name, value",
+    "tuning, name, value",
     [
-        ("single_copy_mechanism", "cma"),
-        ("single_copy_mechanism", "emulated"),
-        ("single_copy_mechanism", "none"),
-        ("flags", "send,put,inplace"),
-        ("get_limit", "1572864"),
+        ("zen3", "single_copy_mechanism", "cma"),
+        ("zen3", "single_copy_mechanism", "emulated"),
+        ("zen4", "single_copy_mechanism", "cma"),
+        ("zen4", "single_copy_mechanism", "emulated"),
+        ("zen4", "single_copy_mechanism", "none"),
+        ("zen4", "flags", "send,put,inplace"),
+        ("zen4", "get_limit", "1572864"),
     ],
 )
-def test_only_one_whole_copy_by_the_kernel_is_fenced(name, value, tmp_path):
+def test_only_one_whole_copy_by_the_kernel_is_fenced(tuning, name, value, tmp_path):
     if value == "cma" and PTRACE_SCOPE.exists() and int(PTRACE_SCOPE.read_text()) > 1:
         pytest.skip("ranks may not read each other's memory here")
-    env = {f"OMPI_MCA_btl_vader_{name}": value, "MPISLICE_TUNING": "zen4"}
+    env = {f"OMPI_MCA_btl_vader_{name}": value, "MPISLICE_TUNING": tuning}
     job = mpirun(2, [SUITE], tmp_path, env=env, timeout=30)
     assert job.status == 0, job.stderr
     assert (FENCED in job.stdout) == (value == "cma")
+    assert (RUNS_FENCED in job.stdout) == (value == "cma")
 
 
 @pytest.mark.parametrize(
