@@ -3,8 +3,8 @@
 #include "slice/rows.h"
 #include "slice/strip.h"
 
-/* A plan gives way only once it has lain idle for this many calls. So a program that has more plans
- * than fit goes on using those that do. */
+/* A plan gives way only once it has lain idle for this many calls, or for all of a large newcomer's
+ * streak. So a program that has more plans than fit goes on using those that do. */
 enum { STALE_AFTER = 4 * MOST_KEPT_PLANS };
 
 /* MPI's description of a run is part of its weight. */
@@ -14,20 +14,35 @@ struct kept_plans kept_plans;
 static pending *all_kept[MOST_KEPT_PLANS];
 static size_t kept_bytes, hand;
 
-enum { LONGEST_STREAK = 3 };
+enum { LONGEST_STREAK = 3, LINE_BITS = 8 };
+
+static size_t line_index_of(plan_key key)
+{
+    return scrambled(key.caller) >> (64 - LINE_BITS);
+}
 
 /* How many times running this line has just asked the same for this peer. */
 static unsigned streak_of(plan_key key)
 {
-    enum { ORDER = 8 };
-    static _Atomic(uint64_t) last[1 << ORDER]; /* a digest, with its streak in the lowest bits */
-    _Atomic(uint64_t) *const noted = &last[scrambled(key.caller) >> (64 - ORDER)];
+    static _Atomic(uint64_t)
+        last[1 << LINE_BITS]; /* a digest, with the streak in its lowest bits */
+    _Atomic(uint64_t) *const noted = &last[line_index_of(key)];
     const uint64_t digest = key.digest & ~(uint64_t)LONGEST_STREAK;
     const uint64_t before = atomic_load_explicit(noted, memory_order_relaxed) ^ digest;
     const unsigned streak =
         before > LONGEST_STREAK ? 0 : (unsigned)before + (before < LONGEST_STREAK);
     atomic_store_explicit(noted, digest | streak, memory_order_relaxed);
     return streak;
+}
+
+/* The clock at the start of a streak that has lasted for three calls, or else 0. */
+static uint64_t steady_since(plan_key key, unsigned streak)
+{
+    static _Atomic(uint64_t) starts[1 << LINE_BITS];
+    _Atomic(uint64_t) *const start = &starts[line_index_of(key)];
+    if (streak == 0)
+        atomic_store_explicit(start, tick(0), memory_order_relaxed);
+    return streak > 1 ? atomic_load_explicit(start, memory_order_relaxed) : 0;
 }
 
 bool is_plan_likely_cached(plan_key key)
@@ -91,16 +106,17 @@ static bool has_room(size_t bytes)
     return kept_plans.count < MOST_KEPT_PLANS && kept_bytes + bytes <= MOST_KEPT_BYTES;
 }
 
-/* Looks for stale plans among a few. A large newcomer looks at more, and counts as more calls. */
-static bool make_room(size_t bytes, pending **dropped)
+/* Looks for stale plans among a few. A large newcomer looks at more. */
+static bool make_room(size_t bytes, uint64_t since, pending **dropped)
 {
     const size_t effort = 2 + bytes / 2048;
-    const uint64_t now = tick(effort);
+    const uint64_t now = tick(2);
     for (size_t i = 0; i < effort && i < MOST_KEPT_PLANS; i++) {
         if (has_room(bytes) || kept_plans.count == 0)
             break;
         pending *old = all_kept[hand++ % kept_plans.count];
-        if (now > old->kept.last_use + STALE_AFTER && move_if_idle(old, dropped))
+        const uint64_t last_use = old->kept.last_use;
+        if ((now > last_use + STALE_AFTER || last_use < since) && move_if_idle(old, dropped))
             stop_keeping(old);
     }
     return has_room(bytes);
@@ -116,11 +132,11 @@ static void empty_all(pending *list)
     }
 }
 
-static bool start_keeping(pending *p, plan_key key)
+static bool start_keeping(pending *p, plan_key key, uint64_t since)
 {
     pending *dropped = NULL;
     lock_caches();
-    const bool is_kept = make_room(p->kept.bytes, &dropped);
+    const bool is_kept = make_room(p->kept.bytes, since, &dropped);
     if (is_kept) {
         p->kept.place = &all_kept[kept_plans.count++];
         *p->kept.place = p;
@@ -248,7 +264,9 @@ bool keep_plan(call *c, pending *p, plan_key key, errand task, endpoint peer)
     const layout *l = &p->plan.layout;
     const mps_slice *s = l->slice;
     /* A large call comes too seldom to wait for its one chance in 16. */
-    const unsigned streak = l->bytes < SMALL_BYTES ? 0 : streak_of(key);
+    const bool is_large = l->bytes >= SMALL_BYTES;
+    const unsigned streak = is_large ? streak_of(key) : 0;
+    const uint64_t since = is_large ? steady_since(key, streak) : 0;
     if (streak < LONGEST_STREAK && !is_repeat(key))
         return false;
     tick(1);
@@ -266,7 +284,7 @@ bool keep_plan(call *c, pending *p, plan_key key, errand task, endpoint peer)
     p->kept.route = (ruling){.has_buffer = p->plan.wire.is_staged};
     p->kept.has_few_runs = s->run_count > 0 && s->run_count <= FEW_RUNS;
     p->kept.needs_confirming = p->kept.is_routed || s->run_count > FEW_RUNS;
-    if (!start_keeping(p, key))
+    if (!start_keeping(p, key, since))
         return false;
     if (!own_the_runs(c, p) || !hold_the_element(c, p)) {
         forget_plan(p);

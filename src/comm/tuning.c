@@ -95,8 +95,8 @@ static bool packs_in_a_crowd(const traffic *t)
            (t->use == TO_READ && t->bytes <= KB(16) && roundness_of(t->stride) <= KB(4));
 }
 
-/* Whether both ranks pack at once, and MPI then copies only once. */
-static bool is_exchanged_in_one_copy(const traffic *t)
+/* Whether both ranks pack at once, and a large message can then keep MPI's single copy. */
+static bool may_exchange_in_one_copy(const traffic *t)
 {
     return t->is_two_way && (t->mode != NONBLOCKING || kernel_copies_messages());
 }
@@ -117,7 +117,7 @@ static bool zen3_packs_listed(const traffic *t)
     if (t->stretch < 12)
         return true;
     if (t->is_two_way)
-        return is_exchanged_in_one_copy(t) || zen3_packs_posted_list(t);
+        return may_exchange_in_one_copy(t) || zen3_packs_posted_list(t);
     return t->bytes < KB(t->stretch < 28   ? 3072
                          : t->stretch < 56 ? 1024
                          : t->stretch < 80 ? 96
@@ -131,14 +131,14 @@ static bool zen3_packs_a_long_column(const traffic *t)
         return false;
     if (!t->is_two_way)
         return t->stretch < 32 && t->stretches >= 24576;
-    return t->stretch < (is_exchanged_in_one_copy(t) ? 128 : 40) && t->stretches >= 8192;
+    return t->stretch < (may_exchange_in_one_copy(t) ? 128 : 40) && t->stretches >= 8192;
 }
 
 static bool zen3_packs_two_ways(const traffic *t)
 {
     if (t->stretch < 40)
         return t->bytes < KB(t->stretch < 32 ? 3072 : 1536) || t->stride > 2 * t->stretch;
-    return is_exchanged_in_one_copy(t) && t->stretch >= 96 && t->stretch < 384 &&
+    return may_exchange_in_one_copy(t) && t->stretch >= 96 && t->stretch < 384 &&
            t->bytes > KB(256) && t->bytes < KB(768);
 }
 
@@ -161,7 +161,7 @@ static bool zen4_packs(const traffic *t)
 {
     if (t->stretch < (is_listed(t) ? 192 : 96))
         return true;
-    return is_exchanged_in_one_copy(t) && t->bytes > KB(t->mode == AMONG_OTHERS ? 192 : 256);
+    return may_exchange_in_one_copy(t) && t->bytes > KB(t->mode == AMONG_OTHERS ? 192 : 256);
 }
 
 static bool zen5_packs_listed(const traffic *t)

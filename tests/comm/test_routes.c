@@ -333,6 +333,33 @@ TEST(a_column_a_page_apart_is_packed_on_zen3_once_it_is_long)
         assert_int_equal(strcmp(spy.last, "MPI_Start") == 0, height == 8192);
     }
 }
+
+/* A receive whose plan is kept is restarted. If they all were, they would be evicting each other.
+ */
+TEST(lines_whose_lists_outweigh_the_cache_leave_it_to_those_that_fit)
+{
+    enum { LINES = 80, RUNS = 10923, RUN = 48, SLOT = 64 };
+    static char spread[RUNS * SLOT], flat[RUNS * RUN];
+    static mps_range runs[RUNS];
+    if (!is_tuned_for("zen3"))
+        return;
+    for (ptrdiff_t i = 0; i < RUNS; i++)
+        runs[i] = (mps_range){i * SLOT + i % 7, i * SLOT + i % 7 + RUN};
+    const mps_slice s = mps_runs(MPS_ARRAY(spread), runs, RUNS);
+    int restarts = 0;
+    for (int step = 0; step < 2 * REPEATS; step++) {
+        restarts = 0;
+        for (int line = 1; line <= LINES; line++) {
+            mps_request request;
+            assert_ok(mps_irecv_at(mps_site_at(__FILE__, line, MPS_RETURN), &s, rank, 0, WORLD,
+                                   &request));
+            restarts += strcmp(spy.last, "MPI_Start") == 0;
+            MPI_Send(flat, sizeof flat, MPI_CHAR, rank, 0, WORLD);
+            assert_ok(mps_wait(&request, MPI_STATUS_IGNORE));
+        }
+    }
+    assert_in_range(restarts, LINES / 4, 64); /* each weighs over 2 MB */
+}
 #else
 TEST(thousands_of_long_runs_are_packed_however_often_they_come)
 {
@@ -364,6 +391,7 @@ int main(void)
 #ifdef OPEN_MPI
         cmocka_unit_test(a_block_of_a_megabyte_is_packed_only_in_sendrecv_on_zen4),
         cmocka_unit_test(a_column_a_page_apart_is_packed_on_zen3_once_it_is_long),
+        cmocka_unit_test(lines_whose_lists_outweigh_the_cache_leave_it_to_those_that_fit),
 #else
         cmocka_unit_test(thousands_of_long_runs_are_packed_however_often_they_come),
 #endif
