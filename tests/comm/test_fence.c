@@ -117,7 +117,7 @@ static int receive_runs(int count, int peer)
     for (ptrdiff_t i = 0; i < RUNS; i++)
         runs[i] = (mps_range){i * SLOT + i % 3, i * SLOT + i % 3 + RUN};
     memset(landing, 0, sizeof landing);
-    assert_ok(mps_irecv(mps_runs(MPS_PTR(&landing[0][0], 2 * COUNT), runs, RUNS), peer, 0, WORLD,
+    assert_ok(mps_irecv(mps_runs(MPS_PTR(&landing[0][0], 2L * COUNT), runs, RUNS), peer, 0, WORLD,
                         &receiving));
     MPI_Isend(sent, count, MPI_FLOAT, peer, 0, WORLD, &sending);
     const int result = mps_wait(&receiving, MPI_STATUS_IGNORE);
