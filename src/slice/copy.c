@@ -8,10 +8,12 @@
 #include <limits.h>
 
 /* The lengths of stretch that have a loop of their own: the most bytes, and the width of the moves.
- * A stretch as long as the width takes one move; a longer one takes two, which may overlap. */
+ * A stretch as long as the width takes one move; a longer one takes two, which may overlap. The
+ * second is half as wide where that is enough. */
 /* clang-format off */
 #define EACH_LENGTH(X) \
-    X(1, 1) X(2, 2) X(3, 2) X(4, 4) X(7, 4) X(8, 8) X(15, 8) X(16, 16) X(32, 16) X(64, 32) X(128, 64)
+    X(1, 1) X(2, 2) X(3, 2) X(4, 4) X(7, 4) X(8, 8) X(15, 8) X(16, 16) \
+    X(32, 16) X(48, 32) X(64, 32) X(128, 64)
 /* clang-format on */
 
 /* A `most` of 0 stands for any length. */
@@ -26,10 +28,10 @@ ALWAYS_INLINE void copy_row(char *first_to, size_t to_stride, const char *first_
         const char *const from = first_from + i * from_stride;
         if (looks_ahead)
             __builtin_prefetch((char *)((uintptr_t)to + AHEAD * to_stride));
-        if (most == width)
-            memcpy(to, from, most ? most : chunk);
-        else
-            copy_ends(to, from, chunk, width);
+        const size_t tail = 2 * most == 3 * width ? width / 2 : width;
+        memcpy(to, from, most ? width : chunk);
+        if (most != width)
+            memcpy(to + chunk - tail, from + chunk - tail, tail);
     }
 }
 
@@ -89,7 +91,7 @@ ALWAYS_INLINE const copy_loops *loops_for(size_t chunk)
     static const copy_loops loops[] = {EACH_LENGTH(LIST_LOOPS) LIST_LOOPS(0, 0)};
     static const unsigned char up_to_16[] = {0, 1, 2, 3, 4, 4, 4, 5, 6, 6, 6, 6, 6, 6, 6, 7};
     return &loops[chunk <= 16 ? up_to_16[chunk - 1]
-                              : 8 + (chunk > 32) + (chunk > 64) + (chunk > 128)];
+                              : 8 + (chunk > 32) + (chunk > 48) + (chunk > 64) + (chunk > 128)];
 }
 
 void copy_chunks(char *first_to, size_t to_stride, const char *first_from, size_t from_stride,
