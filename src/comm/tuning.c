@@ -81,6 +81,38 @@ static bool xeon_packs(const traffic *t)
     return t->is_two_way ? packs_two_ways(t) : packs_one_way(t);
 }
 
+static size_t sapphire_most_packed_one_way(const traffic *t)
+{
+    if (t->stretch < (is_listed(t) || t->stride >= CACHE_LINE ? 12 : 8))
+        return SIZE_MAX;
+    if (is_listed(t))
+        return KB(t->stretch < 20 ? 1536 : t->stretch < 28 ? 768 : t->stretch < 80 ? 384 : 96);
+    if (t->stretch < 16)
+        return KB(t->stride < CACHE_LINE ? 1536 : 384);
+    if (t->stretch >= 192)
+        return KB(96);
+    return KB(roundness_of(t->stride) >= KB(2) || (t->stretch < 32 && t->stride >= 128) ? 192
+                                                                                        : 384);
+}
+
+static size_t sapphire_most_packed_two_ways(const traffic *t)
+{
+    if (t->stretch >= (is_listed(t) ? 112 : 192))
+        return KB(96);
+    if (is_listed(t) || t->stretch <= 16)
+        return SIZE_MAX;
+    if (t->stretch >= 80 && t->stride < KB(1) && t->mode == NONBLOCKING)
+        return KB(384); /* a contiguous peer's guard would add a third copy */
+    return t->stride < 128 ? KB(768) : SIZE_MAX;
+}
+
+/* Open MPI's two copies of a modest message are quicker from one block than from many. */
+static bool sapphire_packs(const traffic *t)
+{
+    return t->stretch < KB(2) && t->bytes <= (t->is_two_way ? sapphire_most_packed_two_ways(t)
+                                                            : sapphire_most_packed_one_way(t));
+}
+
 /* Each stretch evicts one of the last few, since they all fall into the same cache sets. Packing
  * is then no quicker than MPI's own loop, and unpacking is slower. */
 static bool crowds_the_cache(const traffic *t)
@@ -200,21 +232,34 @@ static bool mpich_on_xeon_packs(const traffic *t)
                          : t->stretch < 256 || t->bytes < KB(16);
 }
 
+static bool mpich_on_sapphire_packs(const traffic *t)
+{
+    if (t->is_two_way && t->stretch >= 192 && t->bytes >= KB(12) && t->bytes < KB(96))
+        return false;
+    if (!t->is_two_way && t->stretch >= 64 && t->bytes >= (t->stretch < 128 ? MB(3) : KB(768)))
+        return false;
+    return mpich_on_xeon_packs(t);
+}
+
 /* The longer a datatype's list of blocks, the longer MPICH takes over each byte. */
 static bool mpich_packs(const traffic *t)
 {
     if (is_listed(t) && t->stretches >= 3072)
         return true;
+    if (tuned_for == SAPPHIRE)
+        return mpich_on_sapphire_packs(t);
     return tuned_for == XEON ? mpich_on_xeon_packs(t) : mpich_on_zen_packs(t);
 }
 
-/* Zen gains by packing longer stretches only where a gap spares it the kernel's copy. */
+/* The others gain by packing longer stretches only where a gap spares them the kernel's copy. */
 bool is_quicker_packed(const traffic *t)
 {
     if (!IS_OPEN_MPI)
         return mpich_packs(t);
     if (tuned_for == XEON || t->mode == COLLECTIVE || !runtime.overruns_receives)
         return xeon_packs(t);
+    if (tuned_for == SAPPHIRE)
+        return sapphire_packs(t);
     if (tuned_for == ZEN3)
         return zen3_packs(t);
     if (crowds_the_cache(t))
@@ -229,7 +274,7 @@ bool is_quick_to_copy_twice(size_t bytes, call_mode mode)
         return bytes <= KB(256);
     if (tuned_for == XEON)
         return bytes <= KB(8) || (bytes > KB(32) && bytes <= KB(256));
-    return bytes <= KB(192);
+    return bytes <= KB(tuned_for == SAPPHIRE && mode != BLOCKING ? 96 : 192);
 }
 
 bool is_quicker_fenced(size_t bytes)
@@ -245,7 +290,7 @@ bool is_worth_staging_for_a_fence(size_t bytes)
 /* Beyond this size, data that the receiver's cache still holds is far quicker copied once. */
 bool is_quicker_unprobed(size_t bytes, call_mode mode)
 {
-    return tuned_for != XEON && (mode == WITH_A_SEND || mode == AMONG_OTHERS) && bytes <= KB(16);
+    return (mode == WITH_A_SEND || mode == AMONG_OTHERS) && bytes <= KB(16);
 }
 
 bool may_post_with_a_gap(size_t stretch)

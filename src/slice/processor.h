@@ -4,7 +4,7 @@
 
 #include "slice/problem.h"
 
-typedef enum { XEON, ZEN3, ZEN4, ZEN5, PROCESSORS } processor;
+typedef enum { XEON, SAPPHIRE, ZEN3, ZEN4, ZEN5, PROCESSORS } processor;
 
 INTERNAL _Atomic(processor) tuned_for;
 

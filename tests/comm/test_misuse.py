@@ -62,10 +62,11 @@ def test_a_forgotten_request_is_a_warning(tmp_path):
 
 
 def test_an_unknown_tuning_is_a_warning(tmp_path):
+    names = "xeon, sapphire, zen3, zen4 or zen5"
     job = mpirun(2, [PROGRAMS / "mishaps", "none"], tmp_path, env={"MPISLICE_TUNING": "z80"})
     assert job.status == 0
     assert {(finding["severity"], finding["message"]) for finding in job.findings()} == {
-        ("warning", 'MPISLICE_TUNING is ignored: it must be xeon, zen3, zen4 or zen5, not "z80"')
+        ("warning", f'MPISLICE_TUNING is ignored: it must be {names}, not "z80"')
     }
 
 

@@ -142,8 +142,7 @@ TEST(sendrecv_fills_a_modest_row_and_stops_at_its_end)
     }
     assert_int_equal(spy.commits, commits);
 #ifdef OPEN_MPI
-    if (is_tuned_for("xeon") || is_tuned_for("zen3"))
-        assert_string_equal(spy.last, is_tuned_for("xeon") ? "MPI_Mprobe" : "MPI_Start");
+    assert_string_equal(spy.last, "MPI_Start");
 #endif
     for (int sent = WIDTH + 1; sent <= ROWS * WIDTH; sent *= 3) {
         assert_refused(mps_sendrecv(MPS_PTR(&out[0][0], sent), 1 - rank, 0, MPS_ARRAY(in[ROWS - 2]),
@@ -289,13 +288,40 @@ static int datatypes_made_to_pass(mps_slice s)
     return spy.commits - commits;
 }
 
-/* Stretches of 256 bytes, in a message of this size, are packed on Zen 5 but not on Xeon. */
+/* Stretches of 256 bytes, in a message of this size, are not packed on older Xeons. */
 TEST(the_named_tuning_chooses_the_route)
 {
     static char cells[257][600];
     const int made = datatypes_made_to_pass(mps_cols(MPS_ARRAY(cells), 0, 256));
-    if (rank == 0 && (is_tuned_for("xeon") || is_tuned_for("zen5")))
+    if (rank == 0 && (is_tuned_for("xeon") || is_tuned_for("sapphire") || is_tuned_for("zen5")))
         assert_int_equal(made, is_tuned_for("xeon"));
+}
+
+static int datatypes_made_to_swap(int rows, int width)
+{
+    enum { MOST_ROWS = 8192, STRIDE = 600 };
+    static char out[MOST_ROWS][STRIDE], in[MOST_ROWS][STRIDE];
+    const int commits = spy.commits;
+    out[rows - 1][width - 1] = (char)(1 + rank);
+    assert_ok(mps_sendrecv(mps_block(MPS_ARRAY(out), 0, rows, 0, width), 1 - rank, 0,
+                           mps_block(MPS_ARRAY(in), 0, rows, 0, width), 1 - rank, 0, WORLD,
+                           MPI_STATUS_IGNORE));
+    assert_int_equal(in[rows - 1][width - 1], 2 - rank);
+    return spy.commits - commits;
+}
+
+TEST(a_large_exchange_on_sapphire_packs_only_short_stretches)
+{
+#ifdef OPEN_MPI
+    const int rows_of_long_stretches = 1000;
+#else
+    const int rows_of_long_stretches = 200;
+#endif
+    if (!is_tuned_for("sapphire"))
+        return;
+    datatypes_made_to_swap(8191, 128); /* shows that this line is two-way */
+    assert_int_equal(datatypes_made_to_swap(8192, 128), 0);
+    assert_int_equal(datatypes_made_to_swap(rows_of_long_stretches, 256), 1);
 }
 
 #ifdef OPEN_MPI
@@ -388,6 +414,7 @@ int main(void)
         cmocka_unit_test(a_halo_of_modest_rows_arrives_whole),
         cmocka_unit_test(columns_a_kilobyte_apart_arrive_whole),
         cmocka_unit_test(the_named_tuning_chooses_the_route),
+        cmocka_unit_test(a_large_exchange_on_sapphire_packs_only_short_stretches),
 #ifdef OPEN_MPI
         cmocka_unit_test(a_block_of_a_megabyte_is_packed_only_in_sendrecv_on_zen4),
         cmocka_unit_test(a_column_a_page_apart_is_packed_on_zen3_once_it_is_long),
