@@ -36,9 +36,13 @@ ALWAYS_INLINE void copy_row(char *first_to, size_t to_stride, const char *first_
 }
 
 /* The processor follows the stride of loads, but not that of short stores. */
-ALWAYS_INLINE bool gains_by_looking_ahead(loop stores)
+ALWAYS_INLINE bool gains_by_looking_ahead(const pattern *p)
 {
-    return stores.count >= 4096 && stores.stride >= CACHE_LINE && stores.stride <= 1024;
+    const loop stores = p->loops[0];
+    if (stores.count < 64 || stores.stride < CACHE_LINE || stores.stride > 1024)
+        return false;
+    return stores.count >= 4096 ||
+           (p->depth > 1 && stores.count * p->loops[1].count >= 4096 && tuned_for == SAPPHIRE);
 }
 
 /* For a regular layout of one or two loops. */
@@ -50,7 +54,7 @@ ALWAYS_INLINE void move_plane(const layout *l, char *flat, direction way, size_t
     for (size_t rows = l->pattern.depth > 1 ? l->pattern.loops[1].count : 1;;) {
         if (way == PACKING)
             copy_row(flat, chunk, spread, inner.stride, inner.count, chunk, most, width, false);
-        else if (most > 0 && most <= 16 && UNLIKELY(gains_by_looking_ahead(inner)))
+        else if (most > 0 && most <= 16 && UNLIKELY(gains_by_looking_ahead(&l->pattern)))
             copy_row(spread, inner.stride, flat, chunk, inner.count, chunk, most, width, true);
         else
             copy_row(spread, inner.stride, flat, chunk, inner.count, chunk, most, width, false);
