@@ -287,10 +287,12 @@ bool is_worth_staging_for_a_fence(size_t bytes)
     return tuned_for == ZEN4 && bytes > KB(384);
 }
 
-/* Beyond this size, data that the receiver's cache still holds is far quicker copied once. */
+/* Beyond this size, data that the receiver's cache still holds is far quicker copied once.
+ * Intel gains only from a sender with gaps, and the two ends of a halo are alike. */
 bool is_quicker_unprobed(size_t bytes, call_mode mode)
 {
-    return (mode == WITH_A_SEND || mode == AMONG_OTHERS) && bytes <= KB(16);
+    const bool is_intel = tuned_for == XEON || tuned_for == SAPPHIRE;
+    return (mode == WITH_A_SEND || (mode == AMONG_OTHERS && !is_intel)) && bytes <= KB(16);
 }
 
 bool may_post_with_a_gap(size_t stretch)
