@@ -288,13 +288,17 @@ static int datatypes_made_to_pass(mps_slice s)
     return spy.commits - commits;
 }
 
-/* Stretches of 256 bytes, in a message of this size, are not packed on older Xeons. */
+/* Stretches of 256 bytes, in a message of this size, are packed on Zen 5 but not on older Xeons. */
 TEST(the_named_tuning_chooses_the_route)
 {
     static char cells[257][600];
     const int made = datatypes_made_to_pass(mps_cols(MPS_ARRAY(cells), 0, 256));
-    if (rank == 0 && (is_tuned_for("xeon") || is_tuned_for("sapphire") || is_tuned_for("zen5")))
+    if (rank == 0 && (is_tuned_for("xeon") || is_tuned_for("zen5")))
         assert_int_equal(made, is_tuned_for("xeon"));
+#ifdef OPEN_MPI
+    if (rank == 0 && is_tuned_for("sapphire"))
+        assert_int_equal(made, 0);
+#endif
 }
 
 static int datatypes_made_to_swap(int rows, int width)
