@@ -91,8 +91,9 @@ static size_t sapphire_most_packed_one_way(const traffic *t)
         return KB(t->stride < CACHE_LINE ? 1536 : 384);
     if (t->stretch >= 192)
         return KB(96);
-    return KB(roundness_of(t->stride) >= KB(2) || (t->stretch < 32 && t->stride >= 128) ? 192
-                                                                                        : 384);
+    if (roundness_of(t->stride) >= KB(2) || (t->stretch < 32 && t->stride >= 128))
+        return KB(192);
+    return KB(384);
 }
 
 static size_t sapphire_most_packed_two_ways(const traffic *t)
@@ -251,7 +252,7 @@ static bool mpich_packs(const traffic *t)
     return tuned_for == XEON ? mpich_on_xeon_packs(t) : mpich_on_zen_packs(t);
 }
 
-/* The others gain by packing longer stretches only where a gap spares them the kernel's copy. */
+/* Sapphire and Zen gain by packing longer stretches only where a gap spares the kernel's copy. */
 bool is_quicker_packed(const traffic *t)
 {
     if (!IS_OPEN_MPI)

@@ -8,12 +8,11 @@
 #include <limits.h>
 
 /* The lengths of stretch that have a loop of their own: the most bytes, and the width of the moves.
- * A stretch as long as the width takes one move; a longer one takes two, which may overlap. The
- * second is half as wide where that is enough. */
+ * A stretch as long as the width takes one move; a longer one two or three, which may overlap. */
 /* clang-format off */
 #define EACH_LENGTH(X) \
     X(1, 1) X(2, 2) X(3, 2) X(4, 4) X(7, 4) X(8, 8) X(15, 8) X(16, 16) \
-    X(32, 16) X(48, 32) X(64, 32) X(128, 64)
+    X(32, 16) X(48, 16) X(64, 32) X(128, 64)
 /* clang-format on */
 
 /* A `most` of 0 stands for any length. */
@@ -28,10 +27,14 @@ ALWAYS_INLINE void copy_row(char *first_to, size_t to_stride, const char *first_
         const char *const from = first_from + i * from_stride;
         if (looks_ahead)
             __builtin_prefetch((char *)((uintptr_t)to + AHEAD * to_stride));
-        const size_t tail = 2 * most == 3 * width ? width / 2 : width;
-        memcpy(to, from, most ? width : chunk);
-        if (most != width)
-            memcpy(to + chunk - tail, from + chunk - tail, tail);
+        if (most == width) {
+            memcpy(to, from, most ? most : chunk);
+        } else if (most <= 2 * width) {
+            copy_ends(to, from, chunk, width);
+        } else {
+            memcpy(to, from, width);
+            copy_ends(to + width, from + width, chunk - width, width);
+        }
     }
 }
 
@@ -50,11 +53,13 @@ ALWAYS_INLINE void move_plane(const layout *l, char *flat, direction way, size_t
 {
     const size_t chunk = most && most == width ? most : l->pattern.chunk;
     const loop inner = l->pattern.loops[0];
+    const bool looks_ahead =
+        way == UNPACKING && most > 0 && most <= 16 && gains_by_looking_ahead(&l->pattern);
     char *spread = l->start;
     for (size_t rows = l->pattern.depth > 1 ? l->pattern.loops[1].count : 1;;) {
         if (way == PACKING)
             copy_row(flat, chunk, spread, inner.stride, inner.count, chunk, most, width, false);
-        else if (most > 0 && most <= 16 && UNLIKELY(gains_by_looking_ahead(&l->pattern)))
+        else if (UNLIKELY(looks_ahead))
             copy_row(spread, inner.stride, flat, chunk, inner.count, chunk, most, width, true);
         else
             copy_row(spread, inner.stride, flat, chunk, inner.count, chunk, most, width, false);
