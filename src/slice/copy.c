@@ -194,12 +194,16 @@ static void unpack_stretch(const layout *l, char *flat)
 }
 
 /* Zen 3 takes up to twice as long over a burst of moves that all fall into a few cache sets as over
- * the same moves with another store between them. Longer columns wait for the TLB instead. */
+ * the same moves with another store between them. Longer columns wait for memory instead. */
 static bool is_quicker_spaced(const pattern *p)
 {
     const loop inner = p->loops[0];
+    if (inner.stride % 512 != 0 || tuned_for != ZEN3)
+        return false;
+    if (p->chunk <= 16 && inner.count > 256)
+        return inner.count < (inner.stride % 4096 == 0 ? 24576 : 12288);
     return inner.stride % 1024 == 0 && inner.count > 16 && inner.count <= 4096 &&
-           p->chunk <= CACHE_LINE && tuned_for == ZEN3;
+           p->chunk <= CACHE_LINE;
 }
 
 /* For a regular layout of one or two loops. */
