@@ -146,7 +146,7 @@ static bool zen3_packs_posted_list(const traffic *t)
 static bool zen3_packs_listed(const traffic *t)
 {
     if (t->stretch >= 192)
-        return t->is_two_way && t->stretch < 384 && t->bytes < KB(12);
+        return t->stretch < 384 && t->bytes >= MB(3) && may_exchange_in_one_copy(t);
     if (t->stretch < 12)
         return true;
     if (t->is_two_way)
@@ -157,36 +157,47 @@ static bool zen3_packs_listed(const traffic *t)
                                            : 48);
 }
 
-/* Once stretches that lie far apart outgrow the cache, a datatype slows down more than packing. */
-static bool zen3_packs_a_long_column(const traffic *t)
+/* A datatype costs its sender more than its receiver, so a modest message is packed at one end. */
+static bool zen3_packs_to_send(const traffic *t)
 {
-    if (t->stride < 512)
-        return false;
-    if (!t->is_two_way)
-        return t->stretch < 32 && t->stretches >= 24576;
-    return t->stretch < (may_exchange_in_one_copy(t) ? 128 : 40) && t->stretches >= 8192;
+    if (is_listed(t))
+        return t->stretch < (t->is_two_way ? 384 : 768) && t->bytes < KB(48);
+    return t->stretch >= 40 && t->stretch < 192 && t->bytes < KB(t->stretch < 80 ? 48 : 12);
 }
 
+/* A column that waits for the TLB or for crowded cache sets is best left to a datatype, with which
+ * both ranks wait at the same time. */
+static bool zen3_packs_one_way(const traffic *t)
+{
+    const size_t roundness = roundness_of(t->stride);
+    if (roundness >= KB(4))
+        return false;
+    if (t->bytes >= KB(64) && (t->stride >= KB(4) || t->stretch * roundness >= KB(8)))
+        return false;
+    if (t->stretch <= 16)
+        return true;
+    return t->stretch < 40 && t->bytes < KB(t->stretch < 32 ? 192 : 48);
+}
+
+/* Once stretches that lie far apart outgrow the cache, a datatype slows down more than packing. */
 static bool zen3_packs_two_ways(const traffic *t)
 {
-    if (t->stretch < 40)
-        return t->bytes < KB(t->stretch < 32 ? 3072 : 1536) || t->stride > 2 * t->stretch;
-    return may_exchange_in_one_copy(t) && t->stretch >= 96 && t->stretch < 384 &&
-           t->bytes > KB(256) && t->bytes < KB(768);
+    const bool is_crowded = roundness_of(t->stride) >= KB(4);
+    const size_t long_column = is_crowded && t->stretch > 16 && t->stretch < 32 ? 24576 : 8192;
+    if (t->stride >= 512 && t->stretches >= long_column)
+        return t->stretch < (may_exchange_in_one_copy(t) ? 128 : 40);
+    if (is_crowded)
+        return t->stretch < 8;
+    return t->stretch < 32 || (t->stretch < 40 && (t->bytes < MB(3) || t->stride > 2 * t->stretch));
 }
 
 static bool zen3_packs(const traffic *t)
 {
+    if (t->use == TO_READ && zen3_packs_to_send(t))
+        return true;
     if (is_listed(t))
         return zen3_packs_listed(t);
-    if (zen3_packs_a_long_column(t))
-        return true;
-    if (roundness_of(t->stride) >= KB(4))
-        return t->stretch < 8 && t->stretches <= 4096;
-    if (t->stretch <= 16)
-        return true;
-    return t->is_two_way ? zen3_packs_two_ways(t)
-                         : t->stretch < 40 && t->bytes < KB(t->stretch < 32 ? 192 : 48);
+    return t->is_two_way ? zen3_packs_two_ways(t) : zen3_packs_one_way(t);
 }
 
 /* Long stretches are packed only for the single copy. */

@@ -346,6 +346,35 @@ TEST(a_block_of_a_megabyte_is_packed_only_in_sendrecv_on_zen4)
     assert_int_equal(datatypes_made_to_pass(mps_cols(MPS_ARRAY(cells), 0, 513)), 1);
 }
 
+TEST(a_modest_block_is_packed_only_by_its_sender_on_zen3)
+{
+    enum { ROWS = 131, WIDTH = 7 };
+    static double cells[ROWS][WIDTH + 20];
+    if (!is_tuned_for("zen3"))
+        return;
+    for (int step = 0; step < 2 * REPEATS; step++) {
+        for (int i = 0; i < ROWS * WIDTH && rank == 0; i++)
+            cells[i / WIDTH][i % WIDTH] = i + step;
+        const int made = datatypes_made_to_pass(mps_cols(MPS_ARRAY(cells), 0, WIDTH));
+        if (step == 0) /* a later step gives the packed message its gap */
+            assert_int_equal(made, rank);
+        for (int i = 0; i < ROWS * WIDTH; i++)
+            assert_true(cells[i / WIDTH][i % WIDTH] == i + step);
+    }
+}
+
+TEST(a_long_column_sent_on_zen3_is_packed_unless_its_stride_is_round)
+{
+    enum { HEIGHT = 8200 };
+    static double odd[HEIGHT][257], even[HEIGHT][256];
+    if (!is_tuned_for("zen3"))
+        return;
+    assert_int_equal(datatypes_made_to_pass(mps_cols(MPS_ARRAY(even), 0, 1)), 1);
+    const int made = datatypes_made_to_pass(mps_cols(MPS_ARRAY(odd), 0, 1));
+    if (rank == 0) /* the receiver makes one for its guard */
+        assert_int_equal(made, 0);
+}
+
 /* Its elements all fall into the same cache sets. */
 TEST(a_column_a_page_apart_is_packed_on_zen3_once_it_is_long)
 {
@@ -421,6 +450,8 @@ int main(void)
         cmocka_unit_test(a_large_exchange_on_sapphire_packs_only_short_stretches),
 #ifdef OPEN_MPI
         cmocka_unit_test(a_block_of_a_megabyte_is_packed_only_in_sendrecv_on_zen4),
+        cmocka_unit_test(a_modest_block_is_packed_only_by_its_sender_on_zen3),
+        cmocka_unit_test(a_long_column_sent_on_zen3_is_packed_unless_its_stride_is_round),
         cmocka_unit_test(a_column_a_page_apart_is_packed_on_zen3_once_it_is_long),
         cmocka_unit_test(lines_whose_lists_outweigh_the_cache_leave_it_to_those_that_fit),
 #else
