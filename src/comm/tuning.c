@@ -191,12 +191,24 @@ static bool zen3_packs_two_ways(const traffic *t)
     return t->stretch < 32 || (t->stretch < 40 && (t->bytes < MB(3) || t->stride > 2 * t->stretch));
 }
 
+/* A fence leaves all of a receive's copying to this rank, which a peer without gaps then waits for.
+ * A datatype shares it, and costs little more until the array spans far more than the cache. */
+static bool zen3_shuns_the_fence(const traffic *t)
+{
+    if (t->use != TO_WRITE || t->mode != NONBLOCKING || !may_exchange_in_one_copy(t) ||
+        !is_quicker_fenced(t->bytes) || t->stretch < 24)
+        return false;
+    return t->stretch >= 40 || t->stretches * (t->stride + roundness_of(t->stride)) < MB(52);
+}
+
 static bool zen3_packs(const traffic *t)
 {
     if (t->use == TO_READ && zen3_packs_to_send(t))
         return true;
     if (is_listed(t))
         return zen3_packs_listed(t);
+    if (zen3_shuns_the_fence(t))
+        return false;
     return t->is_two_way ? zen3_packs_two_ways(t) : zen3_packs_one_way(t);
 }
 

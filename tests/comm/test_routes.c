@@ -375,6 +375,29 @@ TEST(a_long_column_sent_on_zen3_is_packed_unless_its_stride_is_round)
         assert_int_equal(made, 0);
 }
 
+TEST(a_large_posted_exchange_on_zen3_packs_a_thin_block_only_to_send_it)
+{
+    enum { ROWS = 9000, WIDTH = 4 };
+    static double cells[ROWS][2 * WIDTH + 5];
+    if (!is_tuned_for("zen3"))
+        return;
+    for (int rows = ROWS - 1; rows <= ROWS; rows++) { /* the first shows that the line is two-way */
+        mps_request requests[2];
+        for (int i = 0; i < rows * WIDTH; i++)
+            cells[i / WIDTH][i % WIDTH] = 2 * (i + rows) + rank;
+        const mps_slice out = mps_block(MPS_ARRAY(cells), 0, rows, 0, WIDTH);
+        const mps_slice in = mps_block(MPS_ARRAY(cells), 0, rows, WIDTH, WIDTH + WIDTH);
+        const int commits = spy.commits;
+        assert_ok(mps_irecv(in, 1 - rank, 0, WORLD, &requests[0]));
+        assert_int_equal(spy.commits - commits, 1);
+        assert_ok(mps_isend(out, 1 - rank, 0, WORLD, &requests[1]));
+        assert_int_equal(spy.commits - commits, 1);
+        assert_ok(mps_waitall(2, requests, MPI_STATUSES_IGNORE));
+        for (int i = 0; i < rows * WIDTH; i++)
+            assert_true(cells[i / WIDTH][WIDTH + i % WIDTH] == 2 * (i + rows) + 1 - rank);
+    }
+}
+
 /* Its elements all fall into the same cache sets. */
 TEST(a_column_a_page_apart_is_packed_on_zen3_once_it_is_long)
 {
@@ -452,6 +475,7 @@ int main(void)
         cmocka_unit_test(a_block_of_a_megabyte_is_packed_only_in_sendrecv_on_zen4),
         cmocka_unit_test(a_modest_block_is_packed_only_by_its_sender_on_zen3),
         cmocka_unit_test(a_long_column_sent_on_zen3_is_packed_unless_its_stride_is_round),
+        cmocka_unit_test(a_large_posted_exchange_on_zen3_packs_a_thin_block_only_to_send_it),
         cmocka_unit_test(a_column_a_page_apart_is_packed_on_zen3_once_it_is_long),
         cmocka_unit_test(lines_whose_lists_outweigh_the_cache_leave_it_to_those_that_fit),
 #else
