@@ -346,6 +346,7 @@ TEST(a_block_of_a_megabyte_is_packed_only_in_sendrecv_on_zen4)
     assert_int_equal(datatypes_made_to_pass(mps_cols(MPS_ARRAY(cells), 0, 513)), 1);
 }
 
+/* Only a staged receive is restarted. */
 TEST(a_modest_block_is_packed_only_by_its_sender_on_zen3)
 {
     enum { ROWS = 131, WIDTH = 7 };
@@ -355,9 +356,16 @@ TEST(a_modest_block_is_packed_only_by_its_sender_on_zen3)
     for (int step = 0; step < 2 * REPEATS; step++) {
         for (int i = 0; i < ROWS * WIDTH && rank == 0; i++)
             cells[i / WIDTH][i % WIDTH] = i + step;
-        const int made = datatypes_made_to_pass(mps_cols(MPS_ARRAY(cells), 0, WIDTH));
-        if (step == 0) /* a later step gives the packed message its gap */
-            assert_int_equal(made, rank);
+        const mps_slice s = mps_cols(MPS_ARRAY(cells), 0, WIDTH);
+        const int commits = spy.commits;
+        mps_request request;
+        assert_ok(rank == 0 ? mps_isend(s, 1, 0, WORLD, &request)
+                            : mps_irecv(s, 0, 0, WORLD, &request));
+        if (rank == 1)
+            assert_string_equal(spy.last, "MPI_Irecv");
+        else if (step == 0) /* a later step gives the packed message its gap */
+            assert_int_equal(spy.commits, commits);
+        assert_ok(mps_wait(&request, MPI_STATUS_IGNORE));
         for (int i = 0; i < ROWS * WIDTH; i++)
             assert_true(cells[i / WIDTH][i % WIDTH] == i + step);
     }
@@ -378,15 +386,15 @@ TEST(a_long_column_sent_on_zen3_is_packed_unless_its_stride_is_round)
 TEST(a_large_posted_exchange_on_zen3_packs_a_thin_block_only_to_send_it)
 {
     enum { ROWS = 9000, WIDTH = 4 };
-    static double cells[ROWS][2 * WIDTH + 5];
+    static double sent[ROWS][WIDTH + 5], received[ROWS][WIDTH + 6];
     if (!is_tuned_for("zen3"))
         return;
     for (int rows = ROWS - 1; rows <= ROWS; rows++) { /* the first shows that the line is two-way */
         mps_request requests[2];
         for (int i = 0; i < rows * WIDTH; i++)
-            cells[i / WIDTH][i % WIDTH] = 2 * (i + rows) + rank;
-        const mps_slice out = mps_block(MPS_ARRAY(cells), 0, rows, 0, WIDTH);
-        const mps_slice in = mps_block(MPS_ARRAY(cells), 0, rows, WIDTH, WIDTH + WIDTH);
+            sent[i / WIDTH][i % WIDTH] = 2 * (i + rows) + rank;
+        const mps_slice out = mps_block(MPS_ARRAY(sent), 0, rows, 0, WIDTH);
+        const mps_slice in = mps_block(MPS_ARRAY(received), 0, rows, 0, WIDTH);
         const int commits = spy.commits;
         assert_ok(mps_irecv(in, 1 - rank, 0, WORLD, &requests[0]));
         assert_int_equal(spy.commits - commits, 1);
@@ -394,7 +402,7 @@ TEST(a_large_posted_exchange_on_zen3_packs_a_thin_block_only_to_send_it)
         assert_int_equal(spy.commits - commits, 1);
         assert_ok(mps_waitall(2, requests, MPI_STATUSES_IGNORE));
         for (int i = 0; i < rows * WIDTH; i++)
-            assert_true(cells[i / WIDTH][WIDTH + i % WIDTH] == 2 * (i + rows) + 1 - rank);
+            assert_true(received[i / WIDTH][i % WIDTH] == 2 * (i + rows) + 1 - rank);
     }
 }
 
