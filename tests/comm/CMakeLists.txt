@@ -1,5 +1,6 @@
 mpislice_suite(test_transfers RANKS 2 EACH_TUNING)
 mpislice_suite(test_requests RANKS 2)
+mpislice_suite(test_threads RANKS 2)
 mpislice_suite(test_runs RANKS 2 EACH_TUNING)
 mpislice_suite(test_routes RANKS 2 EACH_TUNING)
 mpislice_suite(test_fence RANKS 2 EACH_TUNING)
