@@ -1,5 +1,6 @@
-/* Usage: mpirun -n 2 bench_slices PATTERN ROUNDS. This file lists the work. */
+/* Usage: mpirun -n 2 bench_slices PATTERN ROUNDS [SEED]. This file lists the work. */
 #include "collectives.h"
+#include "drawn_shapes.h"
 #include "transfer.h"
 
 #include <math.h>
@@ -16,14 +17,15 @@ static const size_t element_sizes[] = {8, 1, 4, 16};
 static const size_t message_sizes[] = {8,        64,        512,       2048,    4096,   16 << 10,
                                        64 << 10, 256 << 10, 512 << 10, 1 << 20, 8 << 20};
 
-static void race_each_form(const char *shape, region r)
+/* False if the shape is too large to race. */
+static bool race_each_form(const char *shape, region r)
 {
     const int stretches = r.runs ? r.run_count : r.length[0] * r.length[1];
-    if (array_bytes(&r) <= MOST_ARRAY_BYTES && stretches <= MOST_STRETCHES) {
-        for (transfer_form form = ROUND_TRIP; form <= SENDRECV; form++)
-            race_transfer(shape, form, &r, 1);
-    }
+    const bool fits = array_bytes(&r) <= MOST_ARRAY_BYTES && stretches <= MOST_STRETCHES;
+    for (transfer_form form = ROUND_TRIP; fits && form <= SENDRECV; form++)
+        race_transfer(shape, form, &r, 1);
     free_region(&r);
+    return fits;
 }
 
 /* A block of a matrix that has `margin` more columns. */
@@ -117,9 +119,16 @@ static void race_grids(void)
     }
 }
 
-int main(int argc, char **argv)
+static void race_drawn_shapes(unsigned seed)
 {
-    start_races(argc > 1 ? argv[1] : "", argc > 2 ? (int)strtol(argv[2], NULL, 10) : 1);
+    enum { SHAPES = 150 };
+    char name[LONGEST_NAME];
+    for (int raced = 0; raced < SHAPES;)
+        raced += race_each_form(name, draw_shape(&seed, name));
+}
+
+static void race_listed_work(void)
+{
     for (size_t e = 0; e < LENGTH_OF(element_sizes); e++) {
         for (size_t m = 0; m < LENGTH_OF(message_sizes); m += e == 0 ? 1 : 2)
             if (message_sizes[m] >= element_sizes[e])
@@ -131,6 +140,15 @@ int main(int argc, char **argv)
     for (int columns = 1; columns <= 64; columns *= 8)
         race_changing_arrays(columns);
     race_grids();
+}
+
+int main(int argc, char **argv)
+{
+    start_races(argc > 1 ? argv[1] : "", argc > 2 ? (int)strtol(argv[2], NULL, 10) : 1);
+    if (argc > 3)
+        race_drawn_shapes((unsigned)strtoul(argv[3], NULL, 10));
+    else
+        race_listed_work();
     MPI_Finalize();
     return 0;
 }

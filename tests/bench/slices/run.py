@@ -67,18 +67,21 @@ def main() -> None:
     parser.add_argument("--only", default="", metavar="REGEX", help="of kind/shape/element/bytes")
     parser.add_argument("--jobs", type=int, default=3, help="each places its arrays anew")
     parser.add_argument("--rounds", type=int, default=7, help="in each job")
-    parser.add_argument("--plot", type=Path, help="an SVG file to draw; needs gnuplot")
+    either = parser.add_mutually_exclusive_group()
+    either.add_argument("--plot", type=Path, help="an SVG file to draw; needs gnuplot")
+    either.add_argument("--random", type=int, metavar="SEED", help="race 150 random shapes instead")
     options = parser.parse_args()
     if options.jobs < 1 or options.jobs * options.rounds < 2:
         parser.error("a spread needs two rounds or more")
     checked(["cmake", "--build", BUILD, "-t", "bench_slices", "bench_planning", "bench_memory"])
-    jobs = (launch(2, "bench_slices", options.only, options.rounds) for _ in range(options.jobs))
+    work = [options.only, options.rounds] + ([] if options.random is None else [options.random])
+    jobs = (launch(2, "bench_slices", *work) for _ in range(options.jobs))
     races = parse(line for job in jobs for line in job)
     print_each(races)
     print_goals(races)
     if options.plot:
         draw(races, options.plot)
-    if not options.only:
+    if not options.only and options.random is None:
         print_growth()
 
 

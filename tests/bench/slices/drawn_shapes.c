@@ -1,0 +1,65 @@
+#include "drawn_shapes.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+/* Each doubling is as likely as any other. */
+static int draw_between(unsigned *seed, int least, int most)
+{
+    return (int)(least * pow((most + 1.0) / least, rand_r(seed) / (RAND_MAX + 1.0)));
+}
+
+/* Programs favour powers of two, which caches do not. */
+static int draw_extent(unsigned *seed, int least, int most)
+{
+    const int extent = draw_between(seed, least, most);
+    return rand_r(seed) % 3 ? extent : 1 << (int)ceil(log2(extent));
+}
+
+static int draw_start(unsigned *seed, int extent, int length)
+{
+    return rand_r(seed) % (extent - length + 1);
+}
+
+static region draw_block(unsigned *seed, size_t size, int count, char name[LONGEST_NAME])
+{
+    const int width = draw_between(seed, 1, count < 1024 ? count / 2 : 512);
+    const int rows = (count + width - 1) / width;
+    const int columns = draw_extent(seed, width + 1, 4096);
+    const int start = draw_start(seed, columns, width);
+    snprintf(name, LONGEST_NAME, "%d columns of %d from %d", width, columns, start);
+    return make_window(size, (int[]){1, rows, columns}, (int[]){0, 0, start},
+                       (int[]){1, rows, width});
+}
+
+static region draw_box(unsigned *seed, size_t size, int count, char name[LONGEST_NAME])
+{
+    int length[3], extent[3], start[3] = {0};
+    length[2] = draw_between(seed, 1, (int)sqrt(count));
+    length[1] = draw_between(seed, 1, count / length[2] < 512 ? count / length[2] / 2 : 256);
+    length[0] = extent[0] = (count + length[1] * length[2] - 1) / (length[1] * length[2]);
+    for (int d = 1; d < 3; d++) {
+        extent[d] = draw_extent(seed, length[d] + 1, length[d] + 256);
+        start[d] = draw_start(seed, extent[d], length[d]);
+    }
+    snprintf(name, LONGEST_NAME, "%dx%d of planes of %dx%d from %d", length[1], length[2],
+             extent[1], extent[2], start[2]);
+    return make_window(size, extent, start, length);
+}
+
+static region draw_runs(unsigned *seed, size_t size, int count, char name[LONGEST_NAME])
+{
+    const int length = draw_between(seed, 1, count < 1024 ? count / 2 : 512);
+    snprintf(name, LONGEST_NAME, "runs of about %d", length);
+    return make_runs(size, (count + length - 1) / length, length, *seed);
+}
+
+region draw_shape(unsigned *seed, char name[LONGEST_NAME])
+{
+    static const size_t sizes[] = {8, 8, 8, 4, 4, 1, 16};
+    static __typeof__(draw_block) *const forms[] = {draw_block, draw_block, draw_box, draw_runs};
+    const size_t size = sizes[(size_t)rand_r(seed) % (sizeof sizes / sizeof *sizes)];
+    const int count = draw_between(seed, 4 << 10, 8 << 20) / (int)size;
+    return forms[(size_t)rand_r(seed) % (sizeof forms / sizeof *forms)](seed, size, count, name);
+}

@@ -1,0 +1,12 @@
+/* Random shapes with gaps, to show how the tuning holds on shapes that it was not made for. */
+#ifndef BENCH_DRAWN_SHAPES_H
+#define BENCH_DRAWN_SHAPES_H
+
+#include "region.h"
+
+enum { LONGEST_NAME = 96 };
+
+/* A block, a box or a list of runs, of about 4 KB to 8 MB. Its array may be of any size. */
+region draw_shape(unsigned *seed, char name[LONGEST_NAME]);
+
+#endif
