@@ -151,8 +151,9 @@ static bool zen3_packs_listed(const traffic *t)
         return true;
     if (t->is_two_way)
         return may_exchange_in_one_copy(t) || zen3_packs_posted_list(t);
-    return t->bytes < KB(t->stretch < 28   ? 3072
-                         : t->stretch < 56 ? 1024
+    return t->bytes < KB(t->stretch < 28   ? 3584
+                         : t->stretch < 44 ? 2304
+                         : t->stretch < 56 ? 1536
                          : t->stretch < 80 ? 96
                                            : 48);
 }
@@ -165,8 +166,16 @@ static bool zen3_packs_to_send(const traffic *t)
     return t->stretch >= 40 && t->stretch < 192 && t->bytes < KB(t->stretch < 80 ? 48 : 12);
 }
 
-/* A column that waits for the TLB or for crowded cache sets is best left to a datatype, with which
- * both ranks wait at the same time. */
+/* Whether a narrow column's cache lines and its packed copies overflow the last cache. */
+static bool zen3_waits_for_memory(const traffic *t)
+{
+    const size_t touched = t->stride < CACHE_LINE ? t->stride : CACHE_LINE;
+    return t->stretch >= 4 && t->stride >= t->stretch + 24 &&
+           t->bytes * touched >= MB(2) * CACHE_LINE;
+}
+
+/* A column that waits for memory, the TLB or crowded cache sets is best left to a datatype, with
+ * which both ranks wait at the same time. */
 static bool zen3_packs_one_way(const traffic *t)
 {
     const size_t roundness = roundness_of(t->stride);
@@ -175,7 +184,7 @@ static bool zen3_packs_one_way(const traffic *t)
     if (t->bytes >= KB(64) && (t->stride >= KB(4) || t->stretch * roundness >= KB(8)))
         return false;
     if (t->stretch <= 16)
-        return true;
+        return !zen3_waits_for_memory(t);
     return t->stretch < 40 && t->bytes < KB(t->stretch < 32 ? 192 : 48);
 }
 
@@ -188,7 +197,9 @@ static bool zen3_packs_two_ways(const traffic *t)
         return t->stretch < (may_exchange_in_one_copy(t) ? 128 : 40);
     if (is_crowded)
         return t->stretch < 8;
-    return t->stretch < 32 || (t->stretch < 40 && (t->bytes < MB(3) || t->stride > 2 * t->stretch));
+    if (t->stretch < 24 || t->stretch >= 40)
+        return t->stretch < 24;
+    return t->stride >= 192 || t->bytes < MB(t->stretch < 32 ? 4 : 2);
 }
 
 /* A fence leaves all of a receive's copying to this rank, which a peer without gaps then waits for.
@@ -198,7 +209,8 @@ static bool zen3_shuns_the_fence(const traffic *t)
     if (t->use != TO_WRITE || t->mode != NONBLOCKING || !may_exchange_in_one_copy(t) ||
         !is_quicker_fenced(t->bytes) || t->stretch < 24)
         return false;
-    return t->stretch >= 40 || t->stretches * (t->stride + roundness_of(t->stride)) < MB(52);
+    return t->stretch >= 40 ||
+           (t->stretches < 65536 && t->stretches * (t->stride + roundness_of(t->stride)) < MB(52));
 }
 
 static bool zen3_packs(const traffic *t)

@@ -39,7 +39,7 @@ ALWAYS_INLINE bool wire_of_elements(call *c, const element_type *e, size_t count
 /* Whether sorting a list that repeats gains more than a buffer of its own costs. */
 ALWAYS_INLINE bool is_kept_for_its_runs(const layout *l)
 {
-    return is_worth_sorting(l) && l->bytes < 56 * l->piece_count && l->bytes < 1280 << 10;
+    return is_worth_sorting(l) && l->bytes < 56 * l->piece_count && l->bytes < 4 << 20;
 }
 
 /* A buffer that may be kept is padded to a huge page only if it fills a quarter of one. */

@@ -1,0 +1,271 @@
+/* The routes that each processor's tuning chooses, seen in the calls that MPI gets. 2 ranks. */
+#include "mpi_suite.h"
+#include "specimen.h"
+#include "spy.h"
+
+enum { REPEATS = 3 };
+
+static bool is_tuned_for(const char *name)
+{
+    const char *tuning = getenv("MPISLICE_TUNING");
+    return tuning && strcmp(tuning, name) == 0;
+}
+
+/* Passes the slice from rank 0 to rank 1. */
+static int datatypes_made_to_pass(mps_slice s)
+{
+    const int commits = spy.commits;
+    assert_ok(rank == 0 ? mps_send(s, 1, 0, WORLD) : mps_recv(s, 0, 0, WORLD, MPI_STATUS_IGNORE));
+    return spy.commits - commits;
+}
+
+/* Stretches of 256 bytes, in a message of this size, are packed on Zen 5 but not on older Xeons. */
+TEST(the_named_tuning_chooses_the_route)
+{
+    static char cells[257][600];
+    const int made = datatypes_made_to_pass(mps_cols(MPS_ARRAY(cells), 0, 256));
+    if (rank == 0 && (is_tuned_for("xeon") || is_tuned_for("zen5")))
+        assert_int_equal(made, is_tuned_for("xeon"));
+#ifdef OPEN_MPI
+    if (rank == 0 && is_tuned_for("sapphire"))
+        assert_int_equal(made, 0);
+#endif
+}
+
+static int datatypes_made_to_swap(int rows, int width)
+{
+    enum { MOST_ROWS = 8192, STRIDE = 600 };
+    static char out[MOST_ROWS][STRIDE], in[MOST_ROWS][STRIDE];
+    const int commits = spy.commits;
+    out[rows - 1][width - 1] = (char)(1 + rank);
+    assert_ok(mps_sendrecv(mps_block(MPS_ARRAY(out), 0, rows, 0, width), 1 - rank, 0,
+                           mps_block(MPS_ARRAY(in), 0, rows, 0, width), 1 - rank, 0, WORLD,
+                           MPI_STATUS_IGNORE));
+    assert_int_equal(in[rows - 1][width - 1], 2 - rank);
+    return spy.commits - commits;
+}
+
+TEST(a_large_exchange_on_sapphire_packs_only_short_stretches)
+{
+#ifdef OPEN_MPI
+    const int rows_of_long_stretches = 1000;
+#else
+    const int rows_of_long_stretches = 200;
+#endif
+    if (!is_tuned_for("sapphire"))
+        return;
+    datatypes_made_to_swap(8191, 128); /* shows that this line is two-way */
+    assert_int_equal(datatypes_made_to_swap(8192, 128), 0);
+    assert_int_equal(datatypes_made_to_swap(rows_of_long_stretches, 256), 1);
+}
+
+#ifdef OPEN_MPI
+/* Zen 4 gains by packing such a block only where it is then copied once, as an exchange does. */
+TEST(a_block_of_a_megabyte_is_packed_only_in_sendrecv_on_zen4)
+{
+    static double cells[256][1100];
+    if (!is_tuned_for("zen3") && !is_tuned_for("zen4"))
+        return;
+    int commits = 0;
+    for (int width = 511; width <= 512; width++) { /* the first shows that this line is two-way */
+        const mps_slice out = mps_cols(MPS_ARRAY(cells), 0, width);
+        const mps_slice in = mps_cols(MPS_ARRAY(cells), 550, 550 + width);
+        commits = spy.commits;
+        assert_ok(mps_sendrecv(out, 1 - rank, 0, in, 1 - rank, 0, WORLD, MPI_STATUS_IGNORE));
+    }
+    assert_int_equal(spy.commits - commits, is_tuned_for("zen3"));
+    assert_int_equal(datatypes_made_to_pass(mps_cols(MPS_ARRAY(cells), 0, 513)), 1);
+}
+
+/* Only a staged receive is restarted. */
+TEST(a_modest_block_is_packed_only_by_its_sender_on_zen3)
+{
+    enum { ROWS = 131, WIDTH = 7 };
+    static double cells[ROWS][WIDTH + 20];
+    if (!is_tuned_for("zen3"))
+        return;
+    for (int step = 0; step < 2 * REPEATS; step++) {
+        for (int i = 0; i < ROWS * WIDTH && rank == 0; i++)
+            cells[i / WIDTH][i % WIDTH] = i + step;
+        const mps_slice s = mps_cols(MPS_ARRAY(cells), 0, WIDTH);
+        const int commits = spy.commits;
+        mps_request request;
+        assert_ok(rank == 0 ? mps_isend(s, 1, 0, WORLD, &request)
+                            : mps_irecv(s, 0, 0, WORLD, &request));
+        if (rank == 1)
+            assert_string_equal(spy.last, "MPI_Irecv");
+        else if (step == 0) /* a later step gives the packed message its gap */
+            assert_int_equal(spy.commits, commits);
+        assert_ok(mps_wait(&request, MPI_STATUS_IGNORE));
+        for (int i = 0; i < ROWS * WIDTH; i++)
+            assert_true(cells[i / WIDTH][i % WIDTH] == i + step);
+    }
+}
+
+TEST(a_long_column_sent_on_zen3_is_packed_unless_its_stride_is_round)
+{
+    enum { HEIGHT = 8200 };
+    static double odd[HEIGHT][257], even[HEIGHT][256];
+    if (!is_tuned_for("zen3"))
+        return;
+    assert_int_equal(datatypes_made_to_pass(mps_cols(MPS_ARRAY(even), 0, 1)), 1);
+    const int made = datatypes_made_to_pass(mps_cols(MPS_ARRAY(odd), 0, 1));
+    if (rank == 0) /* the receiver makes one for its guard */
+        assert_int_equal(made, 0);
+}
+
+TEST(a_large_posted_exchange_on_zen3_packs_a_thin_block_only_to_send_it)
+{
+    enum { ROWS = 9000, WIDTH = 4 };
+    static double sent[ROWS][WIDTH + 5], received[ROWS][WIDTH + 6];
+    if (!is_tuned_for("zen3"))
+        return;
+    for (int rows = ROWS - 1; rows <= ROWS; rows++) { /* the first shows that the line is two-way */
+        mps_request requests[2];
+        for (int i = 0; i < rows * WIDTH; i++)
+            sent[i / WIDTH][i % WIDTH] = 2 * (i + rows) + rank;
+        const mps_slice out = mps_block(MPS_ARRAY(sent), 0, rows, 0, WIDTH);
+        const mps_slice in = mps_block(MPS_ARRAY(received), 0, rows, 0, WIDTH);
+        const int commits = spy.commits;
+        assert_ok(mps_irecv(in, 1 - rank, 0, WORLD, &requests[0]));
+        assert_int_equal(spy.commits - commits, 1);
+        assert_ok(mps_isend(out, 1 - rank, 0, WORLD, &requests[1]));
+        assert_int_equal(spy.commits - commits, 1);
+        assert_ok(mps_waitall(2, requests, MPI_STATUSES_IGNORE));
+        for (int i = 0; i < rows * WIDTH; i++)
+            assert_true(received[i / WIDTH][i % WIDTH] == 2 * (i + rows) + 1 - rank);
+    }
+}
+
+/* Its elements all fall into the same cache sets. */
+TEST(a_column_a_page_apart_is_packed_on_zen3_once_it_is_long)
+{
+    static double cells[8192][512];
+    for (int height = 2048; height <= 8192 && is_tuned_for("zen3"); height *= 4) {
+        const mps_slice out = mps_block(MPS_ARRAY(cells), 0, height, 0, 1);
+        const mps_slice in = mps_block(MPS_ARRAY(cells), 0, height, 1, 2);
+        for (int step = 0; step < 2 * REPEATS; step++) {
+            for (int i = 0; i < height; i++)
+                cells[i][0] = 2 * (i + step) + rank;
+            assert_ok(mps_sendrecv(out, 1 - rank, 0, in, 1 - rank, 0, WORLD, MPI_STATUS_IGNORE));
+            for (int i = 0; i < height; i++)
+                assert_true(cells[i][1] == 2 * (i + step) + 1 - rank);
+        }
+        assert_int_equal(strcmp(spy.last, "MPI_Start") == 0, height == 8192);
+    }
+}
+
+TEST(a_narrow_column_sent_on_zen3_takes_a_datatype_once_it_outgrows_the_cache)
+{
+    static double sparse[140000][10], dense[280000][4];
+    if (!is_tuned_for("zen3"))
+        return;
+    assert_int_equal(datatypes_made_to_pass(mps_cols(MPS_ARRAY(sparse), 0, 2)), 1);
+    assert_int_equal(datatypes_made_to_pass(mps_block(MPS_ARRAY(sparse), 0, 120000, 0, 2)), 0);
+    assert_int_equal(datatypes_made_to_pass(mps_cols(MPS_ARRAY(dense), 0, 2)), 0);
+}
+
+TEST(a_dense_thin_block_swapped_on_zen3_takes_a_datatype_from_two_megabytes)
+{
+    static double cells[70000][12];
+    static const int heights[] = {59999, 60000, 70000}; /* the first shows that it is two-way */
+    for (size_t i = 0; i < LENGTH(heights) && is_tuned_for("zen3"); i++) {
+        const int commits = spy.commits, last = heights[i] - 1;
+        cells[last][3] = 1 + rank;
+        assert_ok(mps_sendrecv(mps_block(MPS_ARRAY(cells), 0, heights[i], 0, 4), 1 - rank, 0,
+                               mps_block(MPS_ARRAY(cells), 0, heights[i], 4, 8), 1 - rank, 0, WORLD,
+                               MPI_STATUS_IGNORE));
+        assert_true(cells[last][7] == 2 - rank);
+        if (i > 0)
+            assert_int_equal(spy.commits - commits, heights[i] == 70000);
+    }
+}
+
+/* Only a kept plan has its runs sorted, and only its receive is restarted. */
+TEST(two_megabytes_of_short_runs_keep_their_plan_on_zen3)
+{
+    enum { RUNS = 1 << 16, SLOT = 16 };
+    static int cells[RUNS * SLOT], expected[RUNS * SLOT];
+    static mps_range runs[RUNS];
+    dice d = {0};
+    if (!is_tuned_for("zen3"))
+        return;
+    for (ptrdiff_t i = 0; i < RUNS; i++)
+        runs[i] = (mps_range){i * SLOT, i * SLOT + 1 + (ptrdiff_t)roll(&d, SLOT - 1)};
+    for (int step = 1; step <= 2 * REPEATS; step++) {
+        for (ptrdiff_t i = 0; i < RUNS; i++)
+            for (ptrdiff_t at = runs[i].lo; at < runs[i].hi; at++)
+                expected[at] = (int)at + step;
+        const mps_slice s =
+            mps_runs(MPS_PTR(rank == 0 ? expected : cells, RUNS * SLOT), runs, RUNS);
+        mps_request request;
+        assert_ok(rank == 0 ? mps_isend(s, 1, 0, WORLD, &request)
+                            : mps_irecv(s, 0, 0, WORLD, &request));
+        assert_ok(mps_wait(&request, MPI_STATUS_IGNORE));
+        if (rank == 1)
+            assert_memory_equal(cells, expected, sizeof cells);
+    }
+    assert_string_equal(spy.last, rank == 0 ? "MPI_Isend" : "MPI_Start");
+}
+
+/* A receive whose plan is kept is restarted. If they all were, they would be evicting each other.
+ */
+TEST(lines_whose_lists_outweigh_the_cache_leave_it_to_those_that_fit)
+{
+    enum { LINES = 80, RUNS = 10923, RUN = 48, SLOT = 64 };
+    static char spread[RUNS * SLOT], flat[RUNS * RUN];
+    static mps_range runs[RUNS];
+    if (!is_tuned_for("zen3"))
+        return;
+    for (ptrdiff_t i = 0; i < RUNS; i++)
+        runs[i] = (mps_range){i * SLOT + i % 7, i * SLOT + i % 7 + RUN};
+    const mps_slice s = mps_runs(MPS_ARRAY(spread), runs, RUNS);
+    int restarts = 0;
+    for (int step = 0; step < 2 * REPEATS; step++) {
+        restarts = 0;
+        for (int line = 1; line <= LINES; line++) {
+            mps_request request;
+            assert_ok(mps_irecv_at(mps_site_at(__FILE__, line, MPS_RETURN), &s, rank, 0, WORLD,
+                                   &request));
+            restarts += strcmp(spy.last, "MPI_Start") == 0;
+            MPI_Send(flat, sizeof flat, MPI_CHAR, rank, 0, WORLD);
+            assert_ok(mps_wait(&request, MPI_STATUS_IGNORE));
+        }
+    }
+    assert_in_range(restarts, LINES / 4, 64); /* each weighs over 2 MB */
+}
+#else
+TEST(thousands_of_long_runs_are_packed_however_often_they_come)
+{
+    enum { RUNS = 4096, SLOT = 80 };
+    static double cells[RUNS * SLOT];
+    static mps_range runs[RUNS];
+    for (ptrdiff_t i = 0; i < RUNS; i++)
+        runs[i] = (mps_range){i * SLOT, i * SLOT + 64 + i % 7};
+    const mps_slice s = mps_runs(MPS_ARRAY(cells), runs, RUNS);
+    for (int step = 0; step < REPEATS; step++)
+        assert_int_equal(datatypes_made_to_pass(s), 0);
+}
+#endif
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_named_tuning_chooses_the_route),
+        cmocka_unit_test(a_large_exchange_on_sapphire_packs_only_short_stretches),
+#ifdef OPEN_MPI
+        cmocka_unit_test(a_block_of_a_megabyte_is_packed_only_in_sendrecv_on_zen4),
+        cmocka_unit_test(a_modest_block_is_packed_only_by_its_sender_on_zen3),
+        cmocka_unit_test(a_long_column_sent_on_zen3_is_packed_unless_its_stride_is_round),
+        cmocka_unit_test(a_large_posted_exchange_on_zen3_packs_a_thin_block_only_to_send_it),
+        cmocka_unit_test(a_column_a_page_apart_is_packed_on_zen3_once_it_is_long),
+        cmocka_unit_test(a_narrow_column_sent_on_zen3_takes_a_datatype_once_it_outgrows_the_cache),
+        cmocka_unit_test(a_dense_thin_block_swapped_on_zen3_takes_a_datatype_from_two_megabytes),
+        cmocka_unit_test(two_megabytes_of_short_runs_keep_their_plan_on_zen3),
+        cmocka_unit_test(lines_whose_lists_outweigh_the_cache_leave_it_to_those_that_fit),
+#else
+        cmocka_unit_test(thousands_of_long_runs_are_packed_however_often_they_come),
+#endif
+    };
+    return run_suite(tests, LENGTH(tests), MPI_THREAD_SINGLE);
+}
