@@ -209,8 +209,9 @@ static bool zen3_shuns_the_fence(const traffic *t)
     if (t->use != TO_WRITE || t->mode != NONBLOCKING || !may_exchange_in_one_copy(t) ||
         !is_quicker_fenced(t->bytes) || t->stretch < 24)
         return false;
-    return t->stretch >= 40 ||
-           (t->stretches < 65536 && t->stretches * (t->stride + roundness_of(t->stride)) < MB(52));
+    if (t->stretch >= 40 || t->stride < 192)
+        return true;
+    return t->stretches < 65536 && t->stretches * (t->stride + roundness_of(t->stride)) < MB(52);
 }
 
 static bool zen3_packs(const traffic *t)
