@@ -153,7 +153,7 @@ static bool zen3_packs_listed(const traffic *t)
         return may_exchange_in_one_copy(t) || zen3_packs_posted_list(t);
     return t->bytes < KB(t->stretch < 28   ? 3584
                          : t->stretch < 44 ? 2304
-                         : t->stretch < 56 ? 1536
+                         : t->stretch < 56 ? 192
                          : t->stretch < 80 ? 96
                                            : 48);
 }

@@ -212,7 +212,7 @@ TEST(two_megabytes_of_short_runs_keep_their_plan_on_zen3)
  */
 TEST(lines_whose_lists_outweigh_the_cache_leave_it_to_those_that_fit)
 {
-    enum { LINES = 80, RUNS = 10923, RUN = 48, SLOT = 64 };
+    enum { LINES = 80, RUNS = 13108, RUN = 40, SLOT = 64 };
     static char spread[RUNS * SLOT], flat[RUNS * RUN];
     static mps_range runs[RUNS];
     if (!is_tuned_for("zen3"))
