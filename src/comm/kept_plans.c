@@ -4,7 +4,8 @@
 #include "slice/strip.h"
 
 /* A plan gives way only once it has lain idle for this many calls, or for all of a large newcomer's
- * streak. So a program that has more plans than fit goes on using those that do. */
+ * streak. One that has given way, and returns, displaces only those that lay idle all the while. So
+ * a program that has more plans than fit goes on using those that do. */
 enum { STALE_AFTER = 4 * MOST_KEPT_PLANS };
 
 /* MPI's description of a run is part of its weight. */
@@ -73,6 +74,22 @@ static bool is_keepable(const receive *plan, unsigned streak, errand task)
     return !is_posted_receive(task) || !is_contiguous(l) || !runtime.overruns_receives;
 }
 
+static plan_key key_of_plan(const pending *p)
+{
+    return (plan_key){p->kept.caller, p->kept.digest};
+}
+
+typedef struct {
+    uint64_t digest, last_use;
+} eviction;
+
+/* Has the key's digest if its plan has had to give way lately. */
+static eviction *eviction_of(plan_key key)
+{
+    static eviction evictions[1 << PLAN_BUCKET_BITS];
+    return &evictions[key.digest >> (64 - PLAN_BUCKET_BITS)];
+}
+
 /* The next four run under the lock. */
 static void stop_keeping(pending *p)
 {
@@ -81,7 +98,7 @@ static void stop_keeping(pending *p)
         *p->kept.place = last;
         last->kept.place = p->kept.place;
         kept_bytes -= p->kept.bytes;
-        --*p->kept.census;
+        --*census_of(key_of_plan(p));
     }
     p->kept.place = NULL;
     p->home = NULL;
@@ -116,8 +133,10 @@ static bool make_room(size_t bytes, uint64_t since, pending **dropped)
             break;
         pending *old = all_kept[hand++ % kept_plans.count];
         const uint64_t last_use = old->kept.last_use;
-        if ((now > last_use + STALE_AFTER || last_use < since) && move_if_idle(old, dropped))
+        if ((now > last_use + STALE_AFTER || last_use < since) && move_if_idle(old, dropped)) {
+            *eviction_of(key_of_plan(old)) = (eviction){old->kept.digest, last_use};
             stop_keeping(old);
+        }
     }
     return has_room(bytes);
 }
@@ -136,14 +155,17 @@ static bool start_keeping(pending *p, plan_key key, uint64_t since)
 {
     pending *dropped = NULL;
     lock_caches();
+    const eviction *earlier = eviction_of(key);
+    if (earlier->digest == key.digest && earlier->last_use < since)
+        since = earlier->last_use;
     const bool is_kept = make_room(p->kept.bytes, since, &dropped);
     if (is_kept) {
         p->kept.place = &all_kept[kept_plans.count++];
         *p->kept.place = p;
         kept_bytes += p->kept.bytes;
         p->home = bucket_of(key);
-        p->kept.census = census_of(key);
-        ++*p->kept.census;
+        p->kept.digest = key.digest;
+        ++*census_of(key);
         p->kept.last_use = tick(0);
     }
     unlock_caches();

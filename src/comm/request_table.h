@@ -23,7 +23,7 @@ typedef struct {
     ruling route;
     const abridged_run *abridged; /* its list of runs, or NULL */
     struct pending **place;       /* its place among the kept plans, or NULL */
-    uint16_t *census;             /* where it is counted */
+    uint64_t digest;
 } plan_record;
 
 enum { SLOT_AREA = 1280 }; /* enough to guard a receive of 512 bytes */

@@ -158,7 +158,7 @@ TEST(only_eight_buffers_are_padded_to_a_huge_page)
 /* Each list comes often enough for its plan to be kept, with a buffer of its own. */
 TEST(kept_plans_count_their_padding_towards_their_bound)
 {
-    enum { LISTS = 80, RUNS_IN_LIST = 10923, LENGTH_OF_RUN = 48, BOUND = 128 << 20 };
+    enum { LISTS = 80, RUNS_IN_LIST = 13108, LENGTH_OF_RUN = 40, BOUND = 128 << 20 };
     static char spread[RUNS_IN_LIST * 64 + LISTS], flat[RUNS_IN_LIST * LENGTH_OF_RUN];
     static mps_range runs[RUNS_IN_LIST];
     huge_blocks = 0;
@@ -174,7 +174,35 @@ TEST(kept_plans_count_their_padding_towards_their_bound)
         }
     }
     is_counting = false;
-    assert_in_range(huge_blocks, 0, BOUND / (3 << 20) + 1); /* with its runs, each weighs 3 MB */
+    const int most = BOUND / (3 << 20) + 1; /* with its runs, each weighs 3 MB */
+    assert_in_range(huge_blocks, is_tuned_for("zen3") ? most / 2 : 0, most);
+}
+
+/* Each list comes often enough to claim room for its plans, and together they far outweigh it. */
+static void swap_each_list_a_few_times(int step)
+{
+    enum { LISTS = 8, TIMES = 4, MOST_RUNS = 600000, SLOT = 8 };
+    static char out[MOST_RUNS * SLOT], in[MOST_RUNS * SLOT];
+    static mps_range runs[MOST_RUNS];
+    for (ptrdiff_t i = 0; i < MOST_RUNS; i++)
+        runs[i] = (mps_range){i * SLOT, i * SLOT + 1 + i % 7};
+    for (size_t n = MOST_RUNS / LISTS; n <= MOST_RUNS; n += MOST_RUNS / LISTS) {
+        const ptrdiff_t last = runs[n - 1].lo;
+        const mps_slice sent = mps_runs(MPS_ARRAY(out), runs, n);
+        const mps_slice received = mps_runs(MPS_ARRAY(in), runs, n);
+        for (int time = 0; time < TIMES; time++) {
+            out[last] = (char)(step + time + rank);
+            assert_ok(
+                mps_sendrecv(sent, 1 - rank, 0, received, 1 - rank, 0, WORLD, MPI_STATUS_IGNORE));
+            assert_int_equal(in[last], step + time + 1 - rank);
+        }
+    }
+}
+
+TEST(a_cycle_of_lists_that_outweighs_the_kept_plans_settles)
+{
+    if (is_tuned_for("zen3")) /* which keeps them on any processor */
+        assert_steady_for(WARM_UP + 1, swap_each_list_a_few_times);
 }
 
 /* Packed, they would take more than the pool of buffers holds. */
@@ -231,6 +259,7 @@ int main(void)
         cmocka_unit_test(nonblocking_blocks_and_runs_cost_nothing),
         cmocka_unit_test(grids_and_halos_cost_nothing),
         cmocka_unit_test(an_alltoall_of_changing_runs_costs_nothing),
+        cmocka_unit_test(a_cycle_of_lists_that_outweighs_the_kept_plans_settles),
     };
     return run_suite(tests, LENGTH(tests), MPI_THREAD_SINGLE);
 }

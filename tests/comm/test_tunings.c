@@ -5,12 +5,6 @@
 
 enum { REPEATS = 3 };
 
-static bool is_tuned_for(const char *name)
-{
-    const char *tuning = getenv("MPISLICE_TUNING");
-    return tuning && strcmp(tuning, name) == 0;
-}
-
 /* Passes the slice from rank 0 to rank 1. */
 static int datatypes_made_to_pass(mps_slice s)
 {
@@ -197,7 +191,7 @@ TEST(two_megabytes_of_short_runs_keep_their_plan_on_zen3)
             for (ptrdiff_t at = runs[i].lo; at < runs[i].hi; at++)
                 expected[at] = (int)at + step;
         const mps_slice s =
-            mps_runs(MPS_PTR(rank == 0 ? expected : cells, RUNS * SLOT), runs, RUNS);
+            mps_runs(MPS_PTR(rank == 0 ? expected : cells, (ptrdiff_t)RUNS * SLOT), runs, RUNS);
         mps_request request;
         assert_ok(rank == 0 ? mps_isend(s, 1, 0, WORLD, &request)
                             : mps_irecv(s, 0, 0, WORLD, &request));
@@ -234,6 +228,55 @@ TEST(lines_whose_lists_outweigh_the_cache_leave_it_to_those_that_fit)
     }
     assert_in_range(restarts, LINES / 4, 64); /* each weighs over 2 MB */
 }
+
+enum { HEAVY_RUNS = 500000 };
+
+/* A list whose plan weighs 50 MB, so that two are kept at a time. Each tag has its own length. */
+static mps_request post_heavy_list(int tag)
+{
+    static char spread[3 * HEAVY_RUNS];
+    static mps_range runs[HEAVY_RUNS];
+    mps_request request;
+    for (ptrdiff_t i = 0; i < HEAVY_RUNS; i++)
+        runs[i] = (mps_range){3 * i, 3 * i + 1 + i % 2};
+    const mps_slice s = mps_runs(MPS_ARRAY(spread), runs, HEAVY_RUNS - 2 * (size_t)tag);
+    assert_ok(mps_irecv(s, rank, tag, WORLD, &request));
+    return request;
+}
+
+static void complete_heavy_list(int tag, mps_request request)
+{
+    static char flat[HEAVY_RUNS / 2 * 3];
+    MPI_Send(flat, (int)sizeof flat - 3 * tag, MPI_CHAR, rank, tag, WORLD);
+    assert_ok(mps_wait(&request, MPI_STATUS_IGNORE));
+}
+
+static bool comes_to_be_kept(int tag)
+{
+    bool is_restarted = false;
+    /* Another call comes first, since a streak never evicts the plan of the call before it. */
+    assert_ok(mps_recv(MPS_NONE, MPI_PROC_NULL, 0, WORLD, MPI_STATUS_IGNORE));
+    for (int step = 0; step < 5; step++) {
+        mps_request request = post_heavy_list(tag);
+        is_restarted = strcmp(spy.last, "MPI_Start") == 0;
+        complete_heavy_list(tag, request);
+    }
+    return is_restarted;
+}
+
+TEST(an_evicted_plan_displaces_only_one_that_lay_idle_all_the_while)
+{
+    enum { OLD, FIRST, SECOND };
+    if (!is_tuned_for("zen3"))
+        return;
+    assert_true(comes_to_be_kept(OLD));
+    mps_request holding = post_heavy_list(OLD); /* so that the second has to evict the first */
+    assert_true(comes_to_be_kept(FIRST));
+    assert_true(comes_to_be_kept(SECOND));
+    complete_heavy_list(OLD, holding);
+    assert_true(comes_to_be_kept(FIRST));
+    assert_false(comes_to_be_kept(OLD));
+}
 #else
 TEST(thousands_of_long_runs_are_packed_however_often_they_come)
 {
@@ -263,6 +306,7 @@ int main(void)
         cmocka_unit_test(a_dense_thin_block_swapped_on_zen3_takes_a_datatype_from_two_megabytes),
         cmocka_unit_test(two_megabytes_of_short_runs_keep_their_plan_on_zen3),
         cmocka_unit_test(lines_whose_lists_outweigh_the_cache_leave_it_to_those_that_fit),
+        cmocka_unit_test(an_evicted_plan_displaces_only_one_that_lay_idle_all_the_while),
 #else
         cmocka_unit_test(thousands_of_long_runs_are_packed_however_often_they_come),
 #endif

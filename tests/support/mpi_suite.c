@@ -4,6 +4,12 @@
 
 int rank, ranks;
 
+bool is_tuned_for(const char *name)
+{
+    const char *tuning = getenv("MPISLICE_TUNING");
+    return tuning && strcmp(tuning, name) == 0;
+}
+
 int run_suite(const struct CMUnitTest *tests, size_t count, int thread_level)
 {
     int provided;

@@ -6,6 +6,7 @@
 
 #include <setjmp.h>
 #include <stdarg.h>
+#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -19,6 +20,9 @@ extern int rank, ranks;
 /* Starts MPI under MPS_RETURN, runs the tests and ends MPI. A failed assertion ends the job, which
  * would otherwise wait for the rank that stopped. */
 int run_suite(const struct CMUnitTest *tests, size_t count, int thread_level);
+
+/* Whether the test was told to take this processor's routes. */
+bool is_tuned_for(const char *name);
 
 #define assert_ok(call) assert_int_equal((call), MPI_SUCCESS)
 
