@@ -74,11 +74,6 @@ static bool is_keepable(const receive *plan, unsigned streak, errand task)
     return !is_posted_receive(task) || !is_contiguous(l) || !runtime.overruns_receives;
 }
 
-static plan_key key_of_plan(const pending *p)
-{
-    return (plan_key){p->kept.caller, p->kept.digest};
-}
-
 typedef struct {
     uint64_t digest, last_use;
 } eviction;
@@ -87,7 +82,7 @@ typedef struct {
 static eviction *eviction_of(plan_key key)
 {
     static eviction evictions[1 << PLAN_BUCKET_BITS];
-    return &evictions[key.digest >> (64 - PLAN_BUCKET_BITS)];
+    return &evictions[bucket_index_of(key)];
 }
 
 /* The next four run under the lock. */
@@ -98,7 +93,7 @@ static void stop_keeping(pending *p)
         *p->kept.place = last;
         last->kept.place = p->kept.place;
         kept_bytes -= p->kept.bytes;
-        --*census_of(key_of_plan(p));
+        --*census_of(p->kept.key);
     }
     p->kept.place = NULL;
     p->home = NULL;
@@ -134,7 +129,7 @@ static bool make_room(size_t bytes, uint64_t since, pending **dropped)
         pending *old = all_kept[hand++ % kept_plans.count];
         const uint64_t last_use = old->kept.last_use;
         if ((now > last_use + STALE_AFTER || last_use < since) && move_if_idle(old, dropped)) {
-            *eviction_of(key_of_plan(old)) = (eviction){old->kept.digest, last_use};
+            *eviction_of(old->kept.key) = (eviction){old->kept.key.digest, last_use};
             stop_keeping(old);
         }
     }
@@ -164,7 +159,6 @@ static bool start_keeping(pending *p, plan_key key, uint64_t since)
         *p->kept.place = p;
         kept_bytes += p->kept.bytes;
         p->home = bucket_of(key);
-        p->kept.digest = key.digest;
         ++*census_of(key);
         p->kept.last_use = tick(0);
     }
@@ -299,7 +293,7 @@ bool keep_plan(call *c, pending *p, plan_key key, errand task, endpoint peer)
     p->slice = *s;
     p->slice.room = (size_t)array_bytes;
     p->kept.bytes = s->run_count * BYTES_OF_A_RUN + scratch_capacity(&c->held.memory);
-    p->kept.caller = key.caller;
+    p->kept.key = key;
     p->kept.corner = corner_of(s, MPS_MAX_DIMS);
     p->kept.is_routed = l->bytes >= SMALL_BYTES && !is_contiguous(l) && !has_holes(&l->element) &&
                         peer.rank != MPI_PROC_NULL;

@@ -14,11 +14,6 @@ typedef unsigned errand;
 enum { SENDS = 0, RECEIVES = 1, COMPLETES_LATER = 2, MAY_FALL_SHORT = 4, IN_A_PAIR = 8 };
 enum { ERRAND_BITS = 4 };
 
-typedef struct {
-    uint64_t caller; /* the line, the errand and the peer */
-    uint64_t digest;
-} plan_key;
-
 /* Threads may lose each other's writes to `clock` and `recent`. That only delays keeping. */
 INTERNAL struct kept_plans {
     pending *idle[1 << PLAN_BUCKET_BITS];
@@ -68,9 +63,14 @@ ALWAYS_INLINE plan_key key_of(const mps_slice *s, int dims, errand task, int lin
     return (plan_key){caller, scrambled(sum + caller)};
 }
 
+ALWAYS_INLINE size_t bucket_index_of(plan_key key)
+{
+    return key.digest >> (64 - PLAN_BUCKET_BITS);
+}
+
 ALWAYS_INLINE pending **bucket_of(plan_key key)
 {
-    return &kept_plans.idle[key.digest >> (64 - PLAN_BUCKET_BITS)];
+    return &kept_plans.idle[bucket_index_of(key)];
 }
 
 /* Asked first, since a look at another call's plan would miss the processor's cache. */
@@ -126,7 +126,7 @@ ALWAYS_INLINE pending *take_if_alike(pending **link, plan_key key, const mps_sli
                                      MPI_Comm comm)
 {
     pending *p = *link;
-    if (UNLIKELY(!p) || UNLIKELY(p->kept.caller != key.caller) || UNLIKELY(p->comm != comm) ||
+    if (UNLIKELY(!p) || UNLIKELY(p->kept.key.caller != key.caller) || UNLIKELY(p->comm != comm) ||
         !is_alike(s, dims, &p->slice) || (p->kept.has_few_runs && !has_same_few_runs(s, &p->slice)))
         return NULL;
     *link = p->next;
@@ -150,7 +150,7 @@ bool confirm_plan(pending *p, const mps_slice *s, errand task, int line);
  * Asking again after a yes gives the same answer. */
 ALWAYS_INLINE bool is_repeat(plan_key key)
 {
-    _Atomic(uint64_t) *const pair = kept_plans.recent[bucket_of(key) - kept_plans.idle];
+    _Atomic(uint64_t) *const pair = kept_plans.recent[bucket_index_of(key)];
     const uint64_t newer = atomic_load_explicit(&pair[0], memory_order_relaxed);
     if (newer != key.digest && atomic_load_explicit(&pair[1], memory_order_relaxed) != key.digest) {
         atomic_store_explicit(&pair[1], newer, memory_order_relaxed);

@@ -11,9 +11,14 @@
 /* A receive from MPI_PROC_NULL has nothing to complete, and counts as a send. */
 typedef enum __attribute__((packed)) { NO_REQUEST, SENDING, RECEIVING, ADOPTED } request_role;
 
+typedef struct {
+    uint64_t caller; /* the line, the errand and the peer */
+    uint64_t digest;
+} plan_key;
+
 /* What kept_plans.h needs to know the same call again. */
 typedef struct {
-    uint64_t caller;
+    plan_key key;
     uintptr_t corner; /* the address of the window's first element */
     uint64_t last_use;
     size_t bytes; /* about what it holds */
@@ -23,7 +28,6 @@ typedef struct {
     ruling route;
     const abridged_run *abridged; /* its list of runs, or NULL */
     struct pending **place;       /* its place among the kept plans, or NULL */
-    uint64_t digest;
 } plan_record;
 
 enum { SLOT_AREA = 1280 }; /* enough to guard a receive of 512 bytes */
