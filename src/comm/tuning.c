@@ -197,9 +197,9 @@ static bool zen3_packs_two_ways(const traffic *t)
         return t->stretch < (may_exchange_in_one_copy(t) ? 128 : 40);
     if (is_crowded)
         return t->stretch < 8;
-    if (t->stretch < 24 || t->stretch >= 40)
-        return t->stretch < 24;
-    return t->stride >= 192 || t->bytes < MB(t->stretch < 32 ? 4 : 2);
+    if (t->stretch < 24)
+        return true;
+    return t->stretch < 40 && (t->stride >= 192 || t->bytes < MB(t->stretch < 32 ? 4 : 2));
 }
 
 /* A fence leaves all of a receive's copying to this rank, which a peer without gaps then waits for.

@@ -39,7 +39,7 @@ static void *work(void *argument)
             fill_specimen(&out, message_of(w, rank, repeat));
             w->transfer(w, out.slice, in.slice);
             expect_message(&in, message_of(w, 1 - rank, repeat), in.count);
-            assert_true(memcmp(in.memory, in.expected, in.bytes) == 0);
+            assert_memory_equal(in.memory, in.expected, in.bytes);
         }
         verify_specimen(&out);
         verify_specimen(&in);

@@ -1,5 +1,7 @@
 #include "drawn_shapes.h"
 
+#include "race.h"
+
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -17,6 +19,12 @@ static int draw_extent(unsigned *seed, int least, int most)
     return rand_r(seed) % 3 ? extent : 1 << (int)ceil(log2(extent));
 }
 
+/* Leaves room for two or more among `count` elements. */
+static int draw_stretch(unsigned *seed, int count)
+{
+    return draw_between(seed, 1, count < 1024 ? count / 2 : 512);
+}
+
 static int draw_start(unsigned *seed, int extent, int length)
 {
     return rand_r(seed) % (extent - length + 1);
@@ -24,7 +32,7 @@ static int draw_start(unsigned *seed, int extent, int length)
 
 static region draw_block(unsigned *seed, size_t size, int count, char name[LONGEST_NAME])
 {
-    const int width = draw_between(seed, 1, count < 1024 ? count / 2 : 512);
+    const int width = draw_stretch(seed, count);
     const int rows = (count + width - 1) / width;
     const int columns = draw_extent(seed, width + 1, 4096);
     const int start = draw_start(seed, columns, width);
@@ -50,7 +58,7 @@ static region draw_box(unsigned *seed, size_t size, int count, char name[LONGEST
 
 static region draw_runs(unsigned *seed, size_t size, int count, char name[LONGEST_NAME])
 {
-    const int length = draw_between(seed, 1, count < 1024 ? count / 2 : 512);
+    const int length = draw_stretch(seed, count);
     snprintf(name, LONGEST_NAME, "runs of about %d", length);
     return make_runs(size, (count + length - 1) / length, length, *seed);
 }
@@ -59,7 +67,7 @@ region draw_shape(unsigned *seed, char name[LONGEST_NAME])
 {
     static const size_t sizes[] = {8, 8, 8, 4, 4, 1, 16};
     static __typeof__(draw_block) *const forms[] = {draw_block, draw_block, draw_box, draw_runs};
-    const size_t size = sizes[(size_t)rand_r(seed) % (sizeof sizes / sizeof *sizes)];
+    const size_t size = sizes[(size_t)rand_r(seed) % LENGTH_OF(sizes)];
     const int count = draw_between(seed, 4 << 10, 8 << 20) / (int)size;
-    return forms[(size_t)rand_r(seed) % (sizeof forms / sizeof *forms)](seed, size, count, name);
+    return forms[(size_t)rand_r(seed) % LENGTH_OF(forms)](seed, size, count, name);
 }

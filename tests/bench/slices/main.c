@@ -7,8 +7,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#define LENGTH_OF(array) (sizeof(array) / sizeof((array)[0]))
-
 enum { MOST_ARRAY_BYTES = 80 << 20, MOST_STRETCHES = 1 << 18, CHANGING_LISTS = 64 };
 
 static const size_t element_sizes[] = {8, 1, 4, 16};

@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#define LENGTH_OF(array) (sizeof(array) / sizeof((array)[0]))
+
 #ifdef __cplusplus
 extern "C" {
 #endif
