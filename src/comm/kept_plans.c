@@ -1,5 +1,7 @@
 #include "comm/kept_plans.h"
 
+#include "comm/kept_tables.h"
+#include "slice/row_index.h"
 #include "slice/rows.h"
 #include "slice/strip.h"
 
@@ -52,25 +54,26 @@ bool is_plan_likely_cached(plan_key key)
     return kept_plans.count < FEW_PLANS || streak_of(key) == LONGEST_STREAK;
 }
 
-/* A larger buffer of its own costs a plan more in cache misses than keeping it saves, unless it has
- * short runs to sort. That comes sooner without a guard, where the peer reads the buffer itself and
- * so takes it into its cache. */
+/* A larger buffer of its own costs a plan more in cache misses than keeping it saves, unless its
+ * list is dear to prepare. That comes sooner without a guard, where the peer reads the buffer
+ * itself and so takes it into its cache. */
 static bool is_worth_its_own_buffer(const layout *l)
 {
     return l->bytes <= (runtime.overruns_receives ? 64 << 10 : 8 << 10) || is_kept_for_its_runs(l);
 }
 
-/* A table of rows has no one address to move, and the guard of a large contiguous receive serves
- * only one address. Plans that take turns at a line are better off sharing one buffer, which stays
- * in the cache. */
-static bool is_keepable(const receive *plan, unsigned streak, errand task)
+/* The guard of a large contiguous receive serves only one address. Plans that take turns at a line
+ * are better off sharing one buffer, which stays in the cache. So are tables whose rows are evenly
+ * spaced, which are quick to check. */
+static bool is_keepable(const receive *plan, plan_key key, unsigned streak, errand task)
 {
     const layout *l = &plan->layout;
-    if (l->bytes == 0 || (l->slice->flags & MPS_ROW_TABLE) || !is_running() ||
-        attached_tool.overruns)
+    if (l->bytes == 0 || !is_running() || attached_tool.overruns ||
+        (is_table(l->slice) && !is_table_keepable(key, l->slice)))
         return false;
     if (plan->wire.is_staged)
-        return l->bytes < SMALL_BYTES || (is_worth_its_own_buffer(l) && streak > 1);
+        return l->bytes < SMALL_BYTES ||
+               (is_worth_its_own_buffer(l) && streak > 1 && (l->pieces || !is_table(l->slice)));
     return !is_posted_receive(task) || !is_contiguous(l) || !runtime.overruns_receives;
 }
 
@@ -185,8 +188,10 @@ pending *take_idle_plan(plan_key key, const mps_slice *s, MPI_Comm comm)
     return p;
 }
 
-static bool has_same_list(const pending *p, const mps_slice *s)
+static bool has_same_list(pending *p, const mps_slice *s)
 {
+    if (is_table(s))
+        return confirm_table(p, s);
     return !(s->flags & MPS_HAS_RUNS_) ||
            (has_like_list(s, &p->slice) &&
             same_runs(s->runs, p->slice.runs, s->run_count, p->kept.abridged));
@@ -225,10 +230,12 @@ void forget_plans_of(MPI_Comm comm)
 
 /* The only datatype held so far is that of the wire. If it was built from the whole list, it has a
  * copy of it already. */
-static bool own_the_runs(call *c, pending *p)
+static bool own_the_list(call *c, pending *p)
 {
     layout *l = &p->plan.layout;
     mps_slice *s = &p->slice;
+    if (is_table(s))
+        return remember_table(c, p, s);
     if (!(s->flags & MPS_HAS_RUNS_))
         return true;
     if (p->plan.wire.is_staged || c->held.type_count == 0 || l->pieces != s->runs ||
@@ -247,14 +254,16 @@ static void abridge_the_runs(call *c, pending *p)
     p->kept.abridged = room && abridge_runs(p->slice.runs, n, room) ? room : NULL;
 }
 
-static void sort_the_runs(call *c, receive *plan, errand task)
+static void arrange_for_copying(call *c, receive *plan, errand task)
 {
     layout *l = &plan->layout;
-    if (!plan->wire.is_staged || !is_worth_sorting(l))
+    if (!plan->wire.is_staged || !l->pieces)
         return;
     const direction way = (task & RECEIVES) ? UNPACKING : PACKING;
     const bool has_usual_mover = plan->move == mover_for(l, way);
-    sort_runs(l, &c->held.memory, &c->problem);
+    index_rows(l, &c->held.memory, &c->problem);
+    if (!l->index.offsets && is_worth_sorting(l))
+        sort_runs(l, &c->held.memory, &c->problem);
     if (has_usual_mover)
         plan->move = mover_for(l, way);
 }
@@ -275,39 +284,51 @@ static void make_persistent(pending *p, endpoint source)
                                      &p->raw) == MPI_SUCCESS;
 }
 
+static size_t weight_of_list(const layout *l)
+{
+    if (!is_table(l->slice))
+        return l->slice->run_count * BYTES_OF_A_RUN;
+    return (size_t)l->slice->length[0] * sizeof(char *) +
+           (l->pieces ? l->piece_count * BYTES_OF_A_RUN : 0);
+}
+
 bool keep_plan(call *c, pending *p, plan_key key, errand task, endpoint peer)
 {
     const layout *l = &p->plan.layout;
     const mps_slice *s = l->slice;
     /* A large call comes too seldom to wait for its one chance in 16. */
     const bool is_large = l->bytes >= SMALL_BYTES;
-    const unsigned streak = is_large ? streak_of(key) : 0;
-    const uint64_t since = is_large ? steady_since(key, streak) : 0;
-    if (streak < LONGEST_STREAK && !is_repeat(key))
+    /* Tables of one shape share a streak, as arrays do. Each must also have come before. */
+    const plan_key shape =
+        is_table(s) ? key_of(s, dims_to_compare(s), task, c->header.site.line, peer.rank, p->comm)
+                    : key;
+    const unsigned streak = is_large ? streak_of(shape) : 0;
+    const uint64_t since = is_large ? steady_since(shape, streak) : 0;
+    if ((streak < LONGEST_STREAK || is_table(s)) && !is_repeat(key))
         return false;
     tick(1);
-    if (!is_keepable(&p->plan, streak, task))
+    if (!is_keepable(&p->plan, key, streak, task))
         return false;
     ptrdiff_t array_bytes = 0;
     size_of_array(s, MPS_MAX_DIMS, &array_bytes);
     p->slice = *s;
-    p->slice.room = (size_t)array_bytes;
-    p->kept.bytes = s->run_count * BYTES_OF_A_RUN + scratch_capacity(&c->held.memory);
+    p->slice.room = is_table(s) ? (size_t)s->extent[0] * sizeof(char *) : (size_t)array_bytes;
+    p->kept.bytes = weight_of_list(l) + scratch_capacity(&c->held.memory);
     p->kept.key = key;
     p->kept.corner = corner_of(s, MPS_MAX_DIMS);
     p->kept.is_routed = l->bytes >= SMALL_BYTES && !is_contiguous(l) && !has_holes(&l->element) &&
                         peer.rank != MPI_PROC_NULL;
     p->kept.route = (ruling){.has_buffer = p->plan.wire.is_staged};
     p->kept.has_few_runs = s->run_count > 0 && s->run_count <= FEW_RUNS;
-    p->kept.needs_confirming = p->kept.is_routed || s->run_count > FEW_RUNS;
+    p->kept.needs_confirming = p->kept.is_routed || s->run_count > FEW_RUNS || is_table(s);
     if (!start_keeping(p, key, since))
         return false;
-    if (!own_the_runs(c, p) || !hold_the_element(c, p)) {
+    if (!own_the_list(c, p) || !hold_the_element(c, p)) {
         forget_plan(p);
         return false;
     }
     abridge_the_runs(c, p);
-    sort_the_runs(c, &p->plan, task);
+    arrange_for_copying(c, &p->plan, task);
     scratch_keep(&c->held.memory);
     if ((task & RECEIVES) && (task & (COMPLETES_LATER | IN_A_PAIR)) && p->plan.wire.is_staged &&
         !p->plan.probes_first && runtime.overruns_receives)

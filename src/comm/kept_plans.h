@@ -88,7 +88,8 @@ ALWAYS_INLINE uintptr_t corner_of(const mps_slice *s, int dims)
     return (uintptr_t)s->base + index * s->element_size;
 }
 
-/* A kept slice's room is the size of its array. Selection has kept the window inside that. */
+/* A kept slice's room is the size of its array or table. Selection has kept the window inside that.
+ */
 ALWAYS_INLINE bool is_alike(const mps_slice *s, int dims, const mps_slice *kept)
 {
 #pragma GCC unroll 4

@@ -24,10 +24,11 @@ typedef struct {
     size_t bytes; /* about what it holds */
     bool has_few_runs;
     bool is_routed;        /* it could be packed or not */
-    bool needs_confirming; /* it is routed, or has many runs */
+    bool needs_confirming; /* it is routed, or has many runs or a table */
     ruling route;
-    const abridged_run *abridged; /* its list of runs, or NULL */
-    struct pending **place;       /* its place among the kept plans, or NULL */
+    const abridged_run *abridged;   /* its list of runs, or NULL */
+    const struct kept_table *table; /* if the slice is a table of rows */
+    struct pending **place;         /* its place among the kept plans, or NULL */
 } plan_record;
 
 enum { SLOT_AREA = 1280 }; /* enough to guard a receive of 512 bytes */

@@ -1,5 +1,7 @@
 #include "comm/route.h"
 
+#include "slice/copy_round.h"
+
 /* When a rank sends and receives at once, its peer is never idle, so copying at the same time gains
  * nothing. A receive is posted before that is known, so it goes by what its line did last time. */
 static bool is_two_way(int line_number, purpose use)
@@ -46,10 +48,13 @@ NEVER_INLINE static bool is_packed_by_rule(const layout *l, purpose use, call_mo
                                            bool two_way)
 {
     const size_t stretches = stretch_count(l);
+    const bool is_nested = !l->pieces && l->pattern.depth > 1;
     return is_quicker_packed(&(traffic){.bytes = l->bytes,
                                         .stretches = stretches,
                                         .stretch = l->bytes / stretches,
                                         .stride = l->pieces ? 0 : l->pattern.loops[0].stride,
+                                        .pass = is_nested ? l->pattern.loops[0].count : 0,
+                                        .cut = cut_at_page_ends(l),
                                         .use = use,
                                         .mode = mode,
                                         .is_two_way = two_way});

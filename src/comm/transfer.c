@@ -1,5 +1,6 @@
 #include "comm/transfer.h"
 
+#include "comm/kept_tables.h"
 #include "comm/send.h"
 #include "slice/rows.h"
 
@@ -89,7 +90,9 @@ pending *plan_transfer(call *c, const mps_slice *s, errand task, MPI_Comm comm)
         return NULL;
     const endpoint peer = *peer_in(&c->header, task);
     const int line = c->header.site.line;
-    const plan_key key = key_of(s, dims_to_compare(s), task, line, peer.rank, comm);
+    plan_key key = key_of(s, dims_to_compare(s), task, line, peer.rank, comm);
+    if (is_table(s))
+        key = key_of_table(key, s);
     const bool may_be_kept = !attached_tool.overruns && (calls_are_concurrent || *census_of(key));
     pending *p = may_be_kept ? take_idle_plan(key, s, comm) : NULL;
     if (!p || !still_holds(p, s, task, line))

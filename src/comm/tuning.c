@@ -214,12 +214,30 @@ static bool zen3_shuns_the_fence(const traffic *t)
     return t->stretches < 65536 && t->stretches * (t->stride + roundness_of(t->stride)) < MB(52);
 }
 
+/* A datatype's moves cross the end of a page, unless that falls between two of memcpy's. */
+static bool zen3_gains_by_the_cut(const traffic *t)
+{
+    if (!t->cut || (t->stretch | t->cut) % 32 == 0 || roundness_of(t->stride) < KB(2))
+        return false;
+    return t->stretch <= (t->is_two_way || t->bytes < KB(96) ? 64 : 48);
+}
+
+/* Open MPI takes about as long to start each pass of a datatype's inner loop as to copy two short
+ * stretches. */
+static bool zen3_has_short_passes(const traffic *t)
+{
+    const size_t most = t->is_two_way ? 8 : 4;
+    return t->pass && t->pass <= most && t->pass * t->stretch <= 32 * most;
+}
+
 static bool zen3_packs(const traffic *t)
 {
     if (t->use == TO_READ && zen3_packs_to_send(t))
         return true;
     if (is_listed(t))
         return zen3_packs_listed(t);
+    if (zen3_gains_by_the_cut(t) || zen3_has_short_passes(t))
+        return true;
     if (zen3_shuns_the_fence(t))
         return false;
     return t->is_two_way ? zen3_packs_two_ways(t) : zen3_packs_one_way(t);

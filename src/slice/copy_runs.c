@@ -8,8 +8,6 @@
 
 typedef void stretch_copier(char *to, const char *from, size_t bytes);
 
-enum { PIECES_AHEAD = 16 };
-
 /* What is fetched early, where the pieces lie far apart. */
 typedef enum { NOTHING, PIECES, PIECES_AND_STREAMS } foresight;
 

@@ -4,6 +4,8 @@
 
 #include "slice/copy.h"
 
+enum { PIECES_AHEAD = 16 };
+
 /* Beyond the cache, the processor cannot guess where the next runs lie. */
 ALWAYS_INLINE bool lie_far_apart(const layout *l)
 {

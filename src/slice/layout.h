@@ -42,6 +42,10 @@ typedef struct {
     size_t scale;
     uint64_t fingerprint;       /* of the list that the pieces come from */
     const struct batch *sorted; /* the pieces as sorted_runs.h arranges them, or NULL */
+    struct {
+        const uint32_t *offsets; /* from `lowest`, of stretches that make up the pieces; or NULL */
+        size_t chunk;            /* the length of each */
+    } index;
 } layout;
 
 static inline piece piece_of(const layout *l, size_t index)
@@ -110,6 +114,14 @@ static inline pattern pattern_of_piece(const layout *l, piece rows)
 static inline bool has_solid_pieces(const layout *l)
 {
     return l->pieces && l->pattern.depth == 0 && l->pattern.chunk == l->row_stride;
+}
+
+/* Whether solid pieces are nearly all single rows, as in a list of indices. It goes by their mean.
+ */
+static inline bool has_lone_rows(const layout *l)
+{
+    const size_t n = l->piece_count;
+    return l->bytes >= n * l->row_stride && l->bytes <= (n + n / 32) * l->row_stride;
 }
 
 /* The most stretches of adjacent bytes that a layout can have. It is not empty. */

@@ -56,34 +56,47 @@ COLD static void explain_runs(const mps_slice *s, problem *p)
     say(t, ", selects so much that its size in bytes overflows");
 }
 
-/* Gathers rows into pieces, and joins those that follow each other. */
+/* Gathers rows into pieces. */
 typedef struct {
     mps_range *first, *next;
-    size_t follower;        /* the `lo` of a row that would join the last piece */
-    size_t step;            /* from one row's `lo` to the next one's */
+    size_t last;            /* the `lo` of the last row */
+    size_t step;            /* from one row's `lo` to the next one's, in a piece */
     size_t lowest, highest; /* the `lo` of a row, each */
+    size_t floor;           /* the least `lo` of a row that lies above the last */
     bool ascends;
 } piece_list;
 
-static bool start_list(piece_list *list, size_t room, scratch *memory, problem *p)
+ALWAYS_INLINE bool start_list(piece_list *list, size_t room, scratch *memory, problem *p)
 {
     *list = (piece_list){.step = 1, .lowest = SIZE_MAX, .ascends = true};
     return (list->first = list->next = scratch_take(memory, room, sizeof *list->first, p));
 }
 
 /* Rows whose `lo` are less than `width` apart overlap. */
-static inline void add_rows(piece_list *list, size_t lo, size_t rows, size_t width)
+ALWAYS_INLINE void note_rows(piece_list *list, size_t lo, size_t rows, size_t width)
 {
-    const size_t last = lo + (rows - 1) * list->step;
-    const bool is_first = list->next == list->first;
-    if (lo == list->follower && !is_first)
-        list->next[-1].hi += (ptrdiff_t)rows;
-    else
-        *list->next++ = (mps_range){(ptrdiff_t)lo, (ptrdiff_t)(lo + rows)};
-    list->follower = last + list->step;
-    list->ascends &= is_first || lo >= list->highest + width;
+    list->last = lo + (rows - 1) * list->step;
+    list->ascends &= lo >= list->floor;
+    list->floor = list->last + width;
     list->lowest = lo < list->lowest ? lo : list->lowest;
-    list->highest = last > list->highest ? last : list->highest;
+    list->highest = list->last > list->highest ? list->last : list->highest;
+}
+
+ALWAYS_INLINE void add_piece(piece_list *list, size_t lo, size_t rows, size_t width)
+{
+    *list->next++ = (mps_range){(ptrdiff_t)lo, (ptrdiff_t)(lo + rows)};
+    note_rows(list, lo, rows, width);
+}
+
+/* Joins them to the last piece, if they follow it. */
+ALWAYS_INLINE void add_rows(piece_list *list, size_t lo, size_t rows, size_t width)
+{
+    if (lo != list->last + list->step || list->next == list->first) {
+        add_piece(list, lo, rows, width);
+        return;
+    }
+    list->next[-1].hi += (ptrdiff_t)rows;
+    note_rows(list, lo, rows, width);
 }
 
 /* Completes a layout whose origin, scale and row stride are set. */
@@ -95,13 +108,14 @@ static void adopt_pieces(layout *l, const mps_range *pieces, size_t n, size_t ro
     l->end = l->origin + highest * l->scale + span_of(&l->pattern);
     l->piece_count = n;
     l->sorted = NULL;
+    l->index.offsets = NULL;
     if (n > 1)
         l->pieces = pieces;
     else
         add_loop(&l->pattern, rows, l->row_stride);
 }
 
-static void adopt_list(layout *l, const piece_list *list, size_t rows)
+ALWAYS_INLINE void adopt_list(layout *l, const piece_list *list, size_t rows)
 {
     l->ascends = list->ascends;
     adopt_pieces(l, list->first, (size_t)(list->next - list->first), rows, list->lowest,
@@ -146,32 +160,84 @@ static bool copy_runs(const mps_slice *s, size_t rows, layout *l, scratch *memor
     return true;
 }
 
+/* Pointers are looked at in groups. Joining the odd pair that happen to be a step apart would cost
+ * more in mispredicted branches, here and in the copy, than it saved. */
+enum { GROUP = 16 };
+
+/* Whether `n` rows each lie a step above the last. Nothing is read past one that is null. */
+ALWAYS_INLINE bool are_evenly_spaced(char *const *rows, size_t n, size_t step)
+{
+    uintptr_t expected = (uintptr_t)rows[0];
+    if (!expected || step > (UINTPTR_MAX - expected) / GROUP)
+        return false;
+#pragma GCC unroll 16
+    for (size_t i = 1; i < n; i++)
+        if ((uintptr_t)rows[i] != (expected += step))
+            return false;
+    return true;
+}
+
+/* False if a row is null. */
+ALWAYS_INLINE bool add_group(piece_list *list, char *const *rows, size_t n, size_t offset,
+                             size_t width)
+{
+    if (are_evenly_spaced(rows, n, list->step)) {
+        add_rows(list, (uintptr_t)rows[0] + offset, n, width);
+        return true;
+    }
+#pragma GCC unroll 4
+    for (size_t i = 0; i < n; i++) {
+        if (UNLIKELY(!rows[i]))
+            return false;
+        add_piece(list, (uintptr_t)rows[i] + offset, 1, width);
+    }
+    return true;
+}
+
+COLD static bool refuse_null_row(const mps_slice *s, problem *p)
+{
+    row_walk walk = walk_rows(s);
+    ptrdiff_t row = next_row(&walk);
+    while (((char *const *)s->base)[row])
+        row = next_row(&walk);
+    text *t = begin_problem(p, MPS_KIND_ARGUMENT, MPI_ERR_BUFFER);
+    say(t, "row %td of ", row);
+    say_array(t, s);
+    say(t, ", is a null pointer");
+    return false;
+}
+
+/* The first two rows set the stride, so evenly spaced rows become one piece. */
+static size_t step_of_table(const mps_slice *s, size_t rows, const layout *l)
+{
+    char *const *table = s->base;
+    row_walk walk = walk_rows(s);
+    const uintptr_t first = (uintptr_t)table[next_row(&walk)];
+    const uintptr_t second = first && rows > 1 ? (uintptr_t)table[next_row(&walk)] : 0;
+    return second >= first + span_of(&l->pattern) ? second - first : l->row_stride;
+}
+
 static bool list_table(const mps_slice *s, size_t offset, size_t rows, layout *l, scratch *memory,
                        problem *p)
 {
-    char *const *table = s->base;
-    const size_t row_span = span_of(&l->pattern);
-    row_walk walk = walk_rows(s);
+    const bool has_runs = s->flags & MPS_HAS_RUNS_;
+    const mps_range all = {0, s->length[0]};
+    const mps_range *run = has_runs ? s->runs : &all, *const end =
+                                                          run + (has_runs ? s->run_count : 1);
+    char *const *const table = (char *const *)s->base + s->start[0];
+    const size_t width = span_of(&l->pattern);
     piece_list list;
     if (!start_list(&list, rows, memory, p))
         return false;
-    list.step = l->row_stride;
-    for (size_t i = 0; i < rows; i++) {
-        const ptrdiff_t row = next_row(&walk);
-        if (!table[row]) {
-            text *t = begin_problem(p, MPS_KIND_ARGUMENT, MPI_ERR_BUFFER);
-            say(t, "row %td of ", row);
-            say_array(t, s);
-            say(t, ", is a null pointer");
-            return false;
-        }
-        const uintptr_t start = (uintptr_t)table[row] + offset;
-        /* The first two rows set the stride, so evenly spaced rows become one piece. */
-        if (i == 1 && start >= list.lowest + row_span) {
-            list.step = start - list.lowest;
-            list.follower = start;
-        }
-        add_rows(&list, start, 1, row_span);
+    list.step = step_of_table(s, rows, l);
+    for (; run != end; run++) {
+        char *const *next = table + run->lo;
+        size_t left = (size_t)(run->hi - run->lo);
+        for (; left >= GROUP; left -= GROUP, next += GROUP)
+            if (!add_group(&list, next, GROUP, offset, width))
+                return refuse_null_row(s, p);
+        if (left > 0 && !add_group(&list, next, left, offset, width))
+            return refuse_null_row(s, p);
     }
     l->origin = 0;
     l->scale = 1;

@@ -33,11 +33,35 @@ MPS_INLINE void move_runs(const region *r, char *array, char *flat, size_t size,
     }
 }
 
+MPS_INLINE void move_listed_rows(const region *r, char *array, char *flat, size_t width,
+                                 bool is_packing)
+{
+    const int *starts = r->run_starts;
+    for (int i = 0, n = r->run_count; i < n; i++, flat += width)
+        move(array + (size_t)starts[i] * sizeof(double), flat, width, is_packing);
+}
+
+MPS_INLINE void move_field(const region *r, char *array, char *flat, bool is_packing)
+{
+    const size_t planes = (size_t)r->length[0], rows = (size_t)r->length[1];
+    const size_t row_stride = r->row_stride, plane_stride = r->plane_stride;
+    char *first = array + r->offset;
+    for (size_t i = 0; i < planes; i++)
+        for (size_t j = 0; j < rows; j++)
+            for (size_t k = 0; k < GHOST_DEPTH; k++, flat += sizeof(double))
+                move(first + i * plane_stride + j * row_stride + k * COMPONENTS * sizeof(double),
+                     flat, sizeof(double), is_packing);
+}
+
 MPS_INLINE void move_region(const region *r, char *array, char *flat, region_form form,
                             size_t bytes, bool is_packing)
 {
     if (form == RUNS)
         move_runs(r, array, flat, bytes, is_packing);
+    else if (form == INDEX || form == TABLE)
+        move_listed_rows(r, array, flat, bytes, is_packing);
+    else if (form == FIELD)
+        move_field(r, array, flat, is_packing);
     else
         move_window(r, array, flat, form == BOX ? (size_t)r->length[0] : 1, bytes, is_packing);
 }
@@ -46,7 +70,8 @@ MPS_INLINE void move_region(const region *r, char *array, char *flat, region_for
 #define EACH_WIDTH(X, F) \
     X(F, 1) X(F, 3) X(F, 4) X(F, 8) X(F, 12) X(F, 16) X(F, 24) X(F, 32) X(F, 48) X(F, 64) X(F, 0)
 #define EACH_LOOP(X) \
-    X(RUNS, 1) X(RUNS, 4) X(RUNS, 8) X(RUNS, 16) EACH_WIDTH(X, MATRIX) EACH_WIDTH(X, BOX)
+    X(RUNS, 1) X(RUNS, 4) X(RUNS, 8) X(RUNS, 16) EACH_WIDTH(X, MATRIX) EACH_WIDTH(X, BOX) \
+    X(INDEX, 8) X(INDEX, 24) X(TABLE, 8) X(TABLE, 32) X(FIELD, 8)
 /* clang-format on */
 
 #define DEFINE_LOOPS(form, bytes)                                                                  \

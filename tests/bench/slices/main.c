@@ -63,6 +63,22 @@ static void race_shapes(size_t size, size_t bytes)
         race_each_form("long runs", make_runs(size, n / 64, 64, 1));
 }
 
+static void race_awkward_shapes(size_t bytes)
+{
+    const int n = (int)(bytes / sizeof(double));
+    const int rows = 1 << (int)(log2(n) / 2);
+    race_each_form("index of values", make_listed_rows(INDEX, n, 1, false));
+    race_each_form("index of triples, shuffled", make_listed_rows(INDEX, n / 3, 3, true));
+    race_each_form("table, one column", make_listed_rows(TABLE, n, 1, false));
+    race_each_form("table, four columns, shuffled", make_listed_rows(TABLE, n / 4, 4, true));
+    race_each_form("ghosts, one component", make_field(n / rows / GHOST_DEPTH, rows));
+    race_each_form("ghosts, along an edge", make_window(sizeof(double), (int[]){n / 8, 5, 33},
+                                                        (int[]){0, 1, 1}, (int[]){n / 8, 2, 4}));
+    race_each_form("ghosts, across page ends",
+                   make_window(sizeof(double), (int[]){1, n / 4, 1024}, (int[]){0, 0, 510},
+                               (int[]){1, n / 4, 4}));
+}
+
 /* Only one rank has gaps, so only it chooses a route. */
 static void race_unlike_shapes(size_t bytes)
 {
@@ -135,6 +151,8 @@ static void race_listed_work(void)
     }
     for (size_t bytes = 4096; bytes <= 1 << 20; bytes *= 4)
         race_unlike_shapes(bytes);
+    for (size_t bytes = 256; bytes <= 1 << 20; bytes *= 8)
+        race_awkward_shapes(bytes);
     for (int columns = 1; columns <= 64; columns *= 8)
         race_changing_arrays(columns);
     race_grids();

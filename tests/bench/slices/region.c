@@ -32,33 +32,74 @@ region make_window(size_t element_size, const int extent[3], const int start[3],
     return r;
 }
 
+static region without_runs_yet(region_form form, size_t element_size, int run_count, int slot)
+{
+    return (region){.form = form,
+                    .element_size = element_size,
+                    .element = type_of_size(element_size),
+                    .extent = {run_count * slot, 1, 1},
+                    .run_count = run_count,
+                    .runs = allocate((size_t)run_count * sizeof(mps_range)),
+                    .run_starts = allocate((size_t)run_count * sizeof(int)),
+                    .run_lengths = allocate((size_t)run_count * sizeof(int))};
+}
+
+static void set_run(region *r, int i, int start, int length)
+{
+    r->run_starts[i] = start;
+    r->run_lengths[i] = length;
+    r->runs[i] = (mps_range){start, start + length};
+}
+
 region make_runs(size_t element_size, int run_count, int mean_length, unsigned seed)
 {
     const int slot = 4 * mean_length;
-    region r = {.form = RUNS,
-                .element_size = element_size,
-                .element = type_of_size(element_size),
-                .extent = {run_count * slot, 1, 1},
-                .run_count = run_count,
-                .runs = allocate((size_t)run_count * sizeof(mps_range)),
-                .run_starts = allocate((size_t)run_count * sizeof(int)),
-                .run_lengths = allocate((size_t)run_count * sizeof(int))};
+    region r = without_runs_yet(RUNS, element_size, run_count, slot);
     for (int i = 0; i < run_count; i++) {
         /* Lengths come in pairs about the mean, so that the total is known. */
         const int drawn =
             i + 1 < run_count ? 1 + rand_r(&seed) % (2 * mean_length - 1) : mean_length;
         const int length = i % 2 ? 2 * mean_length - r.run_lengths[i - 1] : drawn;
-        r.run_starts[i] = i * slot + rand_r(&seed) % (2 * mean_length);
-        r.run_lengths[i] = length;
-        r.runs[i] = (mps_range){r.run_starts[i], r.run_starts[i] + length};
+        set_run(&r, i, i * slot + rand_r(&seed) % (2 * mean_length), length);
         r.count += length;
     }
     choose_hand_loops(&r);
     return r;
 }
 
+region make_listed_rows(region_form form, int rows, int width, bool is_shuffled)
+{
+    const int slot = (form == TABLE ? TABLE_COLUMNS : 2 * width) + 4;
+    region r = without_runs_yet(form, sizeof(double), rows, slot);
+    unsigned seed = 1;
+    for (int i = 0; i < rows; i++) {
+        const int place = is_shuffled ? rand_r(&seed) % (i + 1) : i;
+        set_run(&r, i, r.run_starts[place], width);
+        set_run(&r, place, i * slot + rand_r(&seed) % 4, width);
+    }
+    r.count = rows * width;
+    r.width = (size_t)width * sizeof(double);
+    for (int i = 0; i < 2 && form == TABLE; i++)
+        r.tables[i] = allocate((size_t)rows * sizeof(double *));
+    choose_hand_loops(&r);
+    return r;
+}
+
+region make_field(int planes, int rows)
+{
+    region r = make_window(COMPONENTS * sizeof(double), (int[]){planes + 2, rows + 2, 12},
+                           (int[]){1, 1, 1}, (int[]){planes, rows, GHOST_DEPTH});
+    r.form = FIELD;
+    r.element_size = r.width = sizeof(double);
+    r.element = MPI_DOUBLE;
+    choose_hand_loops(&r);
+    return r;
+}
+
 void free_region(region *r)
 {
+    free(r->tables[0]);
+    free(r->tables[1]);
     free(r->runs);
     free(r->run_starts);
     free(r->run_lengths);
@@ -66,7 +107,8 @@ void free_region(region *r)
 
 size_t array_bytes(const region *r)
 {
-    return r->element_size * (size_t)r->extent[0] * (size_t)r->extent[1] * (size_t)r->extent[2];
+    const size_t cell = r->element_size * (r->form == FIELD ? COMPONENTS : 1);
+    return cell * (size_t)r->extent[0] * (size_t)r->extent[1] * (size_t)r->extent[2];
 }
 
 size_t message_bytes(const region *r)
@@ -79,6 +121,11 @@ MPI_Datatype build_type(const region *r)
     MPI_Datatype type;
     if (r->runs)
         MPI_Type_indexed(r->run_count, r->run_lengths, r->run_starts, r->element, &type);
+    else if (r->form == FIELD)
+        MPI_Type_create_subarray(4, (int[]){r->extent[0], r->extent[1], r->extent[2], COMPONENTS},
+                                 (int[]){r->length[0], r->length[1], r->length[2], 1},
+                                 (int[]){r->start[0], r->start[1], r->start[2], 0}, MPI_ORDER_C,
+                                 r->element, &type);
     else
         MPI_Type_create_subarray(3, r->extent, r->length, r->start, MPI_ORDER_C, r->element, &type);
     MPI_Type_commit(&type);

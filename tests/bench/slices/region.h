@@ -8,7 +8,12 @@
 extern "C" {
 #endif
 
-typedef enum { RUNS, MATRIX, BOX } region_form; /* a matrix is a box of one plane */
+/* A matrix is a box of one plane. The forms after the box hold doubles, and are raced from C only:
+ * an index lists runs of one width; a table points to rows of one width; and a field is a box of
+ * cells, of which one component is sent. */
+typedef enum { RUNS, MATRIX, BOX, INDEX, TABLE, FIELD } region_form;
+
+enum { COMPONENTS = 5, GHOST_DEPTH = 2, TABLE_COLUMNS = 24 };
 
 struct region;
 typedef void hand_loop(const struct region *r, char *array, char *flat);
@@ -23,6 +28,7 @@ typedef struct region {
     int run_count;
     mps_range *runs;
     int *run_starts, *run_lengths; /* the same runs, as MPI_Type_indexed takes them */
+    double **tables[2];            /* of a table, for each of the two arrays */
     MPI_Datatype element;
     int count;
     size_t offset, width, row_stride, plane_stride; /* of a window, in bytes */
@@ -34,6 +40,12 @@ region make_window(size_t element_size, const int extent[3], const int start[3],
 
 /* Random runs of 1 to 2 * mean_length - 1 elements, each in a slot of 4 * mean_length. */
 region make_runs(size_t element_size, int run_count, int mean_length, unsigned seed);
+
+/* An index or a table of `rows` stretches at uneven distances, in ascending or random order. */
+region make_listed_rows(region_form form, int rows, int width, bool is_shuffled);
+
+/* The first component of a ghost layer, across the fastest dimension of a padded grid. */
+region make_field(int planes, int rows);
 
 void free_region(region *r);
 

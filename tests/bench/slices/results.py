@@ -67,6 +67,8 @@ class Goal:
 TRIPS = ("blocking", "nonblocking")
 EXCHANGES = ("exchange", "sendrecv")
 
+AWKWARD = ("index", "table", "ghosts")
+
 
 def family_of(race: Race) -> str:
     if race.shape.startswith("unlike"):
@@ -79,10 +81,14 @@ def transfers(
 ) -> Callable[[Race], bool]:
     return lambda race: (
         race.kind in kinds
-        and not race.shape.startswith("changing")
+        and not race.shape.startswith(("changing", *AWKWARD))
         and (race.size >= LARGE) == is_large
         and family in (None, family_of(race))
     )
+
+
+def awkward(names: Tuple[str, ...], is_large: bool) -> Callable[[Race], bool]:
+    return lambda race: race.shape.startswith(names) and (race.size >= LARGE) == is_large
 
 
 def changing(kinds: Sequence[str]) -> Callable[[Race], bool]:
@@ -113,6 +119,10 @@ GOALS = [
     Goal("Fixed runs, round trips", BEST, 1.10, transfers(TRIPS, True, "runs")),
     Goal("Fixed runs, exchanges", BEST, 1.10, transfers(EXCHANGES, True, "runs")),
     Goal("All from 4 KB", BEST, 1.00, transfers(TRIPS + EXCHANGES, True), is_on_the_mean=True),
+    Goal("Index lists", BEST, 1.10, awkward(("index",), True)),
+    Goal("Tables of rows", BEST, 1.10, awkward(("table",), True)),
+    Goal("Thin ghost layers", BEST, 1.10, awkward(("ghosts",), True)),
+    Goal("Those three, under 4 KB", BEST, 1.25, awkward(AWKWARD, False)),
     Goal("Scatters", "best `MPI_Scatterv`", 1.05, of_kind("scatter")),
     Goal("Scatters", "sends by hand", 1.05, of_kind("scatter"), ["point to point"]),
     Goal("Halo exchange", BEST, 1.05, of_kind("halo")),

@@ -182,8 +182,10 @@ static void list_contenders(const transfer *t, transfer_form form, contender *ne
 {
     *next++ = (contender){"slices", step_of_slices(t->regions, form >= EXCHANGE)};
 #ifdef WITH_BOOST
-    *next++ = (contender){"C++ slices", step_of_cxx_slices(t->regions, form >= EXCHANGE)};
-    *next++ = (contender){"Boost.MPI", FORM_OF(boost)};
+    if (t->regions->form <= BOX) {
+        *next++ = (contender){"C++ slices", step_of_cxx_slices(t->regions, form >= EXCHANGE)};
+        *next++ = (contender){"Boost.MPI", FORM_OF(boost)};
+    }
 #endif
     bool are_both_contiguous = t->is_contiguous;
     MPI_Allreduce(MPI_IN_PLACE, &are_both_contiguous, 1, MPI_C_BOOL, MPI_LAND, WORLD);
@@ -230,8 +232,11 @@ void race_transfer(const char *shape, transfer_form form, region *regions, unsig
                   .flat = {allocate(bytes), allocate(bytes)},
                   .cached = build_type(regions)};
     contender contenders[8];
-    for (int i = 0; i < 2; i++)
+    for (int i = 0; i < 2; i++) {
         t.with_spare[i] = build_with_spare(regions, t.arrays[i]);
+        for (int row = 0; regions->form == TABLE && row < regions->run_count; row++)
+            regions->tables[i][row] = (double *)t.arrays[i] + regions->run_starts[row];
+    }
     list_contenders(&t, form, contenders);
     race(&work, memory, contenders, &t);
     MPI_Type_free(&t.cached);

@@ -1,0 +1,209 @@
+#include "slice/copy_loops.h"
+
+#include "slice/copy_runs.h"
+#include "slice/processor.h"
+
+/* The lengths of stretch that have a loop of their own: the most bytes, and the width of the moves.
+ * A stretch as long as the width takes one move; a longer one two or three, which may overlap. */
+/* clang-format off */
+#define EACH_LENGTH(X) \
+    X(1, 1) X(2, 2) X(3, 2) X(4, 4) X(7, 4) X(8, 8) X(15, 8) X(16, 16) \
+    X(32, 16) X(48, 16) X(64, 32) X(128, 64)
+/* clang-format on */
+
+/* A `most` of 0 stands for any length. */
+ALWAYS_INLINE void copy_chunk(char *to, const char *from, size_t chunk, size_t most, size_t width)
+{
+    if (most == width) {
+        memcpy(to, from, most ? most : chunk);
+    } else if (most <= 2 * width) {
+        copy_ends(to, from, chunk, width);
+    } else {
+        memcpy(to, from, width);
+        copy_ends(to + width, from + width, chunk - width, width);
+    }
+}
+
+/* Returns the end of what was moved in `flat`. */
+ALWAYS_INLINE char *move_chunk(char *spread, char *flat, size_t chunk, direction way, size_t most,
+                               size_t width)
+{
+    copy_chunk(way == PACKING ? flat : spread, way == PACKING ? spread : flat, chunk, most, width);
+    return flat + chunk;
+}
+
+ALWAYS_INLINE void copy_row(char *first_to, size_t to_stride, const char *first_from,
+                            size_t from_stride, size_t count, size_t chunk, size_t most,
+                            size_t width, bool looks_ahead)
+{
+    enum { AHEAD = 16 };
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++) {
+        char *const to = first_to + i * to_stride;
+        const char *const from = first_from + i * from_stride;
+        if (looks_ahead)
+            __builtin_prefetch((char *)((uintptr_t)to + AHEAD * to_stride));
+        copy_chunk(to, from, chunk, most, width);
+    }
+}
+
+/* The processor follows the stride of loads, but not that of short stores. */
+ALWAYS_INLINE bool gains_by_looking_ahead(const pattern *p)
+{
+    const loop stores = p->loops[0];
+    if (stores.count < 64 || stores.stride < CACHE_LINE || stores.stride > 1024)
+        return false;
+    return stores.count >= 4096 ||
+           (p->depth > 1 && stores.count * p->loops[1].count >= 4096 && tuned_for == SAPPHIRE);
+}
+
+/* For a regular layout of one or two loops. */
+ALWAYS_INLINE void move_plane(const layout *l, char *flat, direction way, size_t most, size_t width)
+{
+    const size_t chunk = most && most == width ? most : l->pattern.chunk;
+    const loop inner = l->pattern.loops[0];
+    const bool looks_ahead =
+        way == UNPACKING && most > 0 && most <= 16 && gains_by_looking_ahead(&l->pattern);
+    char *spread = l->start;
+    for (size_t rows = l->pattern.depth > 1 ? l->pattern.loops[1].count : 1;;) {
+        if (way == PACKING)
+            copy_row(flat, chunk, spread, inner.stride, inner.count, chunk, most, width, false);
+        else if (UNLIKELY(looks_ahead))
+            copy_row(spread, inner.stride, flat, chunk, inner.count, chunk, most, width, true);
+        else
+            copy_row(spread, inner.stride, flat, chunk, inner.count, chunk, most, width, false);
+        if (--rows == 0)
+            return;
+        spread += l->pattern.loops[1].stride;
+        flat += inner.count * chunk;
+    }
+}
+
+/* A loop that the compiler unrolls starts by working out its remainder, which a few stretches do
+ * not repay. This one tests after each. `inner.count` is 2 or more. */
+ALWAYS_INLINE char *move_pass(char *spread, loop inner, char *flat, size_t chunk, direction way,
+                              size_t most, size_t width)
+{
+    for (size_t left = inner.count;; left -= 4) {
+#pragma GCC unroll 4
+        for (size_t i = 1; i <= 4; i++, spread += inner.stride) {
+            flat = move_chunk(spread, flat, chunk, way, most, width);
+            if (i == left)
+                return flat;
+        }
+    }
+}
+
+/* For a regular layout of two or three loops. */
+ALWAYS_INLINE void move_nest(const layout *l, char *flat, direction way, size_t most, size_t width)
+{
+    const size_t chunk = most && most == width ? most : l->pattern.chunk;
+    const loop inner = l->pattern.loops[0], middle = l->pattern.loops[1];
+    const loop outer = l->pattern.depth > 2 ? l->pattern.loops[2] : (loop){1, 0};
+    char *const start = l->start;
+    for (size_t plane = 0; plane < outer.count; plane++) {
+        char *first = start + plane * outer.stride;
+        if (most <= 16 && inner.count == 2) /* as in a ghost layer two deep */
+            for (size_t row = 0; row < middle.count; row++, first += middle.stride)
+                flat = move_pass(first, (loop){2, inner.stride}, flat, chunk, way, most, width);
+        else
+            for (size_t row = 0; row < middle.count; row++, first += middle.stride)
+                flat = move_pass(first, inner, flat, chunk, way, most, width);
+    }
+}
+
+/* The shortest rows take so few instructions that the processor is far enough ahead by itself. */
+ALWAYS_INLINE bool gains_by_fetching_rows(const layout *l, size_t most)
+{
+    return (most == 0 || most > 16) && lie_far_apart(l);
+}
+
+ALWAYS_INLINE void fetch_row(const char *row, size_t chunk)
+{
+    __builtin_prefetch(row);
+    __builtin_prefetch((const char *)((uintptr_t)row + chunk - 1));
+}
+
+ALWAYS_INLINE char *move_rows(piece rows, size_t stride, char *flat, size_t chunk, direction way,
+                              size_t most, size_t width)
+{
+    if (LIKELY(rows.rows == 1))
+        return move_chunk(rows.start, flat, chunk, way, most, width);
+    for (; rows.rows > 0; rows.rows--, rows.start += stride)
+        flat = move_chunk(rows.start, flat, chunk, way, most, width);
+    return flat;
+}
+
+/* For pieces whose rows are one stretch each. */
+ALWAYS_INLINE void move_listed(const layout *given, char *flat, direction way, size_t most,
+                               size_t width)
+{
+    const size_t chunk = most && most == width ? most : given->pattern.chunk;
+    const layout l = {.pieces = given->pieces, .origin = given->origin, .scale = given->scale};
+    const size_t stride = given->row_stride, n = given->piece_count;
+    size_t i = 0;
+    if (gains_by_fetching_rows(given, most)) {
+        for (; i + PIECES_AHEAD < n; i++) {
+            fetch_row(piece_of(&l, i + PIECES_AHEAD).start, chunk);
+            flat = move_rows(piece_of(&l, i), stride, flat, chunk, way, most, width);
+        }
+    }
+    for (; i < n; i++)
+        flat = move_rows(piece_of(&l, i), stride, flat, chunk, way, most, width);
+}
+
+ALWAYS_INLINE void move_indexed(const layout *l, char *flat, direction way, size_t most,
+                                size_t width)
+{
+    const size_t chunk = most && most == width ? most : l->index.chunk;
+    const uint32_t *row = l->index.offsets, *const end = row + l->bytes / chunk;
+    char *const lowest = (char *)l->lowest;
+    if (gains_by_fetching_rows(l, most)) {
+        for (; end - row > PIECES_AHEAD; row++) {
+            fetch_row(lowest + row[PIECES_AHEAD], chunk);
+            flat = move_chunk(lowest + *row, flat, chunk, way, most, width);
+        }
+    }
+#pragma GCC unroll 2
+    for (; row != end; row++)
+        flat = move_chunk(lowest + *row, flat, chunk, way, most, width);
+}
+
+#define DEFINE_MOVERS(form, most, width)                                                           \
+    static void pack_##form##_##most(const layout *l, char *flat)                                  \
+    {                                                                                              \
+        move_##form(l, flat, PACKING, most, width);                                                \
+    }                                                                                              \
+    static void unpack_##form##_##most(const layout *l, char *flat)                                \
+    {                                                                                              \
+        move_##form(l, flat, UNPACKING, most, width);                                              \
+    }
+
+#define DEFINE_LOOPS(most, width)                                                                  \
+    static void copy_##most(char *to, size_t to_stride, const char *from, size_t from_stride,      \
+                            size_t count, size_t chunk)                                            \
+    {                                                                                              \
+        copy_row(to, to_stride, from, from_stride, count, chunk, most, width, false);              \
+    }                                                                                              \
+    DEFINE_MOVERS(plane, most, width)                                                              \
+    DEFINE_MOVERS(nest, most, width)                                                               \
+    DEFINE_MOVERS(listed, most, width)                                                             \
+    DEFINE_MOVERS(indexed, most, width)
+EACH_LENGTH(DEFINE_LOOPS)
+DEFINE_LOOPS(0, 0)
+
+#define MOVERS(form, most)                                                                         \
+    {                                                                                              \
+        pack_##form##_##most, unpack_##form##_##most                                               \
+    }
+#define LIST_LOOPS(most, width)                                                                    \
+    {copy_##most, MOVERS(plane, most), MOVERS(nest, most), MOVERS(listed, most),                   \
+     MOVERS(indexed, most)},
+
+const copy_loops loops_by_length[] = {EACH_LENGTH(LIST_LOOPS) LIST_LOOPS(0, 0)};
+
+void copy_chunks(char *first_to, size_t to_stride, const char *first_from, size_t from_stride,
+                 size_t count, size_t chunk)
+{
+    loops_for(chunk)->copy(first_to, to_stride, first_from, from_stride, count, chunk);
+}

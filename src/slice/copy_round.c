@@ -1,0 +1,64 @@
+#include "slice/copy_round.h"
+
+#include "slice/processor.h"
+
+size_t cut_at_page_ends(const layout *l)
+{
+    enum { QUARTER_PAGE = 1024, LONGEST_CUT = 128 };
+    const pattern *p = &l->pattern;
+    if (l->pieces || p->depth == 0 || p->depth > 2 || p->loops[0].stride % QUARTER_PAGE != 0)
+        return 0;
+    const size_t head = -(uintptr_t)l->start % QUARTER_PAGE;
+    return head < p->chunk && p->chunk <= LONGEST_CUT ? head : 0;
+}
+
+/* Zen 3 takes up to twice as long over a burst of moves that all fall into a few cache sets as over
+ * the same moves with another store between them. Longer columns wait for memory instead. */
+static bool is_quicker_spaced(const pattern *p)
+{
+    const loop inner = p->loops[0];
+    if (p->chunk <= 16 && inner.count > 256)
+        return inner.count < (inner.stride % 4096 == 0 ? 24576 : 12288);
+    return inner.stride % 1024 == 0 && inner.count > 16 && inner.count <= 4096 &&
+           p->chunk <= CACHE_LINE;
+}
+
+/* Stretches are cut or else spaced. The cut is found anew, since a kept layout gets shifted. */
+ALWAYS_INLINE void move_round(const layout *l, char *flat, direction way)
+{
+    const size_t chunk = l->pattern.chunk, cut = cut_at_page_ends(l);
+    const loop inner = l->pattern.loops[0];
+    const loop outer = l->pattern.depth > 1 ? l->pattern.loops[1] : (loop){1, 0};
+    for (size_t row = 0; row < outer.count; row++) {
+        char *const first = l->start + row * outer.stride;
+        for (size_t i = 0; i < inner.count; i++, flat += chunk) {
+            char *const spread = first + i * inner.stride;
+            char *const to = way == PACKING ? flat : spread;
+            const char *const from = way == PACKING ? spread : flat;
+            if (cut) {
+                copy_stretch(to, from, cut);
+                copy_stretch(to + cut, from + cut, chunk - cut);
+            } else {
+                copy_stretch(to, from, chunk);
+                __attribute__((unused)) const volatile size_t spacer = i;
+            }
+        }
+    }
+}
+
+static void pack_round(const layout *l, char *flat)
+{
+    move_round(l, flat, PACKING);
+}
+
+static void unpack_round(const layout *l, char *flat)
+{
+    move_round(l, flat, UNPACKING);
+}
+
+mover *mover_of_round_stride(const layout *l, direction way)
+{
+    if (tuned_for != ZEN3 || !(cut_at_page_ends(l) || is_quicker_spaced(&l->pattern)))
+        return NULL;
+    return way == PACKING ? pack_round : unpack_round;
+}
