@@ -95,6 +95,26 @@ static void swap_blocks(int step)
     }
 }
 
+static void swap_columns_of(double **out, double **in, int width)
+{
+    assert_ok(mps_sendrecv(mps_cols(MPS_ROW_PTRS(out, SIDE, SIDE), 0, width), 1 - rank, 0,
+                           mps_cols(MPS_ROW_PTRS(in, SIDE, SIDE), 0, width), 1 - rank, 0, WORLD,
+                           MPI_STATUS_IGNORE));
+}
+
+static void swap_tables(int step)
+{
+    static double *out[SIDE], *in[SIDE], *pivoted[SIDE];
+    for (int i = 0; i < SIDE; i++) {
+        out[i] = from[SIDE - 1 - i];
+        in[i] = to[7 * i % SIDE];
+        pivoted[i] = to[i == 1 ? step + 2 : i == step + 2 ? 1 : i];
+    }
+    for (int width = 1; width <= 16; width *= 4)
+        swap_columns_of(out, in, width);
+    swap_columns_of(out, pivoted, 1);
+}
+
 static void step_a_stencil(int step)
 {
     (void)step;
@@ -237,6 +257,11 @@ TEST(nonblocking_blocks_and_runs_cost_nothing)
     assert_steady(swap_blocks);
 }
 
+TEST(tables_of_rows_cost_nothing)
+{
+    assert_steady_for(SIDE / 2, swap_tables);
+}
+
 TEST(grids_and_halos_cost_nothing)
 {
     MPI_Cart_create(WORLD, 2, (int[]){1, 2}, (int[]){1, 1}, false, &ring);
@@ -257,6 +282,7 @@ int main(void)
         cmocka_unit_test(many_large_messages_at_once_cost_nothing),
         cmocka_unit_test(contiguous_blocking_calls_cost_nothing),
         cmocka_unit_test(nonblocking_blocks_and_runs_cost_nothing),
+        cmocka_unit_test(tables_of_rows_cost_nothing),
         cmocka_unit_test(grids_and_halos_cost_nothing),
         cmocka_unit_test(an_alltoall_of_changing_runs_costs_nothing),
         cmocka_unit_test(a_cycle_of_lists_that_outweighs_the_kept_plans_settles),

@@ -96,6 +96,13 @@ TEST(a_modest_block_is_packed_only_by_its_sender_on_zen3)
     }
 }
 
+static void assert_sender_makes(int datatypes, mps_slice s)
+{
+    const int made = datatypes_made_to_pass(s);
+    if (rank == 0) /* a receiver that unpacks makes one for its guard */
+        assert_int_equal(made, datatypes);
+}
+
 TEST(a_long_column_sent_on_zen3_is_packed_unless_its_stride_is_round)
 {
     enum { HEIGHT = 8200 };
@@ -103,9 +110,7 @@ TEST(a_long_column_sent_on_zen3_is_packed_unless_its_stride_is_round)
     if (!is_tuned_for("zen3"))
         return;
     assert_int_equal(datatypes_made_to_pass(mps_cols(MPS_ARRAY(even), 0, 1)), 1);
-    const int made = datatypes_made_to_pass(mps_cols(MPS_ARRAY(odd), 0, 1));
-    if (rank == 0) /* the receiver makes one for its guard */
-        assert_int_equal(made, 0);
+    assert_sender_makes(0, mps_cols(MPS_ARRAY(odd), 0, 1));
 }
 
 TEST(a_large_posted_exchange_on_zen3_packs_a_thin_block_only_to_send_it)
@@ -173,6 +178,24 @@ TEST(a_dense_thin_block_swapped_on_zen3_takes_a_datatype_from_two_megabytes)
         if (i > 0)
             assert_int_equal(spy.commits - commits, heights[i] == 70000);
     }
+}
+
+TEST(a_thin_block_is_packed_on_zen3_if_pages_end_inside_its_rows)
+{
+    static _Alignas(4096) double cells[301][1024];
+    if (!is_tuned_for("zen3"))
+        return;
+    assert_sender_makes(0, mps_cols(MPS_ARRAY(cells), 510, 514));
+    assert_sender_makes(1, mps_cols(MPS_ARRAY(cells), 508, 512));
+}
+
+TEST(a_box_is_packed_on_zen3_if_its_planes_have_few_short_rows)
+{
+    static double cells[1001][9][7];
+    if (!is_tuned_for("zen3"))
+        return;
+    assert_sender_makes(0, mps_dim(mps_cols(MPS_ARRAY(cells), 0, 2), 2, 0, 4));
+    assert_sender_makes(1, mps_dim(mps_cols(MPS_ARRAY(cells), 0, 8), 2, 0, 4));
 }
 
 /* Only a kept plan has its runs sorted, and only its receive is restarted. */
@@ -304,6 +327,8 @@ int main(void)
         cmocka_unit_test(a_column_a_page_apart_is_packed_on_zen3_once_it_is_long),
         cmocka_unit_test(a_narrow_column_sent_on_zen3_takes_a_datatype_once_it_outgrows_the_cache),
         cmocka_unit_test(a_dense_thin_block_swapped_on_zen3_takes_a_datatype_from_two_megabytes),
+        cmocka_unit_test(a_thin_block_is_packed_on_zen3_if_pages_end_inside_its_rows),
+        cmocka_unit_test(a_box_is_packed_on_zen3_if_its_planes_have_few_short_rows),
         cmocka_unit_test(two_megabytes_of_short_runs_keep_their_plan_on_zen3),
         cmocka_unit_test(lines_whose_lists_outweigh_the_cache_leave_it_to_those_that_fit),
         cmocka_unit_test(an_evicted_plan_displaces_only_one_that_lay_idle_all_the_while),

@@ -1,0 +1,109 @@
+/* Each form of slice has a copy loop for each length of stretch. 1 rank. */
+#include "mpi_suite.h"
+#include "selection.h"
+#include "specimen.h"
+
+enum { PAGE = 4096 };
+
+static const int widths[] = {1, 2, 3, 4, 5, 7, 8, 9, 15, 16, 17, 32, 33, 48, 49, 64, 65, 128, 129};
+static _Alignas(PAGE) unsigned char memory[128 * PAGE];
+static selection chosen;
+
+static void start_selection(size_t bytes)
+{
+    assert_true(bytes <= sizeof memory);
+    chosen.memory = memory;
+    chosen.bytes = bytes;
+    chosen.count = 0;
+}
+
+static void check_nest(int planes, int cells, int width)
+{
+    enum { ROWS = 3 };
+    unsigned char(*grid)[ROWS + 1][cells + 1][width + 2] = (void *)memory;
+    start_selection((size_t)planes * sizeof *grid);
+    for (int i = 0; i < planes; i++)
+        for (int j = 0; j < ROWS; j++)
+            for (int k = 0; k < cells; k++)
+                select_bytes(&chosen, &grid[i][j + 1][k][1], (size_t)width);
+    const mps_slice rows = mps_cols(MPS_PTR(grid, planes), 1, ROWS + 1);
+    assert_travels_repeatedly(mps_dim(mps_dim(rows, 2, 0, cells), 3, 1, width + 1), &chosen);
+}
+
+TEST(nests_of_two_and_three_loops_arrive_whatever_the_innermost_counts)
+{
+    for (size_t w = 0; w < LENGTH(widths); w++)
+        for (int cells = 2; cells <= 9; cells++)
+            for (int planes = 1; planes <= 2; planes++)
+                check_nest(planes, cells, widths[w]);
+}
+
+/* The window slides over the end of a page, and its kept plan with it. */
+static void check_page_end(int planes, int width)
+{
+    enum { ROWS = 6 };
+    unsigned char(*grid)[ROWS + 1][2 * PAGE] = (void *)memory;
+    for (int before = 1; before <= width + 1; before++) {
+        start_selection((size_t)planes * sizeof *grid);
+        for (int i = 0; i < planes; i++)
+            for (int j = 0; j < ROWS; j++)
+                select_bytes(&chosen, &grid[i][j][PAGE - before], (size_t)width);
+        const mps_slice rows = mps_cols(MPS_PTR(grid, planes), 0, ROWS);
+        assert_travels(mps_dim(rows, 2, PAGE - before, PAGE - before + width), &chosen);
+    }
+}
+
+TEST(stretches_arrive_wherever_a_page_ends_in_them)
+{
+    for (size_t w = 0; w < LENGTH(widths); w++)
+        for (int planes = 1; planes <= 2; planes++)
+            check_page_end(planes, widths[w]);
+}
+
+typedef enum { SINGLE_ROWS, A_FEW_OTHERS, TRIPLES, TRIPLES_BUT_ONE, LISTS } list_kind;
+enum { RUNS = 70 };
+
+static ptrdiff_t length_of_run(list_kind kind, int i)
+{
+    if (kind == A_FEW_OTHERS && i % 23 >= 21)
+        return i % 23 == 21 ? 0 : 2;
+    if (kind == TRIPLES_BUT_ONE && i == RUNS - 1)
+        return 2;
+    return kind >= TRIPLES ? 3 : 1;
+}
+
+/* Rows are fetched ahead in a list that spans much memory. */
+static void check_list(list_kind kind, int width, int gap, bool is_sparse)
+{
+    const int columns = width + gap;
+    const ptrdiff_t slot = is_sparse ? (ptrdiff_t)sizeof memory / RUNS / columns : 6;
+    mps_range runs[RUNS];
+    dice d = {(uint64_t)width};
+    start_selection((size_t)(RUNS * slot * columns));
+    for (int i = 0; i < RUNS; i++) {
+        const ptrdiff_t lo = (width % 2 ? RUNS - 1 - i : i) * slot + (ptrdiff_t)roll(&d, 3);
+        runs[i] = (mps_range){lo, lo + length_of_run(kind, i)};
+        for (ptrdiff_t row = lo; row < runs[i].hi; row++)
+            select_bytes(&chosen, &memory[row * columns + gap], (size_t)width);
+    }
+    const mps_slice rows = mps_runs(MPS_PTR(&memory[0], RUNS * slot, columns), runs, RUNS);
+    assert_travels_repeatedly(mps_cols(rows, gap, columns), &chosen);
+}
+
+TEST(lists_of_like_rows_arrive_before_and_after_they_are_indexed)
+{
+    for (size_t w = 0; w < LENGTH(widths); w++)
+        for (list_kind kind = SINGLE_ROWS; kind < LISTS; kind++)
+            for (int form = 0; form < 4; form++)
+                check_list(kind, widths[w], form % 2, form / 2);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(lists_of_like_rows_arrive_before_and_after_they_are_indexed),
+        cmocka_unit_test(nests_of_two_and_three_loops_arrive_whatever_the_innermost_counts),
+        cmocka_unit_test(stretches_arrive_wherever_a_page_ends_in_them),
+    };
+    return run_suite(tests, LENGTH(tests), MPI_THREAD_SINGLE);
+}

@@ -1,0 +1,194 @@
+/* Tables of row pointers: how they are read, and that a kept plan follows them. 1 rank. */
+#include "mpi_suite.h"
+#include "selection.h"
+#include "specimen.h"
+#include "spy.h"
+
+#include <stdio.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum { ROWS = 50, COLUMNS = 24, WARM_UP = 5 };
+
+static unsigned char memory[4 * ROWS][COLUMNS];
+static selection chosen = {memory[0], sizeof memory, 0, {0}};
+
+static void space_rows(unsigned char **table, int step)
+{
+    for (ptrdiff_t i = 0; i < ROWS; i++)
+        table[i] = memory[i * step];
+}
+
+static void swap_rows(unsigned char **table, size_t a, size_t b)
+{
+    unsigned char *const held = table[a];
+    table[a] = table[b];
+    table[b] = held;
+}
+
+static mps_slice select_block(unsigned char **table, int row, int rows, int column, int columns)
+{
+    chosen.count = 0;
+    for (int i = row; i < row + rows; i++)
+        select_bytes(&chosen, table[i] + column, (size_t)columns);
+    return mps_block(MPS_ROW_PTRS(table, ROWS, COLUMNS), row, row + rows, column, column + columns);
+}
+
+#ifdef OPEN_MPI
+TEST(a_table_keeps_its_plan_unless_its_rows_keep_changing)
+{
+    enum { STEPS = 100 };
+    unsigned char *table[ROWS], *twin[ROWS];
+    space_rows(table, 2);
+    swap_rows(table, 3, 40);
+    memcpy(twin, table, sizeof twin);
+    assert_travels_repeatedly(select_block(table, 0, ROWS, 1, 2), &chosen);
+    assert_true(assert_travels(select_block(twin, 0, ROWS, 1, 2), &chosen));
+    int restarts = 0;
+    for (size_t step = 0; step < STEPS; step++) {
+        swap_rows(table, 1, 2 + step % (ROWS - 2));
+        restarts += assert_travels(select_block(table, 0, ROWS, 1, 2), &chosen);
+    }
+    assert_in_range(restarts, 0, STEPS / 10);
+}
+
+/* Otherwise each call would search it for overlaps again. */
+TEST(a_large_list_that_does_not_ascend_keeps_its_plan)
+{
+    enum { RUNS = 1500, RUN = 80 };
+    static char spread[2 * RUNS * RUN], flat[RUNS * RUN];
+    static mps_range runs[RUNS];
+    if (!is_tuned_for("zen4")) /* which packs such runs */
+        return;
+    for (ptrdiff_t i = 0; i < RUNS; i++)
+        runs[RUNS - 1 - i] = (mps_range){2 * i * RUN, (2 * i + 1) * RUN};
+    for (int step = 0; step < WARM_UP; step++) {
+        mps_request request;
+        flat[0] = (char)(step + 1);
+        assert_ok(mps_irecv(mps_runs(MPS_ARRAY(spread), runs, RUNS), rank, 0, WORLD, &request));
+        if (step == WARM_UP - 1)
+            assert_string_equal(spy.last, "MPI_Start");
+        MPI_Send(flat, sizeof flat, MPI_CHAR, rank, 0, WORLD);
+        assert_ok(mps_wait(&request, MPI_STATUS_IGNORE));
+        assert_int_equal(spread[runs[0].lo], step + 1);
+    }
+}
+#endif
+
+TEST(a_table_may_be_uneven_at_any_row)
+{
+    unsigned char *table[ROWS];
+    for (int odd = 0; odd < ROWS; odd++) {
+        for (int step = 1; step <= 2; step++) {
+            space_rows(table, step);
+            for (int i = odd; i < ROWS; i++)
+                table[i] += 5;
+            assert_travels(select_block(table, 0, ROWS, 0, COLUMNS), &chosen);
+            table[odd] = memory[3L * ROWS];
+            assert_travels(select_block(table, 0, ROWS, 3, 8), &chosen);
+        }
+    }
+}
+
+/* Each has its own first row, so that one's pause does not keep the next from being kept. */
+TEST(a_kept_plan_sees_any_row_change)
+{
+    unsigned char *table[ROWS];
+    for (int changed = 0; changed < ROWS; changed++) {
+        space_rows(table, 1 + changed % 2);
+        for (int i = 0; i < ROWS; i++)
+            table[i] += changed;
+        const int columns = changed % 4 < 2 ? COLUMNS : 4;
+        assert_travels_repeatedly(select_block(table, 0, ROWS, 0, columns), &chosen);
+        table[changed] = memory[3L * ROWS];
+        assert_travels(select_block(table, 0, ROWS, 0, columns), &chosen);
+    }
+}
+
+/* So many windows share the buckets that plans are found in. */
+TEST(a_window_may_slide_over_a_table_and_its_copy)
+{
+    unsigned char *tables[2][ROWS];
+    dice d = {1};
+    space_rows(tables[0], 3);
+    swap_rows(tables[0], 2, 5);
+    memcpy(tables[1], tables[0], sizeof tables[1]);
+    for (int step = 0; step < 30000; step++) {
+        const int row = (int)roll(&d, 3), column = (int)roll(&d, COLUMNS - 2);
+        const int rows = 2 + step / 1000;
+        assert_travels(select_block(tables[step % 2], row, rows, column, 2), &chosen);
+    }
+}
+
+static int receive_nothing(mps_slice s)
+{
+    return mps_recv(s, MPI_PROC_NULL, 0, WORLD, MPI_STATUS_IGNORE);
+}
+
+static void warm_up(mps_slice s)
+{
+    for (int i = 0; i < WARM_UP; i++)
+        assert_ok(receive_nothing(s));
+}
+
+TEST(a_row_that_becomes_null_or_the_same_as_another_is_refused)
+{
+    unsigned char *table[ROWS];
+    char words[40];
+    for (int bad = 0; bad < 2 * ROWS; bad++) {
+        const int row = bad / 2;
+        const mps_slice s = mps_cols(MPS_ROW_PTRS(table, ROWS, COLUMNS), 0, 1 + bad % COLUMNS);
+        space_rows(table, 1 + bad / COLUMNS % 3);
+        warm_up(s);
+        table[row] = bad % 2 ? table[(row + 17) % ROWS] : NULL;
+        snprintf(words, sizeof words, bad % 2 ? "its rows overlap" : "row %d of", row);
+        assert_refused(receive_nothing(s), MPI_ERR_BUFFER, words);
+    }
+}
+
+TEST(a_table_shorter_than_claimed_is_refused_however_like_a_sound_one)
+{
+    unsigned char *table[ROWS];
+    const ptrdiff_t extents[] = {ROWS, 1};
+    space_rows(table, 1);
+    for (size_t room = sizeof table; room >= sizeof table - 1; room--) {
+        const mps_slice s = mps_describe(table, "table", MPS_UNSIGNED_CHAR, 1,
+                                         MPS_ROW_TABLE | MPS_CLAIMED, 2, extents, room);
+        for (int i = 0; i < 3000 && room == sizeof table; i++) /* until it is surely kept */
+            assert_ok(receive_nothing(s));
+        if (room < sizeof table)
+            assert_refused(receive_nothing(s), MPI_ERR_BUFFER, "table of row pointers");
+    }
+}
+
+TEST(a_table_that_ends_in_null_is_read_no_further)
+{
+    const size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    char *pages = mmap(NULL, 2 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    assert_ok(mprotect(pages + page, page, PROT_NONE));
+    for (int rows = 0; rows < 20; rows++) {
+        unsigned char **table = (unsigned char **)(pages + page) - (rows + 1);
+        for (int i = 0; i < rows; i++)
+            table[i] = memory[i];
+        assert_refused(receive_nothing(MPS_ROW_PTRS(table, ROWS, COLUMNS)), MPI_ERR_BUFFER,
+                       "is a null pointer");
+    }
+    munmap(pages, 2 * page);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+#ifdef OPEN_MPI
+        cmocka_unit_test(a_table_keeps_its_plan_unless_its_rows_keep_changing),
+        cmocka_unit_test(a_large_list_that_does_not_ascend_keeps_its_plan),
+#endif
+        cmocka_unit_test(a_kept_plan_sees_any_row_change),
+        cmocka_unit_test(a_row_that_becomes_null_or_the_same_as_another_is_refused),
+        cmocka_unit_test(a_table_shorter_than_claimed_is_refused_however_like_a_sound_one),
+        cmocka_unit_test(a_table_may_be_uneven_at_any_row),
+        cmocka_unit_test(a_window_may_slide_over_a_table_and_its_copy),
+        cmocka_unit_test(a_table_that_ends_in_null_is_read_no_further),
+    };
+    return run_suite(tests, LENGTH(tests), MPI_THREAD_SINGLE);
+}
