@@ -182,7 +182,8 @@ pending *take_idle_plan(plan_key key, const mps_slice *s, MPI_Comm comm)
     pending *p = NULL;
     lock_caches();
     for (pending **link = bucket_of(key); *link; link = &(*link)->next)
-        if ((p = take_if_alike(link, key, s, MPS_MAX_DIMS, comm)))
+        if ((*link)->kept.key.digest == key.digest &&
+            (p = take_if_alike(link, key, s, MPS_MAX_DIMS, comm)))
             break;
     unlock_caches();
     return p;

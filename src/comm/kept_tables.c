@@ -13,11 +13,6 @@ static char *const *selected_rows(const mps_slice *s)
     return (char *const *)s->base + s->start[0];
 }
 
-static size_t bytes_of_rows(const mps_slice *s)
-{
-    return (size_t)s->length[0] * sizeof(char *);
-}
-
 /* Whether the checker, too, would get as far as reading the first selected pointer. */
 static bool has_first_row(const mps_slice *s)
 {
@@ -54,26 +49,44 @@ bool is_table_keepable(plan_key key, const mps_slice *s)
 
 bool remember_table(call *c, pending *p, const mps_slice *s)
 {
-    kept_table *table = take(c, 1, sizeof *table + bytes_of_rows(s));
+    const size_t bytes = (size_t)s->length[0] * sizeof(char *);
+    kept_table *table = take(c, 1, sizeof *table + bytes);
     if (!table)
         return false;
     table->start = p->plan.layout.start;
     memcpy(table->window, s->start, sizeof table->window);
-    memcpy(table->rows, selected_rows(s), bytes_of_rows(s));
+    memcpy(table->rows, selected_rows(s), bytes);
     p->kept.table = table;
     return true;
+}
+
+/* Not memcmp, which may read past a null row where the checker would have stopped. */
+static bool has_same_rows(const mps_slice *s, const kept_table *table)
+{
+    char *const *rows = selected_rows(s);
+    const ptrdiff_t n = s->length[0];
+#pragma GCC unroll 8
+    for (ptrdiff_t i = 0; i < n; i++)
+        if (UNLIKELY(rows[i] != table->rows[i]))
+            return false;
+    return true;
+}
+
+/* Taking a plan shifts it by the slice's base, which for a table says nothing of the rows. */
+static void shift_back(receive *plan, char *start)
+{
+    shift_layout(&plan->layout, (uintptr_t)start - (uintptr_t)plan->layout.start);
+    if (!plan->wire.is_staged)
+        plan->wire.buffer = start;
 }
 
 bool confirm_table(pending *p, const mps_slice *s)
 {
     enum { PAUSE_IN_CALLS = 256 };
     const kept_table *table = p->kept.table;
-    layout *l = &p->plan.layout;
-    shift_layout(l, (uintptr_t)table->start - (uintptr_t)l->start);
-    if (!p->plan.wire.is_staged)
-        p->plan.wire.buffer = l->start;
+    shift_back(&p->plan, table->start);
     if (memcmp(&s->start[1], &table->window[1], sizeof s->start - sizeof *s->start) == 0 &&
-        memcmp(selected_rows(s), table->rows, bytes_of_rows(s)) == 0)
+        has_same_rows(s, table))
         return true;
     atomic_store_explicit(pause_of(p->kept.key), tick(0) + PAUSE_IN_CALLS, memory_order_relaxed);
     return false;

@@ -28,7 +28,7 @@ typedef struct {
  * have `pieces`, and their pattern is that of one row. Pieces are kept as ranges, so that a
  * caller's own list of runs can serve; some may be empty, but not the first or the last. */
 typedef struct {
-    const mps_slice *slice; /* for messages */
+    const mps_slice *slice; /* as it was given */
     element_type element;
     size_t count, bytes;
     char *start;

@@ -95,10 +95,10 @@ static void swap_blocks(int step)
     }
 }
 
-static void swap_columns_of(double **out, double **in, int width)
+static void swap_columns_of(double **out, double **in, int rows, int width)
 {
-    assert_ok(mps_sendrecv(mps_cols(MPS_ROW_PTRS(out, SIDE, SIDE), 0, width), 1 - rank, 0,
-                           mps_cols(MPS_ROW_PTRS(in, SIDE, SIDE), 0, width), 1 - rank, 0, WORLD,
+    assert_ok(mps_sendrecv(mps_cols(MPS_ROW_PTRS(out, rows, SIDE), 0, width), 1 - rank, 0,
+                           mps_cols(MPS_ROW_PTRS(in, rows, SIDE), 0, width), 1 - rank, 0, WORLD,
                            MPI_STATUS_IGNORE));
 }
 
@@ -111,8 +111,8 @@ static void swap_tables(int step)
         pivoted[i] = to[i == 1 ? step + 2 : i == step + 2 ? 1 : i];
     }
     for (int width = 1; width <= 16; width *= 4)
-        swap_columns_of(out, in, width);
-    swap_columns_of(out, pivoted, 1);
+        swap_columns_of(out, in, SIDE / 2, width);
+    swap_columns_of(out, pivoted, SIDE, 1);
 }
 
 static void step_a_stencil(int step)

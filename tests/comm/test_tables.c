@@ -154,24 +154,27 @@ TEST(a_table_shorter_than_claimed_is_refused_however_like_a_sound_one)
     for (size_t room = sizeof table; room >= sizeof table - 1; room--) {
         const mps_slice s = mps_describe(table, "table", MPS_UNSIGNED_CHAR, 1,
                                          MPS_ROW_TABLE | MPS_CLAIMED, 2, extents, room);
-        for (int i = 0; i < 3000 && room == sizeof table; i++) /* until it is surely kept */
-            assert_ok(receive_nothing(s));
-        if (room < sizeof table)
+        if (room == sizeof table)
+            warm_up(s);
+        else
             assert_refused(receive_nothing(s), MPI_ERR_BUFFER, "table of row pointers");
     }
 }
 
 TEST(a_table_that_ends_in_null_is_read_no_further)
 {
+    unsigned char *whole[ROWS];
     const size_t page = (size_t)sysconf(_SC_PAGESIZE);
     char *pages = mmap(NULL, 2 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     assert_ok(mprotect(pages + page, page, PROT_NONE));
     for (int rows = 0; rows < 20; rows++) {
         unsigned char **table = (unsigned char **)(pages + page) - (rows + 1);
+        space_rows(whole, 1);
+        warm_up(mps_cols(MPS_ROW_PTRS(whole, ROWS, COLUMNS), 0, 1 + rows));
         for (int i = 0; i < rows; i++)
             table[i] = memory[i];
-        assert_refused(receive_nothing(MPS_ROW_PTRS(table, ROWS, COLUMNS)), MPI_ERR_BUFFER,
-                       "is a null pointer");
+        assert_refused(receive_nothing(mps_cols(MPS_ROW_PTRS(table, ROWS, COLUMNS), 0, 1 + rows)),
+                       MPI_ERR_BUFFER, "is a null pointer");
     }
     munmap(pages, 2 * page);
 }
@@ -186,9 +189,9 @@ int main(void)
         cmocka_unit_test(a_kept_plan_sees_any_row_change),
         cmocka_unit_test(a_row_that_becomes_null_or_the_same_as_another_is_refused),
         cmocka_unit_test(a_table_shorter_than_claimed_is_refused_however_like_a_sound_one),
+        cmocka_unit_test(a_table_that_ends_in_null_is_read_no_further),
         cmocka_unit_test(a_table_may_be_uneven_at_any_row),
         cmocka_unit_test(a_window_may_slide_over_a_table_and_its_copy),
-        cmocka_unit_test(a_table_that_ends_in_null_is_read_no_further),
     };
     return run_suite(tests, LENGTH(tests), MPI_THREAD_SINGLE);
 }
