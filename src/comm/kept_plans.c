@@ -16,6 +16,7 @@ enum { MOST_KEPT_BYTES = 128 << 20, BYTES_OF_A_RUN = 96 };
 struct kept_plans kept_plans;
 static pending *all_kept[MOST_KEPT_PLANS];
 static size_t kept_bytes, hand;
+static uint64_t ever_kept;
 
 enum { LONGEST_STREAK = 3, LINE_BITS = 8 };
 
@@ -164,6 +165,7 @@ static bool start_keeping(pending *p, plan_key key, uint64_t since)
         p->home = bucket_of(key);
         ++*census_of(key);
         p->kept.last_use = tick(0);
+        p->kept.serial = ++ever_kept;
     }
     unlock_caches();
     empty_all(dropped);

@@ -48,6 +48,7 @@ void empty_slot(pending *slot)
     if (UNLIKELY(slot->is_persistent) && slot->raw != MPI_REQUEST_NULL)
         MPI_Request_free(&slot->raw);
     slot->is_persistent = false;
+    slot->kept.serial = slot->kept.apart_from.serial = 0;
     release_holdings(&slot->held);
     slot->home = &request_table.unused;
     return_slot(slot);

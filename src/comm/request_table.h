@@ -29,6 +29,11 @@ typedef struct {
     const abridged_run *abridged;   /* its list of runs, or NULL */
     const struct kept_table *table; /* if the slice is a table of rows */
     struct pending **place;         /* its place among the kept plans, or NULL */
+    uint64_t serial; /* no other plan has had it; 0 in a slot that has not been kept */
+    struct {
+        uint64_t serial;
+        uintptr_t distance;
+    } apart_from; /* the send that this receive was last found not to overlap, and where it lay */
 } plan_record;
 
 enum { SLOT_AREA = 1280 }; /* enough to guard a receive of 512 bytes */

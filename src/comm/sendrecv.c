@@ -3,11 +3,32 @@
 
 #include <mpislice/point_to_point.h>
 
-NEVER_INLINE static bool check_apart(call *c, const layout *out, const layout *in)
+static inline uintptr_t distance_between(const pending *sent, const pending *received)
 {
-    const buffer_use uses[] = {{out, false, "out", -1}, {in, true, "in", -1}};
-    return c->header.dest.rank == MPI_PROC_NULL || c->header.source.rank == MPI_PROC_NULL ||
-           check_no_conflict(uses, 2, &c->held.memory, &c->problem);
+    return sent->plan.layout.lowest - received->plan.layout.lowest;
+}
+
+NEVER_INLINE static bool check_apart(call *c, const pending *sent, pending *received)
+{
+    const buffer_use uses[] = {{&sent->plan.layout, false, "out", -1},
+                               {&received->plan.layout, true, "in", -1}};
+    if (c->header.dest.rank == MPI_PROC_NULL || c->header.source.rank == MPI_PROC_NULL)
+        return true;
+    if (!check_no_conflict(uses, 2, &c->held.memory, &c->problem))
+        return false;
+    if (received->kept.serial) {
+        received->kept.apart_from.serial = sent->kept.serial;
+        received->kept.apart_from.distance = distance_between(sent, received);
+    }
+    return true;
+}
+
+/* Kept layouts change only by being shifted, so two that lie as they did before are still apart. */
+ALWAYS_INLINE bool are_known_apart(const pending *sent, const pending *received)
+{
+    return !hulls_meet(&sent->plan.layout, &received->plan.layout) ||
+           (sent->kept.serial && sent->kept.serial == received->kept.apart_from.serial &&
+            distance_between(sent, received) == received->kept.apart_from.distance);
 }
 
 ALWAYS_INLINE bool restart_and_wait(call *c, pending *p, MPI_Status *status)
@@ -81,8 +102,8 @@ int mps_sendrecv_at(mps_site site, const mps_slice *out, int dest, int out_tag, 
               prepare(&c, in, RECEIVES | IN_A_PAIR, from, comm, &received);
     if (ok && sends_rows && UNLIKELY(!lies_outside(&rows, &received->plan.layout)))
         ok = (sent = plan_transfer(&c, out, SENDS | IN_A_PAIR, comm));
-    if (ok && sent && hulls_meet(&sent->plan.layout, &received->plan.layout))
-        ok = check_apart(&c, &sent->plan.layout, &received->plan.layout);
+    if (ok && sent && !are_known_apart(sent, received))
+        ok = check_apart(&c, sent, received);
     if (LIKELY(ok)) {
         wire of_rows;
         if (!sent)

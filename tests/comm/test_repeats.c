@@ -388,6 +388,24 @@ TEST(sendrecv_refuses_slices_that_have_come_to_overlap)
     }
 }
 
+/* The lists have the same first and last runs, so only what lies between tells them apart. */
+TEST(sendrecv_does_not_take_other_interleaved_slices_for_those_it_found_apart)
+{
+    static const mps_range low[] = {{0, 1}, {4, 5}, {12, 13}}, high[] = {{0, 1}, {6, 7}, {12, 13}};
+    static int cells[20];
+    const mps_slice all = MPS_ARRAY(cells), rest = mps_rows(all, 2, 18);
+    const mps_slice out = mps_runs(mps_rows(all, 0, 16), low, 3), in = mps_runs(rest, low, 3);
+    const mps_slice other_out = mps_runs(mps_rows(all, 0, 16), high, 3);
+    const mps_slice shifted_in = mps_runs(mps_rows(all, 4, 20), low, 3);
+    for (int i = 0; i < WARM_UP; i++) {
+        warm_up(BY_SENDRECV, out, in, WORLD);
+        assert_refused(pass_on(BY_SENDRECV, other_out, in, 0, WORLD), MPI_ERR_BUFFER,
+                       "element [6]");
+    }
+    warm_up(BY_SENDRECV, out, in, WORLD);
+    assert_refused(pass_on(BY_SENDRECV, out, shifted_in, 0, WORLD), MPI_ERR_BUFFER, "element [4]");
+}
+
 TEST(a_sendrecv_whose_send_fails_leaves_the_incoming_message)
 {
     int out[1][2] = {{0}}, in[2], is_there;
@@ -614,6 +632,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(waitany_reports_each_repeated_receive_that_fails),
         cmocka_unit_test(a_repeated_receive_may_be_cancelled_abandoned_short_or_from_anyone),
         cmocka_unit_test(sendrecv_refuses_slices_that_have_come_to_overlap),
+        cmocka_unit_test(sendrecv_does_not_take_other_interleaved_slices_for_those_it_found_apart),
         cmocka_unit_test(a_sendrecv_whose_send_fails_leaves_the_incoming_message),
 #ifdef OPEN_MPI
         cmocka_unit_test(a_sendrecv_whose_send_is_lost_leaves_no_receive_posted),
