@@ -72,16 +72,17 @@ TEST(a_block_of_a_megabyte_is_packed_only_in_sendrecv_on_zen4)
 }
 
 /* Only a staged receive is restarted. */
-TEST(a_modest_block_is_packed_only_by_its_sender_on_zen3)
+TEST(a_modest_block_is_packed_only_by_its_sender_on_zen3_and_zen5)
 {
-    enum { ROWS = 131, WIDTH = 7 };
-    static double cells[ROWS][WIDTH + 20];
-    if (!is_tuned_for("zen3"))
+    enum { ROWS = 131 };
+    static double cells[ROWS][227];
+    if (!is_tuned_for("zen3") && !is_tuned_for("zen5"))
         return;
+    const int width = is_tuned_for("zen3") ? 7 : 200;
     for (int step = 0; step < 2 * REPEATS; step++) {
-        for (int i = 0; i < ROWS * WIDTH && rank == 0; i++)
-            cells[i / WIDTH][i % WIDTH] = i + step;
-        const mps_slice s = mps_cols(MPS_ARRAY(cells), 0, WIDTH);
+        for (int i = 0; i < ROWS * width && rank == 0; i++)
+            cells[i / width][i % width] = i + step;
+        const mps_slice s = mps_cols(MPS_ARRAY(cells), 0, width);
         const int commits = spy.commits;
         mps_request request;
         assert_ok(rank == 0 ? mps_isend(s, 1, 0, WORLD, &request)
@@ -91,8 +92,8 @@ TEST(a_modest_block_is_packed_only_by_its_sender_on_zen3)
         else if (step == 0) /* a later step gives the packed message its gap */
             assert_int_equal(spy.commits, commits);
         assert_ok(mps_wait(&request, MPI_STATUS_IGNORE));
-        for (int i = 0; i < ROWS * WIDTH; i++)
-            assert_true(cells[i / WIDTH][i % WIDTH] == i + step);
+        for (int i = 0; i < ROWS * width; i++)
+            assert_true(cells[i / width][i % width] == i + step);
     }
 }
 
@@ -196,6 +197,36 @@ TEST(a_box_is_packed_on_zen3_if_its_planes_have_few_short_rows)
         return;
     assert_sender_makes(0, mps_dim(mps_cols(MPS_ARRAY(cells), 0, 2), 2, 0, 4));
     assert_sender_makes(1, mps_dim(mps_cols(MPS_ARRAY(cells), 0, 8), 2, 0, 4));
+}
+
+TEST(a_wide_block_sent_on_zen5_is_packed_up_to_256_kb)
+{
+    static double cells[513][150];
+    if (!is_tuned_for("zen5"))
+        return;
+    assert_sender_makes(0, mps_block(MPS_ARRAY(cells), 0, 512, 0, 64));
+    assert_sender_makes(1, mps_block(MPS_ARRAY(cells), 0, 513, 0, 64));
+}
+
+TEST(a_column_sent_on_zen5_takes_a_datatype_if_packing_would_wait)
+{
+    static double dense[140000][8], even[13001][128], odd[13002][129], paged[1003][512];
+    if (!is_tuned_for("zen5"))
+        return;
+    assert_sender_makes(0, mps_block(MPS_ARRAY(dense), 0, 120001, 0, 1));
+    assert_sender_makes(1, mps_cols(MPS_ARRAY(dense), 0, 1));
+    assert_sender_makes(0, mps_cols(MPS_ARRAY(odd), 0, 1));
+    assert_sender_makes(1, mps_cols(MPS_ARRAY(even), 0, 1));
+    assert_sender_makes(1, mps_cols(MPS_ARRAY(paged), 0, 1));
+}
+
+TEST(a_large_box_is_packed_on_zen5_only_if_its_planes_have_few_short_rows)
+{
+    static double cells[24000][9][7];
+    if (!is_tuned_for("zen5"))
+        return;
+    assert_sender_makes(0, mps_dim(mps_cols(MPS_ARRAY(cells), 0, 2), 2, 0, 4));
+    assert_sender_makes(1, mps_dim(mps_block(MPS_ARRAY(cells), 0, 6000, 0, 8), 2, 0, 4));
 }
 
 /* Only a kept plan has its runs sorted, and only its receive is restarted. */
@@ -321,7 +352,7 @@ int main(void)
         cmocka_unit_test(a_large_exchange_on_sapphire_packs_only_short_stretches),
 #ifdef OPEN_MPI
         cmocka_unit_test(a_block_of_a_megabyte_is_packed_only_in_sendrecv_on_zen4),
-        cmocka_unit_test(a_modest_block_is_packed_only_by_its_sender_on_zen3),
+        cmocka_unit_test(a_modest_block_is_packed_only_by_its_sender_on_zen3_and_zen5),
         cmocka_unit_test(a_long_column_sent_on_zen3_is_packed_unless_its_stride_is_round),
         cmocka_unit_test(a_large_posted_exchange_on_zen3_packs_a_thin_block_only_to_send_it),
         cmocka_unit_test(a_column_a_page_apart_is_packed_on_zen3_once_it_is_long),
@@ -329,6 +360,9 @@ int main(void)
         cmocka_unit_test(a_dense_thin_block_swapped_on_zen3_takes_a_datatype_from_two_megabytes),
         cmocka_unit_test(a_thin_block_is_packed_on_zen3_if_pages_end_inside_its_rows),
         cmocka_unit_test(a_box_is_packed_on_zen3_if_its_planes_have_few_short_rows),
+        cmocka_unit_test(a_wide_block_sent_on_zen5_is_packed_up_to_256_kb),
+        cmocka_unit_test(a_column_sent_on_zen5_takes_a_datatype_if_packing_would_wait),
+        cmocka_unit_test(a_large_box_is_packed_on_zen5_only_if_its_planes_have_few_short_rows),
         cmocka_unit_test(two_megabytes_of_short_runs_keep_their_plan_on_zen3),
         cmocka_unit_test(lines_whose_lists_outweigh_the_cache_leave_it_to_those_that_fit),
         cmocka_unit_test(an_evicted_plan_displaces_only_one_that_lay_idle_all_the_while),

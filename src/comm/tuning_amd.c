@@ -1,0 +1,205 @@
+/* On Zen a crossover moves far with whether the two cores share a cache. The rules take the route
+ * that loses least in the worse of the two cases. */
+#include "comm/runtime.h"
+#include "comm/tuning_rules.h"
+
+/* Whether both ranks pack at once, and a large message can then keep MPI's single copy. */
+static bool may_exchange_in_one_copy(const traffic *t)
+{
+    return t->is_two_way && (t->mode != NONBLOCKING || kernel_copies_messages());
+}
+
+/* Without a fence, packing adds a third copy to MPI's two. */
+static bool zen3_packs_posted_list(const traffic *t)
+{
+    const bool is_long_receive = t->use == TO_WRITE && t->stretch >= 80;
+    return t->stretch < 28 || t->bytes < (is_long_receive ? KB(384) : MB(3));
+}
+
+static bool zen3_packs_listed(const traffic *t)
+{
+    if (t->stretch >= 192)
+        return t->stretch < 384 && t->bytes >= MB(3) && may_exchange_in_one_copy(t);
+    if (t->stretch < 12)
+        return true;
+    if (t->is_two_way)
+        return may_exchange_in_one_copy(t) || zen3_packs_posted_list(t);
+    return t->bytes < KB(t->stretch < 28   ? 3584
+                         : t->stretch < 44 ? 2304
+                         : t->stretch < 56 ? 192
+                         : t->stretch < 80 ? 96
+                                           : 48);
+}
+
+/* A datatype costs its sender more than its receiver, so a modest message is packed at one end. */
+static bool zen3_packs_to_send(const traffic *t)
+{
+    if (is_listed(t))
+        return t->stretch < (t->is_two_way ? 384 : 768) && t->bytes < KB(48);
+    return t->stretch >= 40 && t->stretch < 192 && t->bytes < KB(t->stretch < 80 ? 48 : 12);
+}
+
+/* Whether a narrow column's cache lines and its packed copies overflow the last cache. */
+static bool zen3_waits_for_memory(const traffic *t)
+{
+    const size_t touched = t->stride < CACHE_LINE ? t->stride : CACHE_LINE;
+    return t->stretch >= 4 && t->stride >= t->stretch + 24 &&
+           t->bytes * touched >= MB(2) * CACHE_LINE;
+}
+
+/* A column that waits for memory, the TLB or crowded cache sets is best left to a datatype, with
+ * which both ranks wait at the same time. */
+static bool zen3_packs_one_way(const traffic *t)
+{
+    const size_t roundness = roundness_of(t->stride);
+    if (roundness >= KB(4))
+        return false;
+    if (t->bytes >= KB(64) && (t->stride >= KB(4) || t->stretch * roundness >= KB(8)))
+        return false;
+    if (t->stretch <= 16)
+        return !zen3_waits_for_memory(t);
+    return t->stretch < 40 && t->bytes < KB(t->stretch < 32 ? 192 : 48);
+}
+
+/* Once stretches that lie far apart outgrow the cache, a datatype slows down more than packing. */
+static bool zen3_packs_two_ways(const traffic *t)
+{
+    const bool is_crowded = roundness_of(t->stride) >= KB(4);
+    const size_t long_column = is_crowded && t->stretch > 16 && t->stretch < 32 ? 24576 : 8192;
+    if (t->stride >= 512 && t->stretches >= long_column)
+        return t->stretch < (may_exchange_in_one_copy(t) ? 128 : 40);
+    if (is_crowded)
+        return t->stretch < 8;
+    if (t->stretch < 24)
+        return true;
+    return t->stretch < 40 && (t->stride >= 192 || t->bytes < MB(t->stretch < 32 ? 4 : 2));
+}
+
+/* A fence leaves all of a receive's copying to this rank, which a peer without gaps then waits for.
+ * A datatype shares it, and costs little more until the array spans far more than the cache. */
+static bool zen3_shuns_the_fence(const traffic *t)
+{
+    if (t->use != TO_WRITE || t->mode != NONBLOCKING || !may_exchange_in_one_copy(t) ||
+        !is_quicker_fenced(t->bytes) || t->stretch < 24)
+        return false;
+    if (t->stretch >= 40 || t->stride < 192)
+        return true;
+    return t->stretches < 65536 && t->stretches * (t->stride + roundness_of(t->stride)) < MB(52);
+}
+
+/* A datatype's moves cross the end of a page, unless that falls between two of memcpy's. */
+static bool zen3_gains_by_the_cut(const traffic *t)
+{
+    if (!t->cut || (t->stretch | t->cut) % 32 == 0 || roundness_of(t->stride) < KB(2))
+        return false;
+    return t->stretch <= (t->is_two_way || t->bytes < KB(96) ? 64 : 48);
+}
+
+/* Open MPI takes about as long to start each pass of a datatype's inner loop as to copy two short
+ * stretches. */
+static bool has_short_passes(const traffic *t)
+{
+    const size_t most = t->is_two_way ? 8 : 4;
+    return t->pass && t->pass <= most && t->pass * t->stretch <= 32 * most;
+}
+
+bool zen3_packs(const traffic *t)
+{
+    if (t->use == TO_READ && zen3_packs_to_send(t))
+        return true;
+    if (is_listed(t))
+        return zen3_packs_listed(t);
+    if (zen3_gains_by_the_cut(t) || has_short_passes(t))
+        return true;
+    if (zen3_shuns_the_fence(t))
+        return false;
+    return t->is_two_way ? zen3_packs_two_ways(t) : zen3_packs_one_way(t);
+}
+
+/* Each stretch evicts one of the last few, since they all fall into the same cache sets. Packing
+ * is then no quicker than MPI's own loop, and unpacking is slower. */
+static bool zen4_is_crowded(const traffic *t)
+{
+    return roundness_of(t->stride) >= KB(2) &&
+           (t->stretch < 32 || (t->stretch <= 64 && !t->is_two_way && t->bytes >= KB(128)));
+}
+
+static bool zen4_packs_in_a_crowd(const traffic *t)
+{
+    return (t->is_two_way && t->stretches >= 16384) ||
+           (t->use == TO_READ && t->bytes <= KB(16) && roundness_of(t->stride) <= KB(4));
+}
+
+/* Long stretches are packed only for the single copy. */
+bool zen4_packs(const traffic *t)
+{
+    if (zen4_is_crowded(t))
+        return zen4_packs_in_a_crowd(t);
+    if (t->stretch < (is_listed(t) ? 192 : 96))
+        return true;
+    return may_exchange_in_one_copy(t) && t->bytes > KB(t->mode == AMONG_OTHERS ? 192 : 256);
+}
+
+/* Between far cores, Open MPI fills its shared buffers far sooner from one block than from many,
+ * but empties them into long stretches as fast. So the sender alone packs those. */
+static bool zen5_packs_long_stretches(const traffic *t)
+{
+    const bool is_slow_to_read =
+        is_listed(t) ? t->stretch < 384 && !t->is_two_way : t->stretch < 192 && t->stride >= 768;
+    if (t->use != TO_READ || t->bytes > KB(is_slow_to_read ? 224 : 256))
+        return false;
+    return t->stretch < 1536 || (t->stretch < KB(3) && !is_listed(t) && t->bytes >= KB(8));
+}
+
+static bool zen5_packs_listed(const traffic *t)
+{
+    if (t->stretch >= 192)
+        return zen5_packs_long_stretches(t);
+    return t->is_two_way || t->bytes < KB(t->stretch < 48 ? 3072 : t->stretch < 112 ? 1536 : 224);
+}
+
+/* Unpacking suffers more from crowded cache sets than packing does. */
+static bool zen5_packs_in_a_crowd(const traffic *t)
+{
+    const bool shares_one_set = roundness_of(t->stride) >= KB(4);
+    if (t->is_two_way && t->stretches >= (shares_one_set ? 16384 : 8192))
+        return true;
+    if (t->use != TO_READ || t->bytes > KB(64))
+        return false;
+    if (shares_one_set)
+        return t->stretch < 4 && t->bytes <= KB(16);
+    return t->is_two_way || t->stretch < 8 || t->stretch >= 16;
+}
+
+/* For memory itself if the stride is short, and for the TLB if it is long. */
+static bool zen5_waits_for_memory(const traffic *t)
+{
+    if (t->stride <= CACHE_LINE)
+        return t->stretches * t->stride >= MB(8);
+    return t->stride >= KB(1) && t->stretches * (t->stride + 3 * roundness_of(t->stride)) >= MB(48);
+}
+
+static bool zen5_packs_one_way(const traffic *t)
+{
+    if (t->stretch <= 16)
+        return t->bytes < MB(3) && !zen5_waits_for_memory(t);
+    return t->bytes < KB(t->stride >= 768 ? 224 : t->stretch < 40 ? 1280 : 384);
+}
+
+static bool zen5_packs_two_ways(const traffic *t)
+{
+    if (t->stretch >= 40)
+        return t->bytes < KB(1536);
+    return t->bytes < MB(t->stretch <= 16 || t->stride >= 192 ? 6 : 3);
+}
+
+bool zen5_packs(const traffic *t)
+{
+    if (is_listed(t))
+        return zen5_packs_listed(t);
+    if (t->stretch >= 80)
+        return zen5_packs_long_stretches(t);
+    if (roundness_of(t->stride) >= KB(2))
+        return zen5_packs_in_a_crowd(t);
+    return has_short_passes(t) || (t->is_two_way ? zen5_packs_two_ways(t) : zen5_packs_one_way(t));
+}

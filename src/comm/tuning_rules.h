@@ -1,0 +1,27 @@
+/* Whether packing is quicker than a datatype under Open MPI, on each processor. */
+#ifndef MPISLICE_COMM_TUNING_RULES_H
+#define MPISLICE_COMM_TUNING_RULES_H
+
+#include "comm/tuning.h"
+
+#define KB(n) ((size_t)(n) << 10)
+#define MB(n) ((size_t)(n) << 20)
+
+/* The largest power of two that divides a stride. */
+static inline size_t roundness_of(size_t stride)
+{
+    return stride & -stride;
+}
+
+static inline bool is_listed(const traffic *t)
+{
+    return t->stride == 0;
+}
+
+bool xeon_packs(const traffic *t);
+bool sapphire_packs(const traffic *t);
+bool zen3_packs(const traffic *t);
+bool zen4_packs(const traffic *t);
+bool zen5_packs(const traffic *t);
+
+#endif
