@@ -162,7 +162,7 @@ static bool zen5_packs_listed(const traffic *t)
 static bool zen5_packs_in_a_crowd(const traffic *t)
 {
     const bool shares_one_set = roundness_of(t->stride) >= KB(4);
-    if (t->is_two_way && t->stretches >= (shares_one_set ? 16384 : 8192))
+    if (t->is_two_way && t->stretches >= (t->cut ? 4096 : shares_one_set ? 16384 : 8192))
         return true;
     if (t->use != TO_READ || t->bytes > KB(64))
         return false;

@@ -75,10 +75,10 @@ TEST(a_block_of_a_megabyte_is_packed_only_in_sendrecv_on_zen4)
 TEST(a_modest_block_is_packed_only_by_its_sender_on_zen3_and_zen5)
 {
     enum { ROWS = 131 };
-    static double cells[ROWS][227];
+    static double cells[ROWS][47];
     if (!is_tuned_for("zen3") && !is_tuned_for("zen5"))
         return;
-    const int width = is_tuned_for("zen3") ? 7 : 200;
+    const int width = is_tuned_for("zen3") ? 7 : 40;
     for (int step = 0; step < 2 * REPEATS; step++) {
         for (int i = 0; i < ROWS * width && rank == 0; i++)
             cells[i / width][i % width] = i + step;
