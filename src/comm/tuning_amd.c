@@ -167,22 +167,22 @@ static bool zen5_packs_in_a_crowd(const traffic *t)
     if (t->use != TO_READ || t->bytes > KB(64))
         return false;
     if (shares_one_set)
-        return t->stretch < 4 && t->bytes <= KB(16);
+        return t->stretch < 4 ? t->bytes <= KB(16) : t->cut && t->stretch >= 32;
     return t->is_two_way || t->stretch < 8 || t->stretch >= 16;
 }
 
-/* For memory itself if the stride is short, and for the TLB if it is long. */
-static bool zen5_waits_for_memory(const traffic *t)
+/* For a stride that is an odd multiple of 1 KB. */
+static bool zen5_packs_in_a_small_crowd(const traffic *t)
 {
-    if (t->stride <= CACHE_LINE)
-        return t->stretches * t->stride >= MB(8);
-    return t->stride >= KB(1) && t->stretches * (t->stride + 3 * roundness_of(t->stride)) >= MB(48);
+    if (t->stretches < (t->is_two_way ? 8192 : t->stretch <= 16 ? 12288 : 6144))
+        return t->use == TO_READ;
+    return t->is_two_way || t->stretch < 8;
 }
 
 static bool zen5_packs_one_way(const traffic *t)
 {
     if (t->stretch <= 16)
-        return t->bytes < MB(3) && !zen5_waits_for_memory(t);
+        return t->bytes < MB(3) && (t->stride > CACHE_LINE || t->stretches * t->stride < MB(8));
     return t->bytes < KB(t->stride >= 768 ? 224 : t->stretch < 40 ? 1280 : 384);
 }
 
@@ -201,5 +201,7 @@ bool zen5_packs(const traffic *t)
         return zen5_packs_long_stretches(t);
     if (roundness_of(t->stride) >= KB(2))
         return zen5_packs_in_a_crowd(t);
+    if (roundness_of(t->stride) == KB(1) && t->stretch < 48)
+        return zen5_packs_in_a_small_crowd(t);
     return has_short_passes(t) || (t->is_two_way ? zen5_packs_two_ways(t) : zen5_packs_one_way(t));
 }

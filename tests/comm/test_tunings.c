@@ -181,10 +181,10 @@ TEST(a_dense_thin_block_swapped_on_zen3_takes_a_datatype_from_two_megabytes)
     }
 }
 
-TEST(a_thin_block_is_packed_on_zen3_if_pages_end_inside_its_rows)
+TEST(a_thin_block_is_packed_on_zen3_and_zen5_if_pages_end_inside_its_rows)
 {
     static _Alignas(4096) double cells[301][1024];
-    if (!is_tuned_for("zen3"))
+    if (!is_tuned_for("zen3") && !is_tuned_for("zen5"))
         return;
     assert_sender_makes(0, mps_cols(MPS_ARRAY(cells), 510, 514));
     assert_sender_makes(1, mps_cols(MPS_ARRAY(cells), 508, 512));
@@ -218,6 +218,13 @@ TEST(a_column_sent_on_zen5_takes_a_datatype_if_packing_would_wait)
     assert_sender_makes(0, mps_cols(MPS_ARRAY(odd), 0, 1));
     assert_sender_makes(1, mps_cols(MPS_ARRAY(even), 0, 1));
     assert_sender_makes(1, mps_cols(MPS_ARRAY(paged), 0, 1));
+}
+
+TEST(a_short_column_is_packed_on_zen5_however_long_its_stride)
+{
+    static double cells[2091][3039];
+    if (is_tuned_for("zen5"))
+        assert_sender_makes(0, mps_cols(MPS_ARRAY(cells), 61, 62));
 }
 
 TEST(a_large_box_is_packed_on_zen5_only_if_its_planes_have_few_short_rows)
@@ -358,10 +365,11 @@ int main(void)
         cmocka_unit_test(a_column_a_page_apart_is_packed_on_zen3_once_it_is_long),
         cmocka_unit_test(a_narrow_column_sent_on_zen3_takes_a_datatype_once_it_outgrows_the_cache),
         cmocka_unit_test(a_dense_thin_block_swapped_on_zen3_takes_a_datatype_from_two_megabytes),
-        cmocka_unit_test(a_thin_block_is_packed_on_zen3_if_pages_end_inside_its_rows),
+        cmocka_unit_test(a_thin_block_is_packed_on_zen3_and_zen5_if_pages_end_inside_its_rows),
         cmocka_unit_test(a_box_is_packed_on_zen3_if_its_planes_have_few_short_rows),
         cmocka_unit_test(a_wide_block_sent_on_zen5_is_packed_up_to_256_kb),
         cmocka_unit_test(a_column_sent_on_zen5_takes_a_datatype_if_packing_would_wait),
+        cmocka_unit_test(a_short_column_is_packed_on_zen5_however_long_its_stride),
         cmocka_unit_test(a_large_box_is_packed_on_zen5_only_if_its_planes_have_few_short_rows),
         cmocka_unit_test(two_megabytes_of_short_runs_keep_their_plan_on_zen3),
         cmocka_unit_test(lines_whose_lists_outweigh_the_cache_leave_it_to_those_that_fit),
