@@ -5,11 +5,6 @@
 
 #include "comm/kept_plans.h"
 
-ALWAYS_INLINE bool is_table(const mps_slice *s)
-{
-    return s->flags & MPS_ROW_TABLE;
-}
-
 /* Tells apart tables of one shape, by where the first row's window lies. `s` is unchecked. */
 plan_key key_of_table(plan_key key, const mps_slice *s);
 

@@ -4,6 +4,7 @@
 
 #include "comm/call.h"
 #include "comm/route.h"
+#include "slice/rows.h"
 #include "slice/sorted_runs.h"
 
 #include <limits.h>
@@ -42,7 +43,7 @@ ALWAYS_INLINE bool is_kept_for_its_runs(const layout *l)
 {
     if (!l->pieces || l->bytes >= 4 << 20 || l->bytes >= (l->ascends ? 56 : 256) * l->piece_count)
         return false;
-    return !l->ascends || is_worth_sorting(l) || (l->slice->flags & MPS_ROW_TABLE);
+    return !l->ascends || is_worth_sorting(l) || is_table(l->slice);
 }
 
 /* A buffer that may be kept is padded to a huge page only if it fills a quarter of one. */

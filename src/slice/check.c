@@ -156,9 +156,8 @@ ALWAYS_INLINE bool lay_out(const mps_slice *s, layout *l, size_t *row_bytes, scr
 NEVER_INLINE static bool check_any_slice(const mps_slice *s, purpose use, layout *l,
                                          scratch *memory, problem *p)
 {
-    const bool is_table = s->flags & MPS_ROW_TABLE;
     size_t array_bytes, row_bytes;
-    if (!check_shape(s, &array_bytes, p) || (is_table && !check_claim_of_table(s, p)) ||
+    if (!check_shape(s, &array_bytes, p) || (is_table(s) && !check_claim_of_table(s, p)) ||
         !lay_out(s, l, &row_bytes, memory, p) || !resolve_element(s, l->count == 0, &l->element, p))
         return false;
     if (l->count == 0) {
@@ -171,7 +170,7 @@ NEVER_INLINE static bool check_any_slice(const mps_slice *s, purpose use, layout
         say_count(t, l->count, "element");
         return false;
     }
-    return (is_table ? check_claims_of_rows(s, row_bytes, p) : check_claim(s, array_bytes, p)) &&
+    return (is_table(s) ? check_claims_of_rows(s, row_bytes, p) : check_claim(s, array_bytes, p)) &&
            (use == TO_READ || check_writable(l, memory, p));
 }
 

@@ -220,19 +220,17 @@ static size_t step_of_table(const mps_slice *s, size_t rows, const layout *l)
 static bool list_table(const mps_slice *s, size_t offset, size_t rows, layout *l, scratch *memory,
                        problem *p)
 {
-    const bool has_runs = s->flags & MPS_HAS_RUNS_;
-    const mps_range all = {0, s->length[0]};
-    const mps_range *run = has_runs ? s->runs : &all, *const end =
-                                                          run + (has_runs ? s->run_count : 1);
-    char *const *const table = (char *const *)s->base + s->start[0];
     const size_t width = span_of(&l->pattern);
     piece_list list;
     if (!start_list(&list, rows, memory, p))
         return false;
     list.step = step_of_table(s, rows, l);
-    for (; run != end; run++) {
-        char *const *next = table + run->lo;
-        size_t left = (size_t)(run->hi - run->lo);
+    row_walk walk = walk_rows(s);
+    for (size_t listed = 0; listed < rows;) {
+        const mps_range run = next_rows(&walk);
+        char *const *next = (char *const *)s->base + run.lo;
+        size_t left = (size_t)(run.hi - run.lo);
+        listed += left;
         for (; left >= GROUP; left -= GROUP, next += GROUP)
             if (!add_group(&list, next, GROUP, offset, width))
                 return refuse_null_row(s, p);
@@ -267,7 +265,7 @@ bool lay_out_rows(const mps_slice *s, size_t offset, layout *l, scratch *memory,
     }
     if (l->count == 0 || !s->base)
         return true;
-    if (s->flags & MPS_ROW_TABLE)
+    if (is_table(s))
         return list_table(s, offset, list.rows, l, memory, p);
     l->origin = (uintptr_t)s->base + offset + (size_t)s->start[0] * l->row_stride;
     l->scale = l->row_stride;
@@ -302,8 +300,8 @@ bool make_rows_selectable(mps_slice *s, scratch *memory, problem *p)
     row_walk walk = walk_rows(s);
     for (size_t i = 0; i < rows && s->base; i++) {
         const size_t row = (size_t)next_row(&walk);
-        table[i] = (s->flags & MPS_ROW_TABLE) ? ((char *const *)s->base)[row]
-                                              : (const char *)s->base + row * row_bytes;
+        table[i] =
+            is_table(s) ? ((char *const *)s->base)[row] : (const char *)s->base + row * row_bytes;
     }
     s->base = table;
     s->room = MPS_UNKNOWN_ROOM;

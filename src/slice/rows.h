@@ -4,6 +4,11 @@
 
 #include "slice/layout.h"
 
+ALWAYS_INLINE bool is_table(const mps_slice *s)
+{
+    return s->flags & MPS_ROW_TABLE;
+}
+
 static inline bool has_listed_rows(const mps_slice *s)
 {
     return s->flags & (MPS_HAS_RUNS_ | MPS_ROW_TABLE);
@@ -30,6 +35,14 @@ static inline ptrdiff_t next_row(row_walk *walk)
     while (walk->left.lo == walk->left.hi)
         walk->left = *walk->next_run++;
     return walk->origin + walk->left.lo++;
+}
+
+/* The next row, with all that follow it in its run. */
+static inline mps_range next_rows(row_walk *walk)
+{
+    const ptrdiff_t first = next_row(walk);
+    walk->left.lo = walk->left.hi;
+    return (mps_range){first, walk->origin + walk->left.hi};
 }
 
 /* Completes a layout that holds the pattern, count and stride of one row. That pattern starts

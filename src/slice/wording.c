@@ -1,6 +1,7 @@
 #include "slice/wording.h"
 
 #include "slice/element.h"
+#include "slice/rows.h"
 
 #include <string.h>
 
@@ -28,7 +29,7 @@ void say_array(text *t, const mps_slice *s)
     }
     if (is_struct)
         say(t, s->dims ? " of %zu-byte elements" : " of %zu bytes", s->element_size);
-    if (s->flags & MPS_ROW_TABLE)
+    if (is_table(s))
         say(t, " of row pointers");
 }
 
@@ -83,7 +84,7 @@ void say_slice(text *t, const mps_slice *s)
 
 void say_element_at(text *t, const mps_slice *s, const char *at)
 {
-    if ((s->flags & MPS_ROW_TABLE) || s->dims == 0) {
+    if (is_table(s) || s->dims == 0) {
         say(t, "the element at %p", (const void *)at);
         return;
     }
