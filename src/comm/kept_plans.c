@@ -188,6 +188,8 @@ pending *take_idle_plan(plan_key key, const mps_slice *s, MPI_Comm comm)
             (p = take_if_alike(link, key, s, MPS_MAX_DIMS, comm)))
             break;
     unlock_caches();
+    if (p && !is_table(s))
+        move_plan(p, s, MPS_MAX_DIMS);
     return p;
 }
 

@@ -121,8 +121,8 @@ ALWAYS_INLINE bool has_same_few_runs(const mps_slice *s, const mps_slice *kept)
     return true;
 }
 
-/* Takes the idle plan at `link`, if it is that of a call like this one, and moves it to the slice's
- * address. It may still need confirming. */
+/* Takes the idle plan at `link`, if it is that of a call like this one. It may still need moving
+ * and confirming. */
 ALWAYS_INLINE pending *take_if_alike(pending **link, plan_key key, const mps_slice *s, int dims,
                                      MPI_Comm comm)
 {
@@ -132,15 +132,20 @@ ALWAYS_INLINE pending *take_if_alike(pending **link, plan_key key, const mps_sli
         return NULL;
     *link = p->next;
     p->kept.last_use = tick(1);
+    return p;
+}
+
+/* Moves a plan to the slice's address. Not for a table, whose base says nothing of its rows. */
+ALWAYS_INLINE void move_plan(pending *p, const mps_slice *s, int dims)
+{
     const uintptr_t shift = corner_of(s, dims) - p->kept.corner;
     p->kept.corner += shift;
     shift_layout(&p->plan.layout, shift);
     if (!p->plan.wire.is_staged)
         p->plan.wire.buffer = p->plan.layout.start;
-    return p;
 }
 
-/* Searches the whole bucket, and is safe among threads. */
+/* Searches the whole bucket, and moves the plan that it finds. It is safe among threads. */
 pending *take_idle_plan(plan_key key, const mps_slice *s, MPI_Comm comm);
 
 /* Compares a long list, and asks again for the route. A plan that no longer holds is dropped. */

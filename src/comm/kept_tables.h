@@ -4,9 +4,35 @@
 #define MPISLICE_COMM_KEPT_TABLES_H
 
 #include "comm/kept_plans.h"
+#include "slice/strip.h"
+
+ALWAYS_INLINE char *const *selected_rows(const mps_slice *s)
+{
+    return (char *const *)s->base + s->start[0];
+}
+
+/* Whether the checker, too, would get as far as reading the first selected pointer. */
+ALWAYS_INLINE bool has_first_row(const mps_slice *s, int dims)
+{
+    ptrdiff_t bytes;
+    for (int d = 0; d < dims; d++)
+        if (UNLIKELY(s->length[d] <= 0))
+            return false;
+    return !is_flawed(s) && !(s->flags & MPS_HAS_RUNS_) && s->base && !attached_tool.overruns &&
+           size_of_array(s, dims, &bytes) && bytes > 0 &&
+           (size_t)s->extent[0] <= s->room / sizeof(char *);
+}
 
 /* Tells apart tables of one shape, by where the first row's window lies. `s` is unchecked. */
-plan_key key_of_table(plan_key key, const mps_slice *s);
+ALWAYS_INLINE plan_key key_of_table(plan_key key, const mps_slice *s, int dims)
+{
+    if (UNLIKELY(!has_first_row(s, dims)))
+        return key;
+    uint64_t sum = (uintptr_t)*selected_rows(s);
+    for (int d = 1; d < dims; d++)
+        sum = sum * UINT64_C(0x100000001b3) + (uint64_t)s->start[d];
+    return (plan_key){key.caller, scrambled(key.digest + sum)};
+}
 
 /* Not one with runs, nor one whose rows have lately changed from call to call. */
 bool is_table_keepable(plan_key key, const mps_slice *s);
@@ -14,7 +40,7 @@ bool is_table_keepable(plan_key key, const mps_slice *s);
 /* Copies the pointers of the slot's checked slice. */
 bool remember_table(call *c, pending *p, const mps_slice *s);
 
-/* For a plan that has been taken for a like slice. Puts its layout back where the rows are. */
+/* For a plan that has been taken for a like slice. */
 bool confirm_table(pending *p, const mps_slice *s);
 
 #endif

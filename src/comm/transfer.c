@@ -59,6 +59,19 @@ static bool plan_errand(call *c, receive *r, errand task, int peer)
                              : plan_send(c, &r->layout, peer, mode_of(task), &r->wire, &r->move);
 }
 
+ALWAYS_INLINE pending *recall_table_of(const mps_slice *s, int dims, errand task, int line,
+                                       int peer, MPI_Comm comm)
+{
+    const plan_key key = key_of_table(key_of(s, dims, task, line, peer, comm), s, dims);
+    return take_likeliest_plan(key, s, dims, task, comm);
+}
+
+pending *recall_table(const mps_slice *s, errand task, int line, int peer, MPI_Comm comm)
+{
+    return LIKELY(s->dims == 2) ? recall_table_of(s, 2, task, line, peer, comm)
+                                : recall_table_of(s, dims_to_compare(s), task, line, peer, comm);
+}
+
 static pending *plan_anew(call *c, plan_key key, const mps_slice *s, errand task, endpoint peer)
 {
     pending *p = new_slot(&c->problem);
@@ -92,7 +105,7 @@ pending *plan_transfer(call *c, const mps_slice *s, errand task, MPI_Comm comm)
     const int line = c->header.site.line;
     plan_key key = key_of(s, dims_to_compare(s), task, line, peer.rank, comm);
     if (is_table(s))
-        key = key_of_table(key, s);
+        key = key_of_table(key, s, dims_to_compare(s));
     const bool may_be_kept = !attached_tool.overruns && (calls_are_concurrent || *census_of(key));
     pending *p = may_be_kept ? take_idle_plan(key, s, comm) : NULL;
     if (!p || !still_holds(p, s, task, line))

@@ -65,15 +65,25 @@ ALWAYS_INLINE bool still_holds(pending *p, const mps_slice *s, errand task, int 
     return LIKELY(!p->kept.needs_confirming) || confirm_plan(p, s, task, line);
 }
 
-ALWAYS_INLINE pending *take_likeliest_plan(const mps_slice *s, int dims, errand task, int line,
-                                           int peer, MPI_Comm comm)
+ALWAYS_INLINE pending *take_likeliest_plan(plan_key key, const mps_slice *s, int dims, errand task,
+                                           MPI_Comm comm)
 {
-    const plan_key key = key_of(s, dims, task, line, peer, comm);
     pending *p = LIKELY(*census_of(key)) ? take_if_alike(bucket_of(key), key, s, dims, comm) : NULL;
     if (LIKELY(p))
         note_slice(p, s, dims, task);
     return p;
 }
+
+ALWAYS_INLINE pending *recall_array(const mps_slice *s, int dims, errand task, int line, int peer,
+                                    MPI_Comm comm)
+{
+    pending *p = take_likeliest_plan(key_of(s, dims, task, line, peer, comm), s, dims, task, comm);
+    if (LIKELY(p))
+        move_plan(p, s, dims);
+    return p;
+}
+
+pending *recall_table(const mps_slice *s, errand task, int line, int peer, MPI_Comm comm);
 
 /* A slot with a kept plan, if one is at hand without a lock. A tool sees every call in full. */
 ALWAYS_INLINE pending *recall_transfer(const mps_slice *s, errand task, int line, endpoint peer,
@@ -82,10 +92,11 @@ ALWAYS_INLINE pending *recall_transfer(const mps_slice *s, errand task, int line
     if (UNLIKELY(calls_are_concurrent) || UNLIKELY(attached_tool.overruns) ||
         !has_valid_tag(peer, task & RECEIVES))
         return NULL;
-    pending *p = s->dims == 2   ? take_likeliest_plan(s, 2, task, line, peer.rank, comm)
-                 : s->dims < 2  ? take_likeliest_plan(s, 1, task, line, peer.rank, comm)
-                 : s->dims == 3 ? take_likeliest_plan(s, 3, task, line, peer.rank, comm)
-                                : take_likeliest_plan(s, 4, task, line, peer.rank, comm);
+    pending *p = UNLIKELY(is_table(s)) ? recall_table(s, task, line, peer.rank, comm)
+                 : s->dims == 2        ? recall_array(s, 2, task, line, peer.rank, comm)
+                 : s->dims < 2         ? recall_array(s, 1, task, line, peer.rank, comm)
+                 : s->dims == 3        ? recall_array(s, 3, task, line, peer.rank, comm)
+                                       : recall_array(s, 4, task, line, peer.rank, comm);
     return LIKELY(p) && still_holds(p, s, task, line) ? p : NULL;
 }
 

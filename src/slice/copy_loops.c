@@ -164,7 +164,10 @@ ALWAYS_INLINE void move_indexed(const layout *l, char *flat, direction way, size
             flat = move_chunk(lowest + *row, flat, chunk, way, most, width);
         }
     }
-#pragma GCC unroll 2
+    for (const uint32_t *last = end - (end - row) % 4; row != last; row += 4)
+#pragma GCC unroll 4
+        for (int i = 0; i < 4; i++)
+            flat = move_chunk(lowest + row[i], flat, chunk, way, most, width);
     for (; row != end; row++)
         flat = move_chunk(lowest + *row, flat, chunk, way, most, width);
 }
