@@ -16,10 +16,10 @@ static bool is_another_rank_of_this_job(const communicator *comm, int rank)
     return theirs != MPI_UNDEFINED && theirs != mine;
 }
 
-bool can_fence(const call *c, const layout *l, int source)
+bool would_fence_hold(const call *c, int source)
 {
     return kernel_copies_messages() && !attached_tool.overruns && source != MPI_ANY_SOURCE &&
-           scratch_can_fence(l->bytes) && is_another_rank_of_this_job(c->comm, source);
+           is_another_rank_of_this_job(c->comm, source);
 }
 
 bool plan_with_fence(call *c, const layout *l, wire *w)

@@ -6,8 +6,8 @@
 
 #include "comm/wire.h"
 
-/* Whether a fence is to be had, and would stop any message from this source. */
-bool can_fence(const call *c, const layout *l, int source);
+/* Whether a fence would stop any message from this source. */
+bool would_fence_hold(const call *c, int source);
 
 bool plan_with_fence(call *c, const layout *l, wire *w);
 

@@ -1,7 +1,8 @@
 /* Where MPI overruns a contiguous buffer, it still stops at the end of a datatype with a gap. So a
- * receive that would be contiguous gets one of four guards:
+ * receive that would be contiguous gets one of these guards:
  *
  *   small             a staging buffer with a gap. Its datatype serves any address.
+ *   small, repeated   a fence, where small_fence.h has one.
  *   large, blocking   MPI_Mprobe first, which keeps MPI's single-copy path.
  *   large, posted     a fence, which keeps it too, where fence.h allows.
  *   any other         the buffer, or one to stage in, then a gap, then one spare element. */

@@ -1,6 +1,7 @@
 #include "comm/kept_plans.h"
 
 #include "comm/kept_tables.h"
+#include "comm/small_fence.h"
 #include "slice/row_index.h"
 #include "slice/rows.h"
 #include "slice/strip.h"
@@ -289,6 +290,20 @@ static void make_persistent(pending *p, endpoint source)
                                      &p->raw) == MPI_SUCCESS;
 }
 
+bool rewire_if_idle(pending *p, wire w)
+{
+    pending *taken = NULL;
+    if (!p->kept.place || !move_if_idle(p, &taken))
+        return false;
+    p->plan.wire = w;
+    if (p->is_persistent) {
+        MPI_Request_free(&p->raw);
+        make_persistent(p, p->header.source);
+    }
+    return_slot(p);
+    return true;
+}
+
 static size_t weight_of_list(const layout *l)
 {
     if (!is_table(l->slice))
@@ -332,6 +347,8 @@ bool keep_plan(call *c, pending *p, plan_key key, errand task, endpoint peer)
         forget_plan(p);
         return false;
     }
+    if ((task & RECEIVES) && !is_large && p->plan.wire.is_staged)
+        fence_small_receive(c, p, peer.rank);
     abridge_the_runs(c, p);
     arrange_for_copying(c, &p->plan, task);
     scratch_keep(&c->held.memory);

@@ -180,6 +180,9 @@ bool keep_plan(call *c, pending *p, plan_key key, errand task, endpoint peer);
 /* Has a slot that is in use emptied when it ends, even if its plan was to be kept. */
 void forget_plan(pending *p);
 
+/* Gives a kept receive another staged wire, unless it is in use. Not for use among threads. */
+bool rewire_if_idle(pending *p, wire w);
+
 /* For a communicator that is being freed. */
 void forget_plans_of(MPI_Comm comm);
 

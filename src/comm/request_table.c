@@ -62,7 +62,7 @@ static void warn_of(const pending *request)
     warn_of_problem(&c);
 }
 
-void close_request_table(void)
+bool close_request_table(void)
 {
     size_t slots_in_use = ((size_t)1 << next_order) - ((size_t)1 << FIRST_PAGE);
     for (int order = FIRST_PAGE; order < next_order; order++) {
@@ -78,4 +78,5 @@ void close_request_table(void)
         if (page != first_page)
             free(page);
     }
+    return slots_in_use == 0;
 }

@@ -139,7 +139,8 @@ ALWAYS_INLINE void delete_request(pending *request)
     return_slot(request);
 }
 
-/* For MPI_Finalize: logs those that were never completed, and frees the table if none is left. */
-void close_request_table(void);
+/* For MPI_Finalize: logs those that were never completed, and frees the table if none is left.
+ * Returns whether it has. */
+bool close_request_table(void);
 
 #endif

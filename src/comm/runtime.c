@@ -3,6 +3,7 @@
 #include "comm/communicator.h"
 #include "comm/guard.h"
 #include "comm/request_table.h"
+#include "comm/small_fence.h"
 #include "comm/type_cache.h"
 #include "slice/lock.h"
 #include "slice/processor.h"
@@ -69,7 +70,8 @@ static int release_everything(MPI_Comm comm, int key, void *value, void *state)
     (void)comm, (void)key, (void)value, (void)state;
     atomic_store(&runtime.is_running, false);
     forget_communicators();
-    close_request_table();
+    if (close_request_table())
+        unmap_small_fences();
     free_small_guards();
     type_cache_clear();
     scratch_pool_clear();
@@ -92,6 +94,7 @@ static void learn_facts(void)
     if (IS_OPEN_MPI_4_1 && runtime.single_copy_is_immediate && fetches_messages_whole())
         runtime.single_copy_mechanism = find_setting("btl_vader_single_copy_mechanism");
     choose_tuning();
+    map_small_fences();
 
     /* MPI_Finalize deletes the attributes of MPI_COMM_SELF first, while MPI still works. */
     MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, release_everything, &key, NULL);

@@ -1,5 +1,5 @@
-/* Large posted receives, of messages from plain MPI that may be far too long. An even number of
- * ranks; with the argument "spawn", the peers are also those of another job. */
+/* Large posted receives and small repeated ones, of messages from plain MPI that may be far too
+ * long. An even number of ranks; with the argument "spawn", the peers are also another job's. */
 #include "mpi_suite.h"
 #include "spy.h"
 
@@ -63,11 +63,58 @@ static void swap(int count, bool is_column, int peer, int source, MPI_Comm comm)
     assert_landed(bystander, true, COUNT);
 }
 
+enum { BYSTANDERS = 6, MOST_SMALL = 1023 };
+
+/* The bystanders' messages arrive first, and wait in their plans' buffers. */
+static int swap_small(int room, int count, bool is_blocking, int peer, int source, MPI_Comm comm)
+{
+    float in[MOST_SMALL + 1] = {0}, others[BYSTANDERS][MOST_SMALL];
+    mps_request waiting[BYSTANDERS], receiving;
+    MPI_Request sends[BYSTANDERS + 1];
+    MPI_Status statuses[BYSTANDERS + 1];
+    if (!is_blocking)
+        assert_ok(mps_irecv(MPS_PTR(in, room), source, 2, comm, &receiving));
+    for (int i = 0; i < BYSTANDERS; i++) {
+        assert_ok(mps_irecv(MPS_PTR(others[i], room), source, 1, comm, &waiting[i]));
+        MPI_Isend(&sent[i + 1], room, MPI_FLOAT, peer, 1, comm, &sends[i]);
+    }
+    MPI_Isend(sent, count, MPI_FLOAT, peer, 2, comm, &sends[BYSTANDERS]);
+    const int result = is_blocking ? mps_recv(MPS_PTR(in, room), source, 2, comm, MPI_STATUS_IGNORE)
+                                   : mps_wait(&receiving, MPI_STATUS_IGNORE);
+    assert_ok(mps_waitall(BYSTANDERS, waiting, MPI_STATUSES_IGNORE));
+    assert_ok(MPI_Waitall(BYSTANDERS + 1, sends, statuses));
+    for (int i = 0; i < BYSTANDERS; i++)
+        assert_memory_equal(others[i], &sent[i + 1], (size_t)room * sizeof(float));
+    if (count == room)
+        assert_memory_equal(in, sent, (size_t)room * sizeof(float));
+    assert_true(in[room] == 0);
+    return result;
+}
+
+static void swap_each_small_length(int peer, int source, MPI_Comm comm)
+{
+    static const int rooms[] = {1, 100, MOST_SMALL};
+    for (size_t trial = 0; trial < 2 * LENGTH(rooms); trial++) {
+        const int room = rooms[trial / 2], counts[] = {room + 1, 1500, 2049, 3100, 5 * COUNT};
+        for (size_t i = 0; i < LENGTH(counts); i++) {
+            char words[80] = "too long";
+#ifdef OPEN_MPI /* MPICH does not tell the true length */
+            snprintf(words, sizeof words, "so %d element", counts[i] - room);
+#endif
+            for (int step = 0; step < 4; step++)
+                assert_ok(swap_small(room, room, trial % 2, peer, source, comm));
+            assert_refused(swap_small(room, counts[i], trial % 2, peer, source, comm),
+                           MPI_ERR_TRUNCATE, words);
+        }
+    }
+}
+
 static void swap_each_length(int peer, int source, MPI_Comm comm)
 {
     const int counts[] = {COUNT + 1, 5 * COUNT, MOST_SENT, COUNT, COUNT - 1, 0};
     for (size_t i = 0; i < 2 * LENGTH(counts); i++)
         swap(counts[i / 2], i % 2, peer, source, comm);
+    swap_each_small_length(peer, source, comm);
 }
 
 TEST(a_column_arrives_whole)
@@ -75,6 +122,74 @@ TEST(a_column_arrives_whole)
     swap(COUNT, true, partner(), partner(), WORLD);
     printf("datatypes made: %d\n", spy.commits);
 }
+
+#ifdef OPEN_MPI
+static int handled_errors;
+
+// NOLINTNEXTLINE(readability-non-const-parameter): MPI fixes the signature
+static void count_error(MPI_Comm *comm, int *code, ...)
+{
+    (void)comm, (void)code;
+    handled_errors++;
+}
+
+/* The program's own handler might end the job before the fault is explained. */
+TEST(a_small_receive_finds_a_near_miss_without_an_error_from_mpi)
+{
+    MPI_Comm comm;
+    MPI_Errhandler handler;
+    MPI_Comm_dup(WORLD, &comm);
+    MPI_Comm_create_errhandler(count_error, &handler);
+    MPI_Comm_set_errhandler(comm, handler);
+    for (int room = 1; room <= MOST_SMALL; room += 73) {
+        for (int step = 0; step < 4; step++)
+            assert_ok(swap_small(room, room, false, partner(), partner(), comm));
+        assert_refused(swap_small(room, 2 * room, false, partner(), partner(), comm),
+                       MPI_ERR_TRUNCATE, "too long");
+    }
+    assert_int_equal(handled_errors, 0);
+    printf("a small receive has a gap: %d\n", spy.kept_type != MPI_FLOAT);
+    MPI_Errhandler_free(&handler);
+    MPI_Comm_free(&comm);
+}
+
+/* Each shape needs plans of its own, and more of them than there are fences. */
+static void swap_many_values(int first_shape, int shapes)
+{
+    enum { OF_A_SHAPE = 100, MOST = 2 * OF_A_SHAPE, STEPS = 8 };
+    const int n = shapes * OF_A_SHAPE;
+    float in[MOST][2];
+    mps_request requests[MOST];
+    for (int step = 0; step < STEPS; step++) {
+        for (int i = 0; i < n; i++)
+            assert_ok(mps_irecv(mps_rows(MPS_PTR(in[i], first_shape + i % shapes), 0, 1), partner(),
+                                0, WORLD, &requests[i]));
+        for (int i = 0; i < n; i++)
+            MPI_Send(&sent[step + i], 1, MPI_FLOAT, partner(), 0, WORLD);
+        MPI_Barrier(WORLD);
+        assert_ok(mps_waitall(n, requests, MPI_STATUSES_IGNORE));
+        for (int i = 0; i < n; i++)
+            assert_true(in[i][0] == sent[step + i]);
+    }
+}
+
+TEST(a_small_fence_passes_to_another_plan_only_once_its_own_is_idle)
+{
+    enum { WARM_UP = 5 };
+    mps_request request;
+    float awaited[2];
+    for (int step = 0; step <= WARM_UP; step++) {
+        assert_ok(mps_irecv(MPS_ARRAY(awaited), partner(), 1, WORLD, &request));
+        MPI_Send(&sent[1000 + step], 2, MPI_FLOAT, partner(), 1, WORLD);
+        if (step == WARM_UP)
+            swap_many_values(1, 1);
+        assert_ok(mps_wait(&request, MPI_STATUS_IGNORE));
+        assert_memory_equal(awaited, &sent[1000 + step], sizeof awaited);
+    }
+    swap_many_values(2, 1);
+    swap_many_values(1, 2);
+}
+#endif
 
 static size_t address_space_in_use(void)
 {
@@ -171,6 +286,10 @@ int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_column_arrives_whole),
+#ifdef OPEN_MPI
+        cmocka_unit_test(a_small_fence_passes_to_another_plan_only_once_its_own_is_idle),
+        cmocka_unit_test(a_small_receive_finds_a_near_miss_without_an_error_from_mpi),
+#endif
         cmocka_unit_test(a_contiguous_receive_does_without_a_buffer_if_it_must),
         cmocka_unit_test(a_long_message_is_refused_and_harms_nothing),
         cmocka_unit_test(so_is_one_for_a_list_of_runs_that_repeats),

@@ -168,6 +168,7 @@ static void send_many_columns(int step)
 
 TEST(only_eight_buffers_are_padded_to_a_huge_page)
 {
+    huge_blocks = 0;
     is_counting = true;
     send_many_columns(0);
     is_counting = false;

@@ -10,6 +10,7 @@ from namespaces import run_isolated, run_on_two_hosts
 SUITE = PROGRAMS / "test_fence"
 FENCED = "datatypes made: 0\n"
 RUNS_FENCED = "datatypes made for runs: 0\n"
+SMALL_FENCED = "a small receive has a gap: 0\n"
 PTRACE_SCOPE = Path("/proc/sys/kernel/yama/ptrace_scope")
 
 pytestmark = pytest.mark.skipif(
@@ -38,6 +39,7 @@ def test_only_one_whole_copy_by_the_kernel_is_fenced(tuning, name, value, tmp_pa
     assert job.status == 0, job.stderr
     assert (FENCED in job.stdout) == (value == "cma")
     assert (RUNS_FENCED in job.stdout) == (value == "cma")
+    assert (SMALL_FENCED in job.stdout) == (value == "cma")
 
 
 @pytest.mark.parametrize(
@@ -59,3 +61,4 @@ def test_a_job_on_two_hosts_is_not_fenced(tmp_path):
     job = run_on_two_hosts(["env", "OMPI_MCA_btl=self,vader,tcp", SUITE], tmp_path)
     assert job.status == 0, job.stderr
     assert FENCED not in job.stdout
+    assert SMALL_FENCED not in job.stdout

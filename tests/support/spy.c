@@ -1,6 +1,5 @@
 #include "spy.h"
 
-#include <mpi.h>
 #include <stdio.h>
 
 spy_log spy;
@@ -54,6 +53,13 @@ int MPI_Send(const void *from, int count, MPI_Datatype type, int dest, int tag, 
         return PMPI_Send(from, count, type, dest, tag, comm);
     spy.loses_a_send = false;
     return MPI_ERR_OTHER;
+}
+
+int MPI_Recv_init(void *to, int count, MPI_Datatype type, int source, int tag, MPI_Comm comm,
+                  MPI_Request *request)
+{
+    spy.kept_type = type;
+    return PMPI_Recv_init(to, count, type, source, tag, comm, request);
 }
 
 int MPI_Scatterv(const void *from, const int counts[], const int at[], MPI_Datatype unit, void *to,

@@ -2,6 +2,7 @@
 #ifndef MPISLICE_TESTS_SPY_H
 #define MPISLICE_TESTS_SPY_H
 
+#include <mpi.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 
@@ -12,6 +13,7 @@ typedef struct {
     bool announces;        /* print each post */
     bool loses_a_send;     /* fail the next MPI_Send, as a broken network would */
     const char *_Atomic last;
+    _Atomic(MPI_Datatype) kept_type; /* of the last persistent receive that was made */
 } spy_log;
 
 extern spy_log spy;

@@ -1,0 +1,71 @@
+#include "comm/small_fence.h"
+
+#include "comm/fence.h"
+#include "comm/kept_plans.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+/* A buffer holds twice its slice, so that a near miss is found without an error from MPI. */
+enum { FENCES = 64, ROOM = 2 * SMALL_BYTES };
+
+typedef struct {
+    pending *slot;
+    uint64_t serial; /* of the plan that it had */
+    wire with_a_gap; /* which that plan goes back to */
+} tenant;
+
+/* There are none among threads, so these need no lock. */
+static char *mapping;
+static tenant tenants[FENCES];
+
+static size_t spacing(void)
+{
+    const size_t page = (size_t)getpagesize();
+    return rounded_up(ROOM, page) + page;
+}
+
+void map_small_fences(void)
+{
+    if (calls_are_concurrent || !kernel_copies_messages())
+        return;
+    char *first = mmap(NULL, FENCES * spacing(), PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    mapping = first == MAP_FAILED ? NULL : first;
+    for (size_t i = 0; i < FENCES && mapping; i++)
+        if (mprotect(mapping + i * spacing(), ROOM, PROT_READ | PROT_WRITE) != 0)
+            unmap_small_fences();
+}
+
+void unmap_small_fences(void)
+{
+    if (mapping)
+        munmap(mapping, FENCES * spacing());
+    mapping = NULL;
+}
+
+/* One that is free, or else the least recently used. FENCES if that one is in use. */
+static size_t vacate_a_fence(void)
+{
+    size_t stalest = 0;
+    for (size_t i = 0; i < FENCES; i++) {
+        const pending *slot = tenants[i].slot;
+        if (!slot || slot->kept.serial != tenants[i].serial)
+            return i;
+        if (slot->kept.last_use < tenants[stalest].slot->kept.last_use)
+            stalest = i;
+    }
+    return rewire_if_idle(tenants[stalest].slot, tenants[stalest].with_a_gap) ? stalest : FENCES;
+}
+
+void fence_small_receive(const call *c, pending *p, int source)
+{
+    const size_t index = mapping && would_fence_hold(c, source) ? vacate_a_fence() : FENCES;
+    if (index == FENCES)
+        return;
+    tenants[index] = (tenant){p, p->kept.serial, p->plan.wire};
+    /* Each starts on another line, or all would compete for one set of the cache. */
+    const layout *l = &p->plan.layout;
+    const size_t offset = 9 * index % ((SMALL_BYTES - l->bytes) / CACHE_LINE + 1) * CACHE_LINE;
+    p->plan.wire = (wire){mapping + index * spacing() + offset,
+                          (int)((ROOM - offset) / l->element.size), l->element.datatype, true};
+}
