@@ -43,18 +43,21 @@ void unmap_small_fences(void)
     mapping = NULL;
 }
 
-/* One that is free, or else the least recently used. FENCES if that one is in use. */
+/* One that is free, or else the least recently used of those with no request; or FENCES. */
 static size_t vacate_a_fence(void)
 {
-    size_t stalest = 0;
+    const tenant *stalest = NULL;
     for (size_t i = 0; i < FENCES; i++) {
         const pending *slot = tenants[i].slot;
         if (!slot || slot->kept.serial != tenants[i].serial)
             return i;
-        if (slot->kept.last_use < tenants[stalest].slot->kept.last_use)
-            stalest = i;
+        if (slot->role == NO_REQUEST &&
+            (!stalest || slot->kept.last_use < stalest->slot->kept.last_use))
+            stalest = &tenants[i];
     }
-    return rewire_if_idle(tenants[stalest].slot, tenants[stalest].with_a_gap) ? stalest : FENCES;
+    return stalest && rewire_if_idle(stalest->slot, stalest->with_a_gap)
+               ? (size_t)(stalest - tenants)
+               : FENCES;
 }
 
 void fence_small_receive(const call *c, pending *p, int source)
