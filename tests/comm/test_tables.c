@@ -146,6 +146,23 @@ TEST(a_row_that_becomes_null_or_the_same_as_another_is_refused)
     }
 }
 
+/* Its pointers are compared a page at a time. */
+TEST(so_is_a_null_row_on_any_page_of_a_long_table)
+{
+    enum { PER_PAGE = 4096 / sizeof(char *), LONG = 3 * PER_PAGE, SKIPPED = 7 };
+    static _Alignas(4096) char *table[LONG];
+    static char cells[LONG][2];
+    const int rows[] = {PER_PAGE - 1, PER_PAGE, 2 * PER_PAGE - 1, 2 * PER_PAGE, LONG - 1};
+    for (int trial = 0; trial < (int)LENGTH(rows); trial++) {
+        const mps_slice s = mps_block(MPS_ROW_PTRS(table, LONG, 2), SKIPPED + trial, LONG, 0, 1);
+        for (int i = 0; i < LONG; i++)
+            table[i] = cells[i ^ 1];
+        warm_up(s);
+        table[rows[trial]] = NULL;
+        assert_refused(receive_nothing(s), MPI_ERR_BUFFER, "is a null pointer");
+    }
+}
+
 TEST(a_table_shorter_than_claimed_is_refused_however_like_a_sound_one)
 {
     unsigned char *table[ROWS];
@@ -188,6 +205,7 @@ int main(void)
 #endif
         cmocka_unit_test(a_kept_plan_sees_any_row_change),
         cmocka_unit_test(a_row_that_becomes_null_or_the_same_as_another_is_refused),
+        cmocka_unit_test(so_is_a_null_row_on_any_page_of_a_long_table),
         cmocka_unit_test(a_table_shorter_than_claimed_is_refused_however_like_a_sound_one),
         cmocka_unit_test(a_table_that_ends_in_null_is_read_no_further),
         cmocka_unit_test(a_table_may_be_uneven_at_any_row),
