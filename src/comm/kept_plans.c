@@ -324,10 +324,10 @@ bool keep_plan(call *c, pending *p, plan_key key, errand task, endpoint peer)
                     : key;
     const unsigned streak = is_large ? streak_of(shape) : 0;
     const uint64_t since = is_large ? steady_since(shape, streak) : 0;
-    if ((streak < LONGEST_STREAK || is_table(s)) && !is_repeat(key))
+    if (streak < LONGEST_STREAK && !is_repeat(key))
         return false;
     tick(1);
-    if (!is_keepable(&p->plan, key, streak, task))
+    if ((is_table(s) && !has_come_lately(key)) || !is_keepable(&p->plan, key, streak, task))
         return false;
     ptrdiff_t array_bytes = 0;
     size_of_array(s, MPS_MAX_DIMS, &array_bytes);

@@ -151,20 +151,27 @@ pending *take_idle_plan(plan_key key, const mps_slice *s, MPI_Comm comm);
 /* Compares a long list, and asks again for the route. A plan that no longer holds is dropped. */
 bool confirm_plan(pending *p, const mps_slice *s, errand task, int line);
 
+/* For a call that has no plan. Notes it, if it is new. */
+ALWAYS_INLINE bool has_come_lately(plan_key key)
+{
+    _Atomic(uint64_t) *const pair = kept_plans.recent[bucket_index_of(key)];
+    const uint64_t newer = atomic_load_explicit(&pair[0], memory_order_relaxed);
+    if (newer == key.digest || atomic_load_explicit(&pair[1], memory_order_relaxed) == key.digest)
+        return true;
+    atomic_store_explicit(&pair[1], newer, memory_order_relaxed);
+    atomic_store_explicit(&pair[0], key.digest, memory_order_relaxed);
+    return false;
+}
+
 /* Whether a call that has no plan has come before, and should have its plan kept. Once the plans
  * are all taken only one such call in 16 should, or shapes that recur by chance would churn them.
  * Asking again after a yes gives the same answer. */
 ALWAYS_INLINE bool is_repeat(plan_key key)
 {
-    _Atomic(uint64_t) *const pair = kept_plans.recent[bucket_index_of(key)];
-    const uint64_t newer = atomic_load_explicit(&pair[0], memory_order_relaxed);
-    if (newer != key.digest && atomic_load_explicit(&pair[1], memory_order_relaxed) != key.digest) {
-        atomic_store_explicit(&pair[1], newer, memory_order_relaxed);
-        atomic_store_explicit(&pair[0], key.digest, memory_order_relaxed);
-    } else if (atomic_load_explicit(&kept_plans.count, memory_order_relaxed) < MOST_KEPT_PLANS ||
-               scrambled(tick(0)) >> 60 == 0) {
+    if (has_come_lately(key) &&
+        (atomic_load_explicit(&kept_plans.count, memory_order_relaxed) < MOST_KEPT_PLANS ||
+         scrambled(tick(0)) >> 60 == 0))
         return true;
-    }
     tick(1);
     return false;
 }

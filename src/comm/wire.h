@@ -37,13 +37,13 @@ ALWAYS_INLINE bool wire_of_elements(call *c, const element_type *e, size_t count
     return LIKELY(count <= INT_MAX) || type_of_elements(c, e, count, AS_IT_IS, 0, &w->type);
 }
 
-/* Whether a list that repeats gains more than a buffer of its own costs: by being sorted, by not
- * being searched for overlaps again, or by not being read from a table. */
+/* Whether a list that repeats gains more than a buffer of its own costs: by being sorted or
+ * indexed, by not being searched for overlaps again, or by not being read from a table. */
 ALWAYS_INLINE bool is_kept_for_its_runs(const layout *l)
 {
     if (!l->pieces || l->bytes >= 4 << 20 || l->bytes >= (l->ascends ? 56 : 256) * l->piece_count)
         return false;
-    return !l->ascends || is_worth_sorting(l) || is_table(l->slice);
+    return !l->ascends || is_worth_sorting(l) || has_lone_rows(l) || is_table(l->slice);
 }
 
 /* A buffer that may be kept is padded to a huge page only if it fills a quarter of one. */

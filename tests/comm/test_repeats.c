@@ -601,11 +601,15 @@ TEST(only_a_steady_small_receive_is_restarted_once_others_have_filled_the_cache)
 
 TEST(a_steady_large_receive_is_soon_restarted_though_the_cache_is_full)
 {
-    static short cells[2][3000][2];
+    enum { ROWS = 3000 };
+    static short cells[2][ROWS][2], *table[ROWS];
+    for (int i = 0; i < ROWS; i++)
+        table[i] = cells[1][i ^ 1];
     assert_true(send_many_shapes_to_self(MPI_COMM_SELF, 300));
-    for (int height = 2990; height <= 3000; height++) {
+    for (int height = ROWS - 20; height <= ROWS; height++) {
         const mps_slice out = mps_block(MPS_ARRAY(cells[0]), 0, height, 0, 1);
-        const mps_slice in = mps_block(MPS_ARRAY(cells[1]), 0, height, 0, 1);
+        const mps_slice in = mps_block(
+            height % 2 ? MPS_ROW_PTRS(table, ROWS, 2) : MPS_ARRAY(cells[1]), 0, height, 0, 1);
         bool was_restarted = false;
         for (int step = 0; step < 2 * WARM_UP; step++) {
             mps_request request;

@@ -52,26 +52,40 @@ TEST(a_table_keeps_its_plan_unless_its_rows_keep_changing)
     assert_in_range(restarts, 0, STEPS / 10);
 }
 
+/* Receives a list of equal runs repeatedly, and expects its plan to be kept. */
+static void assert_list_is_kept(ptrdiff_t n, ptrdiff_t run, bool ascends)
+{
+    enum { MOST_RUNS = 10000, MOST_BYTES = 120000 };
+    static double spread[3 * MOST_BYTES / sizeof(double)], flat[MOST_BYTES / sizeof(double)];
+    static mps_range runs[MOST_RUNS];
+    for (ptrdiff_t i = 0; i < n; i++) {
+        const ptrdiff_t lo = 3 * i * run + i % 2;
+        runs[ascends ? i : n - 1 - i] = (mps_range){lo, lo + run};
+    }
+    for (int step = 0; step < WARM_UP; step++) {
+        mps_request request;
+        flat[0] = step + 1;
+        assert_ok(
+            mps_irecv(mps_runs(MPS_ARRAY(spread), runs, (size_t)n), rank, 0, WORLD, &request));
+        if (step == WARM_UP - 1)
+            assert_string_equal(spy.last, "MPI_Start");
+        MPI_Send(flat, (int)(n * run), MPI_DOUBLE, rank, 0, WORLD);
+        assert_ok(mps_wait(&request, MPI_STATUS_IGNORE));
+        assert_true(spread[runs[0].lo] == step + 1);
+    }
+}
+
 /* Otherwise each call would search it for overlaps again. */
 TEST(a_large_list_that_does_not_ascend_keeps_its_plan)
 {
-    enum { RUNS = 1500, RUN = 80 };
-    static char spread[2 * RUNS * RUN], flat[RUNS * RUN];
-    static mps_range runs[RUNS];
-    if (!is_tuned_for("zen4")) /* which packs such runs */
-        return;
-    for (ptrdiff_t i = 0; i < RUNS; i++)
-        runs[RUNS - 1 - i] = (mps_range){2 * i * RUN, (2 * i + 1) * RUN};
-    for (int step = 0; step < WARM_UP; step++) {
-        mps_request request;
-        flat[0] = (char)(step + 1);
-        assert_ok(mps_irecv(mps_runs(MPS_ARRAY(spread), runs, RUNS), rank, 0, WORLD, &request));
-        if (step == WARM_UP - 1)
-            assert_string_equal(spy.last, "MPI_Start");
-        MPI_Send(flat, sizeof flat, MPI_CHAR, rank, 0, WORLD);
-        assert_ok(mps_wait(&request, MPI_STATUS_IGNORE));
-        assert_int_equal(spread[runs[0].lo], step + 1);
-    }
+    if (is_tuned_for("zen4")) /* which packs such runs */
+        assert_list_is_kept(1500, 10, false);
+}
+
+/* Only then is it copied by an index. */
+TEST(so_does_a_large_list_of_single_values)
+{
+    assert_list_is_kept(10000, 1, true);
 }
 #endif
 
@@ -202,6 +216,7 @@ int main(void)
 #ifdef OPEN_MPI
         cmocka_unit_test(a_table_keeps_its_plan_unless_its_rows_keep_changing),
         cmocka_unit_test(a_large_list_that_does_not_ascend_keeps_its_plan),
+        cmocka_unit_test(so_does_a_large_list_of_single_values),
 #endif
         cmocka_unit_test(a_kept_plan_sees_any_row_change),
         cmocka_unit_test(a_row_that_becomes_null_or_the_same_as_another_is_refused),
