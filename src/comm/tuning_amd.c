@@ -116,28 +116,41 @@ bool zen3_packs(const traffic *t)
     return t->is_two_way ? zen3_packs_two_ways(t) : zen3_packs_one_way(t);
 }
 
-/* Each stretch evicts one of the last few, since they all fall into the same cache sets. Packing
- * is then no quicker than MPI's own loop, and unpacking is slower. */
-static bool zen4_is_crowded(const traffic *t)
-{
-    return roundness_of(t->stride) >= KB(2) &&
-           (t->stretch < 32 || (t->stretch <= 64 && !t->is_two_way && t->bytes >= KB(128)));
-}
-
+/* Each stretch evicts one of the last few, since they all fall into the same cache set. Unpacking
+ * suffers most from that. */
 static bool zen4_packs_in_a_crowd(const traffic *t)
 {
-    return (t->is_two_way && t->stretches >= 16384) ||
-           (t->use == TO_READ && t->bytes <= KB(16) && roundness_of(t->stride) <= KB(4));
+    if (t->is_two_way || (t->cut && t->stretch >= 32))
+        return true;
+    return t->use == TO_READ && t->stretches < (t->stretch < 8 ? 4096 : 16384);
 }
 
-/* Long stretches are packed only for the single copy. */
+static bool zen4_waits_for_memory(const traffic *t)
+{
+    if (roundness_of(t->stride) >= 256)
+        return t->stretches >= 65536;
+    return t->stretch < 8 && t->stride >= CACHE_LINE && t->stretches >= 131072;
+}
+
+/* Both ends pack long stretches only for the single copy. */
+static bool zen4_packs_long_stretches(const traffic *t)
+{
+    if (t->use == TO_READ && t->bytes <= KB(256) && t->stretch < (is_listed(t) ? 768 : 384))
+        return true;
+    if (t->is_two_way)
+        return may_exchange_in_one_copy(t) && t->bytes > KB(192);
+    return t->stretch < 256 && t->bytes > KB(256) && t->bytes <= KB(1536);
+}
+
 bool zen4_packs(const traffic *t)
 {
-    if (zen4_is_crowded(t))
+    if (is_listed(t))
+        return t->stretch < (t->is_two_way ? 384 : 96) || zen4_packs_long_stretches(t);
+    if (t->stretch > 64)
+        return zen4_packs_long_stretches(t);
+    if (roundness_of(t->stride) >= KB(4))
         return zen4_packs_in_a_crowd(t);
-    if (t->stretch < (is_listed(t) ? 192 : 96))
-        return true;
-    return may_exchange_in_one_copy(t) && t->bytes > KB(t->mode == AMONG_OTHERS ? 192 : 256);
+    return t->is_two_way || !zen4_waits_for_memory(t);
 }
 
 /* Between far cores, Open MPI fills its shared buffers far sooner from one block than from many,

@@ -13,7 +13,8 @@ size_t cut_at_page_ends(const layout *l)
 }
 
 /* Zen 3 takes up to twice as long over a burst of moves that all fall into a few cache sets as over
- * the same moves with another store between them. Longer columns wait for memory instead. */
+ * the same moves with another store between them, and Zen 4 half as long again if they fall into
+ * one. Longer columns wait for memory instead. */
 static bool is_quicker_spaced(const pattern *p)
 {
     const loop inner = p->loops[0];
@@ -58,7 +59,9 @@ static void unpack_round(const layout *l, char *flat)
 
 mover *mover_of_round_stride(const layout *l, direction way)
 {
-    if (tuned_for != ZEN3 || !(cut_at_page_ends(l) || is_quicker_spaced(&l->pattern)))
+    const bool may_gain =
+        tuned_for == ZEN3 || (tuned_for == ZEN4 && l->pattern.loops[0].stride % 4096 == 0);
+    if (!may_gain || !(cut_at_page_ends(l) || is_quicker_spaced(&l->pattern)))
         return NULL;
     return way == PACKING ? pack_round : unpack_round;
 }

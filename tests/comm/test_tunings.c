@@ -72,11 +72,11 @@ TEST(a_block_of_a_megabyte_is_packed_only_in_sendrecv_on_zen4)
 }
 
 /* Only a staged receive is restarted. */
-TEST(a_modest_block_is_packed_only_by_its_sender_on_zen3_and_zen5)
+TEST(a_modest_block_is_packed_only_by_its_sender_on_zen)
 {
     enum { ROWS = 131 };
     static double cells[ROWS][47];
-    if (!is_tuned_for("zen3") && !is_tuned_for("zen5"))
+    if (is_tuned_for("xeon") || is_tuned_for("sapphire"))
         return;
     const int width = is_tuned_for("zen3") ? 7 : 40;
     for (int step = 0; step < 2 * REPEATS; step++) {
@@ -197,6 +197,29 @@ TEST(a_box_is_packed_on_zen3_if_its_planes_have_few_short_rows)
         return;
     assert_sender_makes(0, mps_dim(mps_cols(MPS_ARRAY(cells), 0, 2), 2, 0, 4));
     assert_sender_makes(1, mps_dim(mps_cols(MPS_ARRAY(cells), 0, 8), 2, 0, 4));
+}
+
+TEST(a_column_sent_on_zen4_takes_a_datatype_if_packing_would_wait)
+{
+    static float paged[4100][1024], even[65540][64], sparse[131080][17];
+    if (!is_tuned_for("zen4"))
+        return;
+    assert_sender_makes(0, mps_block(MPS_ARRAY(paged), 0, 4090, 0, 1));
+    assert_sender_makes(1, mps_cols(MPS_ARRAY(paged), 0, 1));
+    assert_sender_makes(0, mps_block(MPS_ARRAY(even), 0, 65530, 0, 2));
+    assert_sender_makes(1, mps_cols(MPS_ARRAY(even), 0, 2));
+    assert_sender_makes(0, mps_cols(MPS_ARRAY(sparse), 0, 2));
+    assert_sender_makes(1, mps_cols(MPS_ARRAY(sparse), 0, 1));
+}
+
+TEST(a_large_block_sent_on_zen4_is_packed_if_it_is_narrow_and_not_too_large)
+{
+    static double cells[13000][33];
+    if (!is_tuned_for("zen4"))
+        return;
+    assert_sender_makes(0, mps_block(MPS_ARRAY(cells), 0, 4001, 0, 16));
+    assert_sender_makes(1, mps_block(MPS_ARRAY(cells), 0, 4001, 0, 32));
+    assert_sender_makes(1, mps_cols(MPS_ARRAY(cells), 0, 16));
 }
 
 TEST(a_wide_block_sent_on_zen5_is_packed_up_to_256_kb)
@@ -359,7 +382,7 @@ int main(void)
         cmocka_unit_test(a_large_exchange_on_sapphire_packs_only_short_stretches),
 #ifdef OPEN_MPI
         cmocka_unit_test(a_block_of_a_megabyte_is_packed_only_in_sendrecv_on_zen4),
-        cmocka_unit_test(a_modest_block_is_packed_only_by_its_sender_on_zen3_and_zen5),
+        cmocka_unit_test(a_modest_block_is_packed_only_by_its_sender_on_zen),
         cmocka_unit_test(a_long_column_sent_on_zen3_is_packed_unless_its_stride_is_round),
         cmocka_unit_test(a_large_posted_exchange_on_zen3_packs_a_thin_block_only_to_send_it),
         cmocka_unit_test(a_column_a_page_apart_is_packed_on_zen3_once_it_is_long),
@@ -367,6 +390,8 @@ int main(void)
         cmocka_unit_test(a_dense_thin_block_swapped_on_zen3_takes_a_datatype_from_two_megabytes),
         cmocka_unit_test(a_thin_block_is_packed_on_zen3_and_zen5_if_pages_end_inside_its_rows),
         cmocka_unit_test(a_box_is_packed_on_zen3_if_its_planes_have_few_short_rows),
+        cmocka_unit_test(a_column_sent_on_zen4_takes_a_datatype_if_packing_would_wait),
+        cmocka_unit_test(a_large_block_sent_on_zen4_is_packed_if_it_is_narrow_and_not_too_large),
         cmocka_unit_test(a_wide_block_sent_on_zen5_is_packed_up_to_256_kb),
         cmocka_unit_test(a_column_sent_on_zen5_takes_a_datatype_if_packing_would_wait),
         cmocka_unit_test(a_short_column_is_packed_on_zen5_however_long_its_stride),
