@@ -55,8 +55,8 @@ TEST(a_table_keeps_its_plan_unless_its_rows_keep_changing)
 /* Receives a list of equal runs repeatedly, and expects its plan to be kept. */
 static void assert_list_is_kept(ptrdiff_t n, ptrdiff_t run, bool ascends)
 {
-    enum { MOST_RUNS = 10000, MOST_BYTES = 120000 };
-    static double spread[3 * MOST_BYTES / sizeof(double)], flat[MOST_BYTES / sizeof(double)];
+    enum { MOST_RUNS = 10000, MOST_VALUES = 15000 };
+    static double spread[3 * MOST_VALUES], flat[MOST_VALUES];
     static mps_range runs[MOST_RUNS];
     for (ptrdiff_t i = 0; i < n; i++) {
         const ptrdiff_t lo = 3 * i * run + i % 2;
