@@ -60,15 +60,25 @@ static size_t vacate_a_fence(void)
                : FENCES;
 }
 
-void fence_small_receive(const call *c, pending *p, int source)
+/* The user's own datatype is wrapped, as the gap did, so that MPI judges each call alike. */
+static bool find_unit(call *c, const pending *p, MPI_Datatype *unit)
 {
+    const element_type *element = &p->plan.layout.element;
+    *unit = element->datatype;
+    return !(p->slice.flags & MPS_HAS_DATATYPE_) ||
+           type_of_elements(c, element, 1, AS_IT_IS, 0, unit);
+}
+
+void fence_small_receive(call *c, pending *p, int source)
+{
+    MPI_Datatype unit;
     const size_t index = mapping && would_fence_hold(c, source) ? vacate_a_fence() : FENCES;
-    if (index == FENCES)
+    if (index == FENCES || !find_unit(c, p, &unit))
         return;
     tenants[index] = (tenant){p, p->kept.serial, p->plan.wire};
     /* Each starts on another line, or all would compete for one set of the cache. */
     const layout *l = &p->plan.layout;
     const size_t offset = 9 * index % ((SMALL_BYTES - l->bytes) / CACHE_LINE + 1) * CACHE_LINE;
     p->plan.wire = (wire){mapping + index * spacing() + offset,
-                          (int)((ROOM - offset) / l->element.size), l->element.datatype, true};
+                          (int)((ROOM - offset) / l->element.size), unit, true};
 }

@@ -9,7 +9,7 @@
 void map_small_fences(void);
 
 /* For a staged plan that has just been kept. It stays as it is if no fence is to be had. */
-void fence_small_receive(const call *c, pending *p, int source);
+void fence_small_receive(call *c, pending *p, int source);
 
 /* Not while a request may be pending. */
 void unmap_small_fences(void);

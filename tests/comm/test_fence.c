@@ -181,13 +181,42 @@ TEST(a_small_fence_passes_to_another_plan_only_once_its_own_is_idle)
     for (int step = 0; step <= WARM_UP; step++) {
         assert_ok(mps_irecv(MPS_ARRAY(awaited), partner(), 1, WORLD, &request));
         MPI_Send(&sent[1000 + step], 2, MPI_FLOAT, partner(), 1, WORLD);
-        if (step == WARM_UP)
+        if (step == WARM_UP) {
+            const bool has_fences = spy.kept_type == MPI_FLOAT;
             swap_many_values(1, 1);
+            for (int i = 0; i < WARM_UP; i++)
+                assert_ok(swap_small(3, 3, false, partner(), partner(), WORLD));
+            assert_int_equal(spy.kept_type == MPI_FLOAT, has_fences);
+        }
         assert_ok(mps_wait(&request, MPI_STATUS_IGNORE));
         assert_memory_equal(awaited, &sent[1000 + step], sizeof awaited);
     }
     swap_many_values(2, 1);
     swap_many_values(1, 2);
+}
+
+TEST(a_small_receive_that_repeats_does_not_give_mpi_the_users_datatype)
+{
+    enum { STEPS = 5 };
+    struct {
+        float x, y, z;
+    } points[4];
+    MPI_Datatype point;
+    MPI_Type_contiguous(3, MPI_FLOAT, &point);
+    MPI_Type_commit(&point);
+    for (int step = 0; step <= STEPS; step++) {
+        mps_request request;
+        assert_ok(mps_irecv(mps_typed(MPS_ARRAY(points), point), partner(), 0, WORLD, &request));
+        assert_true(spy.kept_type != point);
+        MPI_Send(&sent[step], step < STEPS ? 12 : 3 * COUNT, MPI_FLOAT, partner(), 0, WORLD);
+        if (step < STEPS) {
+            assert_ok(mps_wait(&request, MPI_STATUS_IGNORE));
+            assert_memory_equal(points, &sent[step], sizeof points);
+        } else {
+            assert_refused(mps_wait(&request, MPI_STATUS_IGNORE), MPI_ERR_TRUNCATE, "too long");
+        }
+    }
+    MPI_Type_free(&point);
 }
 #endif
 
@@ -287,6 +316,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_column_arrives_whole),
 #ifdef OPEN_MPI
+        cmocka_unit_test(a_small_receive_that_repeats_does_not_give_mpi_the_users_datatype),
         cmocka_unit_test(a_small_fence_passes_to_another_plan_only_once_its_own_is_idle),
         cmocka_unit_test(a_small_receive_finds_a_near_miss_without_an_error_from_mpi),
 #endif
