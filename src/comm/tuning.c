@@ -70,7 +70,7 @@ bool is_quicker_fenced(size_t bytes)
 
 bool is_worth_staging_for_a_fence(size_t bytes)
 {
-    return tuned_for == ZEN4 && bytes > KB(384);
+    return tuned_for == ZEN4 && is_quicker_fenced(bytes);
 }
 
 /* Beyond this size, data that the receiver's cache still holds is far quicker copied once.

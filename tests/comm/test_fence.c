@@ -123,6 +123,18 @@ TEST(a_column_arrives_whole)
     printf("datatypes made: %d\n", spy.commits);
 }
 
+TEST(so_does_a_row_of_half_its_size)
+{
+    static float row[COUNT / 2];
+    mps_request request;
+    const int commits = spy.commits;
+    assert_ok(mps_irecv(MPS_ARRAY(row), partner(), 0, WORLD, &request));
+    printf("datatypes made for a row: %d\n", spy.commits - commits);
+    MPI_Send(sent, LENGTH(row), MPI_FLOAT, partner(), 0, WORLD);
+    assert_ok(mps_wait(&request, MPI_STATUS_IGNORE));
+    assert_memory_equal(row, sent, sizeof row);
+}
+
 #ifdef OPEN_MPI
 static int handled_errors;
 
@@ -315,6 +327,7 @@ int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_column_arrives_whole),
+        cmocka_unit_test(so_does_a_row_of_half_its_size),
 #ifdef OPEN_MPI
         cmocka_unit_test(a_small_receive_that_repeats_does_not_give_mpi_the_users_datatype),
         cmocka_unit_test(a_small_fence_passes_to_another_plan_only_once_its_own_is_idle),

@@ -10,6 +10,7 @@ from namespaces import run_isolated, run_on_two_hosts
 SUITE = PROGRAMS / "test_fence"
 FENCED = "datatypes made: 0\n"
 RUNS_FENCED = "datatypes made for runs: 0\n"
+ROW_FENCED = "datatypes made for a row: 0"
 SMALL_FENCED = "a small receive has a gap: 0\n"
 PTRACE_SCOPE = Path("/proc/sys/kernel/yama/ptrace_scope")
 
@@ -39,6 +40,7 @@ def test_only_one_whole_copy_by_the_kernel_is_fenced(tuning, name, value, tmp_pa
     assert job.status == 0, job.stderr
     assert (FENCED in job.stdout) == (value == "cma")
     assert (RUNS_FENCED in job.stdout) == (value == "cma")
+    assert (ROW_FENCED in job.stdout) == (value == "cma" and tuning == "zen4")
     assert (SMALL_FENCED in job.stdout) == (value == "cma")
 
 
