@@ -37,6 +37,20 @@ static void ask_about_grid(communicator *c)
         MPI_Cart_shift(c->handle, d, 1, &c->neighbours[d][0], &c->neighbours[d][1]);
 }
 
+static bool are_peers_in_this_job(const communicator *c)
+{
+    MPI_Group peers, world, others;
+    int strangers = 1;
+    (c->is_inter ? MPI_Comm_remote_group : MPI_Comm_group)(c->handle, &peers);
+    MPI_Comm_group(MPI_COMM_WORLD, &world);
+    MPI_Group_difference(peers, world, &others);
+    MPI_Group_size(others, &strangers);
+    MPI_Group_free(&others);
+    MPI_Group_free(&world);
+    MPI_Group_free(&peers);
+    return strangers == 0;
+}
+
 static bool ask_about(communicator *c, problem *p)
 {
     int is_inter;
@@ -54,6 +68,7 @@ static bool ask_about(communicator *c, problem *p)
         MPI_Comm_remote_size(c->handle, &c->peers);
     else
         ask_about_grid(c);
+    c->is_in_this_job = runtime.single_copy_mechanism && are_peers_in_this_job(c);
     if (attribute_key == MPI_KEYVAL_INVALID)
         MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, forget, &attribute_key, NULL);
     return mpi_ok(p, MPI_Comm_set_attr(c->handle, attribute_key, c));

@@ -13,7 +13,8 @@ typedef struct communicator {
     int rank, size;
     int peers; /* the size of the remote group, if there is one; otherwise `size` */
     bool is_inter;
-    int grid_dims; /* or NO_GRID; the arrays are filled if it is at most MPS_MAX_DIMS */
+    bool is_in_this_job; /* its peers all are; asked only where the kernel may copy messages */
+    int grid_dims;       /* or NO_GRID; the arrays are filled if it is at most MPS_MAX_DIMS */
     int grid[MPS_MAX_DIMS];
     int neighbours[MPS_MAX_DIMS][2]; /* below and above */
     MPI_Comm halo;                   /* MPI_COMM_NULL until the first halo exchange */

@@ -5,9 +5,15 @@
 #define MPISLICE_COMM_FENCE_H
 
 #include "comm/wire.h"
+#include "slice/tool.h"
 
-/* Whether a fence would stop any message from this source. */
-bool would_fence_hold(const call *c, int source);
+/* Whether a fence would stop any message from this source. A rank copies from itself without the
+ * kernel, and reaches another job over the network. */
+ALWAYS_INLINE bool would_fence_hold(const communicator *comm, int source)
+{
+    return comm->is_in_this_job && kernel_copies_messages() && !attached_tool.overruns &&
+           source != MPI_ANY_SOURCE && (source != comm->rank || comm->is_inter);
+}
 
 bool plan_with_fence(call *c, const layout *l, wire *w);
 

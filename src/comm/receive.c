@@ -36,8 +36,8 @@ bool plan_any_receive(call *c, receive *r, int source, call_mode mode)
     if (l->count == 0)
         return plan_small_guard(c, l, 0, &r->wire);
     if (mode == NONBLOCKING) /* a spare element serves too where a fence finds no memory */
-        return (is_better_fenced(l) && scratch_can_fence(l->bytes) && would_fence_hold(c, source) &&
-                plan_with_fence(c, l, &r->wire)) ||
+        return (is_better_fenced(l) && scratch_can_fence(l->bytes) &&
+                would_fence_hold(c->comm, source) && plan_with_fence(c, l, &r->wire)) ||
                plan_with_spare(c, l, !is_contiguous(l), &r->wire);
     if (is_quicker_staged(l, mode))
         return plan_with_spare(c, l, true, &r->wire);

@@ -1,5 +1,20 @@
 #include "comm/shortcut.h"
 
+#include "comm/fence.h"
+#include "comm/small_fence.h"
+
+/* A process's first calls keep the gap. They would gain nothing, and a message that reaches a fence
+ * puts a line of Open MPI's ahead of the report. */
+ALWAYS_INLINE void trade_gap_for_fence(pending *p, MPI_Comm comm, int source)
+{
+    enum { FIRST_CALLS = 256 };
+    const element_type *element = &p->plan.layout.element;
+    if (tick(0) >= FIRST_CALLS && would_fence_hold(known_communicator(comm), source) &&
+        (LIKELY(p->borrowed_fence) || lend_fence(p)))
+        p->plan.wire = (wire){p->borrowed_fence, SMALL_FENCE_ROOM / (int)element->size,
+                              element->datatype, true};
+}
+
 pending *plan_passing_receive(const mps_slice *s, errand task, int line, endpoint source,
                               MPI_Comm comm)
 {
@@ -25,6 +40,7 @@ pending *plan_passing_receive(const mps_slice *s, errand task, int line, endpoin
     p->plan.wire = w;
     if (w.is_staged) {
         p->plan.wire.buffer = p->area;
+        trade_gap_for_fence(p, comm, source.rank);
         p->plan.move = mover_for(l, UNPACKING);
     }
     p->plan.rule = rule_of(task);

@@ -6,8 +6,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-/* A buffer holds twice its slice, so that a near miss is found without an error from MPI. */
-enum { FENCES = 64, ROOM = 2 * SMALL_BYTES };
+/* The first are for kept plans, and the rest for slots to borrow. */
+enum { FENCES = 64, LOANS = 32, ALL_FENCES = FENCES + LOANS };
 
 typedef struct {
     pending *slot;
@@ -18,29 +18,45 @@ typedef struct {
 /* There are none among threads, so these need no lock. */
 static char *mapping;
 static tenant tenants[FENCES];
+static char *to_lend[LOANS];
+static size_t lendable;
 
 static size_t spacing(void)
 {
     const size_t page = (size_t)getpagesize();
-    return rounded_up(ROOM, page) + page;
+    return rounded_up(SMALL_FENCE_ROOM, page) + page;
 }
 
 void map_small_fences(void)
 {
     if (calls_are_concurrent || !kernel_copies_messages())
         return;
-    char *first = mmap(NULL, FENCES * spacing(), PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    char *first = mmap(NULL, ALL_FENCES * spacing(), PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     mapping = first == MAP_FAILED ? NULL : first;
-    for (size_t i = 0; i < FENCES && mapping; i++)
-        if (mprotect(mapping + i * spacing(), ROOM, PROT_READ | PROT_WRITE) != 0)
+    for (size_t i = 0; i < ALL_FENCES && mapping; i++)
+        if (mprotect(mapping + i * spacing(), SMALL_FENCE_ROOM, PROT_READ | PROT_WRITE) != 0)
             unmap_small_fences();
+    for (; lendable < LOANS && mapping; lendable++)
+        to_lend[lendable] = mapping + (FENCES + lendable) * spacing();
 }
 
 void unmap_small_fences(void)
 {
     if (mapping)
-        munmap(mapping, FENCES * spacing());
+        munmap(mapping, ALL_FENCES * spacing());
     mapping = NULL;
+}
+
+char *lend_fence(pending *p)
+{
+    return p->borrowed_fence = lendable ? to_lend[--lendable] : NULL;
+}
+
+void take_back_fence(pending *p)
+{
+    if (p->borrowed_fence)
+        to_lend[lendable++] = p->borrowed_fence;
+    p->borrowed_fence = NULL;
 }
 
 /* One that is free, or else the least recently used of those with no request; or FENCES. */
@@ -72,7 +88,7 @@ static bool find_unit(call *c, const pending *p, MPI_Datatype *unit)
 void fence_small_receive(call *c, pending *p, int source)
 {
     MPI_Datatype unit;
-    const size_t index = mapping && would_fence_hold(c, source) ? vacate_a_fence() : FENCES;
+    const size_t index = mapping && would_fence_hold(c->comm, source) ? vacate_a_fence() : FENCES;
     if (index == FENCES || !find_unit(c, p, &unit))
         return;
     tenants[index] = (tenant){p, p->kept.serial, p->plan.wire};
@@ -80,5 +96,5 @@ void fence_small_receive(call *c, pending *p, int source)
     const layout *l = &p->plan.layout;
     const size_t offset = 9 * index % ((SMALL_BYTES - l->bytes) / CACHE_LINE + 1) * CACHE_LINE;
     p->plan.wire = (wire){mapping + index * spacing() + offset,
-                          (int)((ROOM - offset) / l->element.size), unit, true};
+                          (int)((SMALL_FENCE_ROOM - offset) / l->element.size), unit, true};
 }

@@ -1,12 +1,20 @@
-/* Open MPI takes longer over a datatype with a gap than over a small message itself. So the kept
- * plan of a small receive trades that guard for one of a few fences, where fence.h allows. They are
+/* Open MPI takes longer over a datatype with a gap than over a small message itself. So a small
+ * receive trades that guard for one of a few fences, where fence.h allows. They are
  * mapped in advance, since a plan may be kept long after its exchange has settled. */
 #ifndef MPISLICE_COMM_SMALL_FENCE_H
 #define MPISLICE_COMM_SMALL_FENCE_H
 
 #include "comm/request_table.h"
 
+/* A buffer holds twice its slice, so that a near miss is found without an error from MPI. */
+enum { SMALL_FENCE_ROOM = 2 * SMALL_BYTES };
+
 void map_small_fences(void);
+
+/* For receives whose plans are not kept. The slot has the fence until it keeps one, and that takes
+ * it back. NULL if all are lent. */
+char *lend_fence(pending *p);
+void take_back_fence(pending *p);
 
 /* For a staged plan that has just been kept. It stays as it is if no fence is to be had. */
 void fence_small_receive(call *c, pending *p, int source);

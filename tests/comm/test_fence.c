@@ -63,24 +63,34 @@ static void swap(int count, bool is_column, int peer, int source, MPI_Comm comm)
     assert_landed(bystander, true, COUNT);
 }
 
-enum { BYSTANDERS = 6, MOST_SMALL = 1023 };
+enum { BYSTANDERS = 6, MOST_SMALL = 1023, SIZES = 8192 };
+
+static bool are_sizes_changing;
+
+/* The first `room` elements, of an array that may have another size at each call. */
+static mps_slice start_of(float array[MOST_SMALL + SIZES], int room)
+{
+    static int calls;
+    return mps_rows(MPS_PTR(array, room + (are_sizes_changing ? ++calls % SIZES : 0)), 0, room);
+}
 
 /* The bystanders' messages arrive first, and wait in their plans' buffers. */
 static int swap_small(int room, int count, bool is_blocking, int peer, int source, MPI_Comm comm)
 {
-    float in[MOST_SMALL + 1] = {0}, others[BYSTANDERS][MOST_SMALL];
+    float in[MOST_SMALL + SIZES] = {0}, others[BYSTANDERS][MOST_SMALL + SIZES];
     mps_request waiting[BYSTANDERS], receiving;
     MPI_Request sends[BYSTANDERS + 1];
     MPI_Status statuses[BYSTANDERS + 1];
     if (!is_blocking)
-        assert_ok(mps_irecv(MPS_PTR(in, room), source, 2, comm, &receiving));
+        assert_ok(mps_irecv(start_of(in, room), source, 2, comm, &receiving));
     for (int i = 0; i < BYSTANDERS; i++) {
-        assert_ok(mps_irecv(MPS_PTR(others[i], room), source, 1, comm, &waiting[i]));
+        assert_ok(mps_irecv(start_of(others[i], room), source, 1, comm, &waiting[i]));
         MPI_Isend(&sent[i + 1], room, MPI_FLOAT, peer, 1, comm, &sends[i]);
     }
     MPI_Isend(sent, count, MPI_FLOAT, peer, 2, comm, &sends[BYSTANDERS]);
-    const int result = is_blocking ? mps_recv(MPS_PTR(in, room), source, 2, comm, MPI_STATUS_IGNORE)
-                                   : mps_wait(&receiving, MPI_STATUS_IGNORE);
+    const int result = is_blocking
+                           ? mps_recv(start_of(in, room), source, 2, comm, MPI_STATUS_IGNORE)
+                           : mps_wait(&receiving, MPI_STATUS_IGNORE);
     assert_ok(mps_waitall(BYSTANDERS, waiting, MPI_STATUSES_IGNORE));
     assert_ok(MPI_Waitall(BYSTANDERS + 1, sends, statuses));
     for (int i = 0; i < BYSTANDERS; i++)
@@ -115,6 +125,9 @@ static void swap_each_length(int peer, int source, MPI_Comm comm)
     for (size_t i = 0; i < 2 * LENGTH(counts); i++)
         swap(counts[i / 2], i % 2, peer, source, comm);
     swap_each_small_length(peer, source, comm);
+    are_sizes_changing = true;
+    swap_each_small_length(peer, source, comm);
+    are_sizes_changing = false;
 }
 
 TEST(a_column_arrives_whole)
@@ -170,7 +183,7 @@ static void swap_many_values(int first_shape, int shapes)
 {
     enum { OF_A_SHAPE = 100, MOST = 2 * OF_A_SHAPE, STEPS = 8 };
     const int n = shapes * OF_A_SHAPE;
-    float in[MOST][2];
+    float in[MOST][3];
     mps_request requests[MOST];
     for (int step = 0; step < STEPS; step++) {
         for (int i = 0; i < n; i++)
@@ -205,6 +218,41 @@ TEST(a_small_fence_passes_to_another_plan_only_once_its_own_is_idle)
     }
     swap_many_values(2, 1);
     swap_many_values(1, 2);
+}
+
+/* Returns how many were posted without a gap. */
+static int swap_values_of_changing_arrays(int n)
+{
+    enum { MOST = 100 };
+    static float in[MOST + MOST_SMALL + SIZES];
+    mps_request requests[MOST];
+    int fenced = 0;
+    memset(in, 0, sizeof in);
+    are_sizes_changing = true;
+    for (int i = 0; i < n; i++) {
+        assert_ok(mps_irecv(start_of(&in[i], 1), partner(), 0, WORLD, &requests[i]));
+        fenced += spy.posted_type == MPI_FLOAT;
+    }
+    are_sizes_changing = false;
+    for (int i = 0; i < n; i++)
+        MPI_Send(&sent[i], 1, MPI_FLOAT, partner(), 0, WORLD);
+    MPI_Barrier(WORLD);
+    assert_ok(mps_waitall(n, requests, MPI_STATUSES_IGNORE));
+    assert_memory_equal(in, sent, (size_t)n * sizeof(float));
+    return fenced;
+}
+
+TEST(the_first_small_receives_have_a_gap)
+{
+    assert_int_equal(swap_values_of_changing_arrays(10), 0);
+}
+
+TEST(later_ones_borrow_a_fence_each_while_there_are_any)
+{
+    for (int step = 0; step < 4; step++)
+        swap_values_of_changing_arrays(100);
+    swap_many_values(3, 1); /* whose kept plans take over the slots that had the fences */
+    printf("receives with a borrowed fence: %d\n", swap_values_of_changing_arrays(100));
 }
 
 TEST(a_small_receive_that_repeats_does_not_give_mpi_the_users_datatype)
@@ -329,6 +377,8 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_column_arrives_whole),
         cmocka_unit_test(so_does_a_row_of_half_its_size),
 #ifdef OPEN_MPI
+        cmocka_unit_test(the_first_small_receives_have_a_gap),
+        cmocka_unit_test(later_ones_borrow_a_fence_each_while_there_are_any),
         cmocka_unit_test(a_small_receive_that_repeats_does_not_give_mpi_the_users_datatype),
         cmocka_unit_test(a_small_fence_passes_to_another_plan_only_once_its_own_is_idle),
         cmocka_unit_test(a_small_receive_finds_a_near_miss_without_an_error_from_mpi),
