@@ -2,7 +2,7 @@
  * receive that would be contiguous gets one of these guards:
  *
  *   small             a staging buffer with a gap. Its datatype serves any address.
- *   small, repeated   a fence, where small_fence.h has one.
+ *   small, frequent   a fence, where small_fence.h has one.
  *   large, blocking   MPI_Mprobe first, which keeps MPI's single-copy path.
  *   large, posted     a fence, which keeps it too, where fence.h allows.
  *   any other         the buffer, or one to stage in, then a gap, then one spare element. */

@@ -347,7 +347,6 @@ bool keep_plan(call *c, pending *p, plan_key key, errand task, endpoint peer)
         forget_plan(p);
         return false;
     }
-    take_back_fence(p);
     if ((task & RECEIVES) && !is_large && p->plan.wire.is_staged)
         fence_small_receive(c, p, peer.rank);
     abridge_the_runs(c, p);

@@ -3,13 +3,14 @@
 #include "comm/fence.h"
 #include "comm/small_fence.h"
 
-/* A process's first calls keep the gap. They would gain nothing, and a message that reaches a fence
+/* The first few keep the gap. They would gain nothing, and a message that reaches a fence
  * puts a line of Open MPI's ahead of the report. */
 ALWAYS_INLINE void trade_gap_for_fence(pending *p, MPI_Comm comm, int source)
 {
-    enum { FIRST_CALLS = 256 };
+    enum { FIRST_RECEIVES = 256 };
+    static size_t receives;
     const element_type *element = &p->plan.layout.element;
-    if (tick(0) >= FIRST_CALLS && would_fence_hold(known_communicator(comm), source) &&
+    if (++receives > FIRST_RECEIVES && would_fence_hold(known_communicator(comm), source) &&
         (LIKELY(p->borrowed_fence) || lend_fence(p)))
         p->plan.wire = (wire){p->borrowed_fence, SMALL_FENCE_ROOM / (int)element->size,
                               element->datatype, true};

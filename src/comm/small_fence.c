@@ -18,8 +18,6 @@ typedef struct {
 /* There are none among threads, so these need no lock. */
 static char *mapping;
 static tenant tenants[FENCES];
-static char *to_lend[LOANS];
-static size_t lendable;
 
 static size_t spacing(void)
 {
@@ -36,8 +34,6 @@ void map_small_fences(void)
     for (size_t i = 0; i < ALL_FENCES && mapping; i++)
         if (mprotect(mapping + i * spacing(), SMALL_FENCE_ROOM, PROT_READ | PROT_WRITE) != 0)
             unmap_small_fences();
-    for (; lendable < LOANS && mapping; lendable++)
-        to_lend[lendable] = mapping + (FENCES + lendable) * spacing();
 }
 
 void unmap_small_fences(void)
@@ -47,16 +43,20 @@ void unmap_small_fences(void)
     mapping = NULL;
 }
 
-char *lend_fence(pending *p)
+/* A blocking receive has no role, but no other is planned before it ends. */
+bool lend_fence(pending *p)
 {
-    return p->borrowed_fence = lendable ? to_lend[--lendable] : NULL;
-}
-
-void take_back_fence(pending *p)
-{
-    if (p->borrowed_fence)
-        to_lend[lendable++] = p->borrowed_fence;
-    p->borrowed_fence = NULL;
+    static pending *borrowers[LOANS];
+    static size_t hand;
+    const size_t index = hand++ % LOANS;
+    pending *last = borrowers[index];
+    if (!mapping || (last && last->role == RECEIVING))
+        return false;
+    if (last)
+        last->borrowed_fence = NULL;
+    borrowers[index] = p;
+    p->borrowed_fence = mapping + (FENCES + index) * spacing();
+    return true;
 }
 
 /* One that is free, or else the least recently used of those with no request; or FENCES. */

@@ -11,10 +11,9 @@ enum { SMALL_FENCE_ROOM = 2 * SMALL_BYTES };
 
 void map_small_fences(void);
 
-/* For receives whose plans are not kept. The slot has the fence until it keeps one, and that takes
- * it back. NULL if all are lent. */
-char *lend_fence(pending *p);
-void take_back_fence(pending *p);
+/* For receives whose plans are not kept. The slot has the fence until another takes it, which none
+ * does during a receive. False if the next one to lend is in use. */
+bool lend_fence(pending *p);
 
 /* For a staged plan that has just been kept. It stays as it is if no fence is to be had. */
 void fence_small_receive(call *c, pending *p, int source);

@@ -249,10 +249,12 @@ TEST(the_first_small_receives_have_a_gap)
 
 TEST(later_ones_borrow_a_fence_each_while_there_are_any)
 {
-    for (int step = 0; step < 4; step++)
+    for (int step = 0; step < 3; step++)
         swap_values_of_changing_arrays(100);
     swap_many_values(3, 1); /* whose kept plans take over the slots that had the fences */
-    printf("receives with a borrowed fence: %d\n", swap_values_of_changing_arrays(100));
+    const int fenced = swap_values_of_changing_arrays(100);
+    printf("receives with a borrowed fence: %d\n", fenced);
+    assert_int_equal(swap_values_of_changing_arrays(1), fenced > 0);
 }
 
 TEST(a_small_receive_that_repeats_does_not_give_mpi_the_users_datatype)
