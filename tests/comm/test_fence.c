@@ -249,7 +249,7 @@ TEST(the_first_small_receives_have_a_gap)
 
 TEST(later_ones_borrow_a_fence_each_while_there_are_any)
 {
-    for (int step = 0; step < 3; step++)
+    for (int step = 0; step < 6; step++)
         swap_values_of_changing_arrays(100);
     swap_many_values(3, 1); /* whose kept plans take over the slots that had the fences */
     const int fenced = swap_values_of_changing_arrays(100);
