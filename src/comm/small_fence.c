@@ -2,6 +2,7 @@
 
 #include "comm/fence.h"
 #include "comm/kept_plans.h"
+#include "slice/aliasing.h"
 
 #include <sys/mman.h>
 #include <unistd.h>
@@ -85,6 +86,14 @@ static bool find_unit(call *c, const pending *p, MPI_Datatype *unit)
            type_of_elements(c, element, 1, AS_IT_IS, 0, unit);
 }
 
+/* Each starts on another line, or all would compete for one set of the cache. A long one fills half
+ * of the sets anyway, and further into its page it could be aliased with Open MPI's buffers. */
+static size_t offset_in_fence(size_t index, size_t bytes)
+{
+    const size_t lines = bytes > MOST_UNALIASED_BYTES ? 1 : (SMALL_BYTES - bytes) / CACHE_LINE + 1;
+    return 9 * index % lines * CACHE_LINE;
+}
+
 void fence_small_receive(call *c, pending *p, int source)
 {
     MPI_Datatype unit;
@@ -92,9 +101,8 @@ void fence_small_receive(call *c, pending *p, int source)
     if (index == FENCES || !find_unit(c, p, &unit))
         return;
     tenants[index] = (tenant){p, p->kept.serial, p->plan.wire};
-    /* Each starts on another line, or all would compete for one set of the cache. */
     const layout *l = &p->plan.layout;
-    const size_t offset = 9 * index % ((SMALL_BYTES - l->bytes) / CACHE_LINE + 1) * CACHE_LINE;
+    const size_t offset = offset_in_fence(index, l->bytes);
     p->plan.wire = (wire){mapping + index * spacing() + offset,
                           (int)((SMALL_FENCE_ROOM - offset) / l->element.size), unit, true};
 }

@@ -1,5 +1,6 @@
 #include "slice/copy.h"
 
+#include "slice/aliasing.h"
 #include "slice/copy_loops.h"
 #include "slice/copy_round.h"
 #include "slice/copy_runs.h"
@@ -65,17 +66,32 @@ static void unpack_rows_with_gaps(const layout *l, char *flat)
     move_rows_with_gaps(l, flat, UNPACKING);
 }
 
+NEVER_INLINE static void copy_by_lines(char *to, const char *from, size_t bytes)
+{
+    const size_t last = bytes - CACHE_LINE;
+    copy_chunks(to, CACHE_LINE, from, CACHE_LINE, bytes / CACHE_LINE, CACHE_LINE);
+    memcpy(to + last, from + last, CACHE_LINE);
+}
+
+ALWAYS_INLINE void copy_whole(char *to, const char *from, size_t bytes)
+{
+    if (UNLIKELY(bytes > MOST_UNALIASED_BYTES) && are_aliased(to, from))
+        copy_by_lines(to, from, bytes);
+    else
+        copy_stretch(to, from, bytes);
+}
+
 static void pack_stretch(const layout *l, char *flat)
 {
     if (l->count)
-        copy_stretch(flat, l->start, l->bytes);
+        copy_whole(flat, l->start, l->bytes);
 }
 
 // NOLINTNEXTLINE(readability-non-const-parameter): it is a mover
 static void unpack_stretch(const layout *l, char *flat)
 {
     if (l->count)
-        copy_stretch(l->start, flat, l->bytes);
+        copy_whole(l->start, flat, l->bytes);
 }
 
 static mover *mover_of_pieces(const layout *l, direction way)

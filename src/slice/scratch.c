@@ -1,5 +1,6 @@
 #include "slice/scratch.h"
 
+#include "slice/aliasing.h"
 #include "slice/lock.h"
 
 #include <stdatomic.h>
@@ -17,9 +18,14 @@ typedef struct scratch_block {
     struct scratch_block *next;
     size_t capacity;
     bool is_on_loan;
-    void *mapping; /* of a block of a huge page or more */
+    void *origin; /* of its mapping or allocation */
     _Alignas(CACHE_LINE) char bytes[];
 } scratch_block;
+
+/* Where a block's header starts in its page, which keeps its bytes from being aliased with Open
+ * MPI's shared buffers. The first of those starts about 1,950 bytes into a page, and each further
+ * one 256 bytes earlier, so they come here last. */
+enum { LEAD = 2560 - sizeof(scratch_block) };
 
 static scratch_block *idle[POOL_ORDER + 1]; /* by the logarithm of their capacity */
 static size_t idle_bytes;
@@ -53,21 +59,32 @@ static scratch_block *map_block(size_t capacity)
         mmap(NULL, mapped_bytes(capacity), PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (mapping == MAP_FAILED)
         return NULL;
-    scratch_block *block = (scratch_block *)(mapping + -(uintptr_t)mapping % HUGE_PAGE);
-    if (mprotect(block, sizeof *block + capacity, PROT_READ | PROT_WRITE) != 0) {
+    char *first_page = mapping + -(uintptr_t)mapping % HUGE_PAGE;
+    scratch_block *block = (scratch_block *)(first_page + LEAD);
+    if (mprotect(first_page, LEAD + sizeof *block + capacity, PROT_READ | PROT_WRITE) != 0) {
         munmap(mapping, mapped_bytes(capacity));
         return NULL;
     }
-    madvise(block, capacity, MADV_HUGEPAGE); /* only advice, so it may fail */
-    block->mapping = mapping;
+    madvise(first_page, capacity, MADV_HUGEPAGE); /* only advice, so it may fail */
+    block->origin = mapping;
+    return block;
+}
+
+static scratch_block *allocate_block(size_t capacity)
+{
+    const size_t lead = capacity < ALIASING_SPAN ? 0 : LEAD;
+    void *origin;
+    if (posix_memalign(&origin, lead ? ALIASING_SPAN : CACHE_LINE,
+                       lead + sizeof(scratch_block) + capacity) != 0)
+        return NULL;
+    scratch_block *block = (scratch_block *)((char *)origin + lead);
+    block->origin = origin;
     return block;
 }
 
 static scratch_block *new_block(size_t capacity)
 {
-    scratch_block *block = capacity >= HUGE_PAGE
-                               ? map_block(capacity)
-                               : aligned_alloc(CACHE_LINE, sizeof *block + capacity);
+    scratch_block *block = capacity >= HUGE_PAGE ? map_block(capacity) : allocate_block(capacity);
     if (block)
         block->capacity = capacity;
     return block;
@@ -76,9 +93,9 @@ static scratch_block *new_block(size_t capacity)
 static void free_block(scratch_block *block)
 {
     if (block->capacity >= HUGE_PAGE)
-        munmap(block->mapping, mapped_bytes(block->capacity));
+        munmap(block->origin, mapped_bytes(block->capacity));
     else
-        free(block);
+        free(block->origin);
 }
 
 static void free_idle(void)

@@ -274,6 +274,38 @@ TEST(columns_a_kilobyte_apart_arrive_whole)
     }
 }
 
+TEST(a_staged_row_arrives_whole_wherever_it_lies_in_its_page)
+{
+    enum { PAGE = 4096, LONGEST = 16001 };
+    static char out[LONGEST + PAGE], in[LONGEST + PAGE + 1], expected[sizeof in];
+    for (size_t i = 0; i < sizeof out; i++)
+        out[i] = (char)(1 + i % 251);
+    for (int length = 2049; length <= LONGEST; length += (LONGEST - 2049) / 2) {
+        for (int at = 0; at < PAGE; at += 15) {
+            memset(in, 0, sizeof in);
+            memset(expected, 0, sizeof expected);
+            memcpy(&expected[at], &out[at], (size_t)length);
+            assert_ok(mps_sendrecv(MPS_PTR(&out[at], length), 1 - rank, 0, MPS_PTR(&in[at], length),
+                                   1 - rank, 0, WORLD, MPI_STATUS_IGNORE));
+            assert_memory_equal(in, expected, sizeof in);
+        }
+    }
+}
+
+/* Open MPI's shared buffers lie below and above this part of a page. */
+TEST(a_packed_column_starts_where_it_is_not_aliased)
+{
+    enum { PAGE = 4096, MOST_ROWS = 1 << 15, WIDTH = 3 };
+    static float cells[MOST_ROWS][WIDTH], flat[MOST_ROWS];
+    for (int rows = 1024; rows <= MOST_ROWS; rows *= 2) {
+        MPI_Request request;
+        MPI_Irecv(flat, rows, MPI_FLOAT, 1 - rank, 0, WORLD, &request);
+        assert_ok(mps_send(mps_block(MPS_ARRAY(cells), 0, rows, 0, 1), 1 - rank, 0, WORLD));
+        MPI_Wait(&request, MPI_STATUS_IGNORE);
+        assert_in_range((uintptr_t)spy.sent_from % PAGE, 2240, 2880);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -287,6 +319,8 @@ int main(void)
         cmocka_unit_test(a_receive_seldom_probes_for_a_sender_with_gaps_and_stays_guarded),
         cmocka_unit_test(a_halo_of_modest_rows_arrives_whole),
         cmocka_unit_test(columns_a_kilobyte_apart_arrive_whole),
+        cmocka_unit_test(a_staged_row_arrives_whole_wherever_it_lies_in_its_page),
+        cmocka_unit_test(a_packed_column_starts_where_it_is_not_aliased),
         cmocka_unit_test(more_lengths_than_datatypes_are_cached_stop_making_them),
     };
     return run_suite(tests, LENGTH(tests), MPI_THREAD_SINGLE);

@@ -4,6 +4,7 @@
 #include "spy.h"
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -36,6 +37,13 @@ void *aligned_alloc(size_t alignment, size_t size)
 {
     count_if_ours(__builtin_return_address(0));
     return __libc_memalign(alignment, size);
+}
+
+int posix_memalign(void **memory, size_t alignment, size_t size)
+{
+    count_if_ours(__builtin_return_address(0));
+    *memory = __libc_memalign(alignment, size);
+    return *memory ? 0 : ENOMEM;
 }
 
 /* Once for each block that the library maps. Open MPI would patch an mmap or a madvise here. */

@@ -47,6 +47,7 @@ WATCH(MPI_Alltoallv, (const void *s, const int sn[], const int sd[], MPI_Datatyp
 int MPI_Send(const void *from, int count, MPI_Datatype type, int dest, int tag, MPI_Comm comm)
 {
     note("MPI_Send");
+    spy.sent_from = from;
     if (!spy.loses_a_send)
         return PMPI_Send(from, count, type, dest, tag, comm);
     spy.loses_a_send = false;
