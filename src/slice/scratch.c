@@ -23,8 +23,8 @@ typedef struct scratch_block {
 } scratch_block;
 
 /* Where a block's header starts in its page, which keeps its bytes from being aliased with Open
- * MPI's shared buffers. The first of those starts about 1,950 bytes into a page, and each further
- * one 256 bytes earlier, so they come here last. */
+ * MPI's shared buffers. The first of those starts about 1,950 bytes into a page (1,050 in Open MPI
+ * 5), and each further one a little earlier, so they come here last. */
 enum { LEAD = 2560 - sizeof(scratch_block) };
 
 static scratch_block *idle[POOL_ORDER + 1]; /* by the logarithm of their capacity */
