@@ -39,7 +39,7 @@ NEVER_INLINE static int send_the_long_way(mps_site site, const mps_slice *s, end
 int mps_send_at(mps_site site, const mps_slice *s, int dest, int tag, MPI_Comm comm)
 {
     const endpoint to = {dest, tag};
-    _Alignas(CACHE_LINE) char room[SMALL_BYTES - 1]; /* so never aliased with MPI's */
+    _Alignas(CACHE_LINE) char room[SMALL_BYTES - 1]; /* clear of the worst aliasing with MPI's */
     strip found;
     if (has_shortcut(s, to, comm, sizeof room, &found)) {
         const wire w = wire_of_strip(s, &found, room);

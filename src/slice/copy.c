@@ -124,7 +124,7 @@ static void unpack_start(const char *from, const layout *to, size_t bytes)
 {
     for (cursor c = cursor_over(to); c.at && bytes > 0; advance(&c)) {
         const size_t step = c.pattern.chunk < bytes ? c.pattern.chunk : bytes;
-        copy_stretch(c.at, from, step);
+        copy_whole(c.at, from, step);
         from += step;
         bytes -= step;
     }

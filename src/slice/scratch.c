@@ -37,12 +37,18 @@ static int order_of(size_t bytes)
     return bytes <= (size_t)1 << SMALLEST_ORDER ? SMALLEST_ORDER : 64 - __builtin_clzll(bytes - 1);
 }
 
+/* What a block counts towards the pool's bounds. Beside a huge page its lead does not matter. */
+static size_t weight_of(size_t capacity)
+{
+    return capacity >= ALIASING_SPAN && capacity < HUGE_PAGE ? capacity + ALIASING_SPAN : capacity;
+}
+
 static scratch_block *take_idle(int order)
 {
     scratch_block *block = idle[order];
     if (block) {
         idle[order] = block->next;
-        idle_bytes -= block->capacity;
+        idle_bytes -= weight_of(block->capacity);
     }
     return block;
 }
@@ -119,7 +125,7 @@ static scratch_block *acquire(size_t bytes)
 static void start_loan(scratch_block *block)
 {
     block->is_on_loan = true;
-    bytes_on_loan += block->capacity;
+    bytes_on_loan += weight_of(block->capacity);
     if (block->capacity == HUGE_PAGE)
         huge_pages_on_loan++;
 }
@@ -129,7 +135,7 @@ static void end_loan(scratch_block *block)
     if (!block->is_on_loan)
         return;
     block->is_on_loan = false;
-    bytes_on_loan -= block->capacity;
+    bytes_on_loan -= weight_of(block->capacity);
     if (block->capacity == HUGE_PAGE)
         huge_pages_on_loan--;
 }
@@ -137,7 +143,7 @@ static void end_loan(scratch_block *block)
 bool scratch_pool_can_lend(size_t bytes)
 {
     return atomic_load_explicit(&bytes_on_loan, memory_order_relaxed) +
-               ((size_t)1 << order_of(bytes)) <=
+               weight_of((size_t)1 << order_of(bytes)) <=
            POOL_BYTES;
 }
 
@@ -201,12 +207,12 @@ void scratch_release(scratch *s)
             continue;
         }
         /* A full pool starts again, or sizes that the program no longer uses would keep it full. */
-        if (idle_bytes + block->capacity > MOST_IDLE_BYTES)
+        if (idle_bytes + weight_of(block->capacity) > MOST_IDLE_BYTES)
             free_idle();
         const int order = order_of(block->capacity);
         block->next = idle[order];
         idle[order] = block;
-        idle_bytes += block->capacity;
+        idle_bytes += weight_of(block->capacity);
     }
     unlock_caches();
 }

@@ -183,7 +183,7 @@ static void swap_many_values(int first_shape, int shapes)
 {
     enum { OF_A_SHAPE = 100, MOST = 2 * OF_A_SHAPE, STEPS = 8 };
     const int n = shapes * OF_A_SHAPE;
-    float in[MOST][3];
+    float in[MOST][3] = {{0}};
     mps_request requests[MOST];
     for (int step = 0; step < STEPS; step++) {
         for (int i = 0; i < n; i++)

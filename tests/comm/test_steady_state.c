@@ -13,7 +13,7 @@ void *__libc_calloc(size_t count, size_t size);
 void *__libc_memalign(size_t alignment, size_t size);
 
 static bool is_counting;
-static int costs, huge_blocks;
+static int costs, huge_blocks, heap_blocks;
 
 static void count_if_ours(const void *caller)
 {
@@ -41,7 +41,9 @@ void *aligned_alloc(size_t alignment, size_t size)
 
 int posix_memalign(void **memory, size_t alignment, size_t size)
 {
+    const int before = costs;
     count_if_ours(__builtin_return_address(0));
+    heap_blocks += costs - before;
     *memory = __libc_memalign(alignment, size);
     return *memory ? 0 : ENOMEM;
 }
@@ -184,6 +186,23 @@ TEST(only_eight_buffers_are_padded_to_a_huge_page)
     assert_steady(send_many_columns);
 }
 
+/* A buffer of 4 KB starts well into one page, and so takes two. */
+TEST(pending_messages_count_whole_pages_towards_their_bound)
+{
+    enum { PENDING = 12000, HEIGHT = 512, KEPT_PLANS = 512, MOST = (64 << 20) / 8192 };
+    static double spread[HEIGHT][3], flat[HEIGHT];
+    static mps_request requests[PENDING];
+    heap_blocks = 0;
+    is_counting = true;
+    for (int i = 0; i < PENDING; i++)
+        assert_ok(mps_isend(mps_cols(MPS_ARRAY(spread), 0, 1), rank, 0, WORLD, &requests[i]));
+    is_counting = false;
+    for (int i = 0; i < PENDING; i++)
+        MPI_Recv(flat, HEIGHT, MPI_DOUBLE, rank, 0, WORLD, MPI_STATUS_IGNORE);
+    assert_ok(mps_waitall(PENDING, requests, MPI_STATUSES_IGNORE));
+    assert_in_range(heap_blocks, MOST / 2, MOST + KEPT_PLANS);
+}
+
 /* Each list comes often enough for its plan to be kept, with a buffer of its own. */
 TEST(kept_plans_count_their_padding_towards_their_bound)
 {
@@ -295,6 +314,7 @@ int main(void)
         cmocka_unit_test(grids_and_halos_cost_nothing),
         cmocka_unit_test(an_alltoall_of_changing_runs_costs_nothing),
         cmocka_unit_test(a_cycle_of_lists_that_outweighs_the_kept_plans_settles),
+        cmocka_unit_test(pending_messages_count_whole_pages_towards_their_bound),
     };
     return run_suite(tests, LENGTH(tests), MPI_THREAD_SINGLE);
 }
