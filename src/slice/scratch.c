@@ -37,10 +37,15 @@ static int order_of(size_t bytes)
     return bytes <= (size_t)1 << SMALLEST_ORDER ? SMALLEST_ORDER : 64 - __builtin_clzll(bytes - 1);
 }
 
+static size_t lead_of(size_t capacity)
+{
+    return capacity < ALIASING_SPAN ? 0 : LEAD;
+}
+
 /* What a block counts towards the pool's bounds. Beside a huge page its lead does not matter. */
 static size_t weight_of(size_t capacity)
 {
-    return capacity >= ALIASING_SPAN && capacity < HUGE_PAGE ? capacity + ALIASING_SPAN : capacity;
+    return lead_of(capacity) && capacity < HUGE_PAGE ? capacity + ALIASING_SPAN : capacity;
 }
 
 static scratch_block *take_idle(int order)
@@ -78,7 +83,7 @@ static scratch_block *map_block(size_t capacity)
 
 static scratch_block *allocate_block(size_t capacity)
 {
-    const size_t lead = capacity < ALIASING_SPAN ? 0 : LEAD;
+    const size_t lead = lead_of(capacity);
     void *origin;
     if (posix_memalign(&origin, lead ? ALIASING_SPAN : CACHE_LINE,
                        lead + sizeof(scratch_block) + capacity) != 0)

@@ -15,10 +15,13 @@ void *__libc_memalign(size_t alignment, size_t size);
 static bool is_counting;
 static int costs, huge_blocks, heap_blocks;
 
-static void count_if_ours(const void *caller)
+static bool count_if_ours(const void *caller)
 {
     Dl_info info;
-    costs += is_counting && dladdr(caller, &info) && strstr(info.dli_fname, "libmpislice");
+    const bool counts =
+        is_counting && dladdr(caller, &info) && strstr(info.dli_fname, "libmpislice");
+    costs += counts;
+    return counts;
 }
 
 void *malloc(size_t size)
@@ -41,9 +44,7 @@ void *aligned_alloc(size_t alignment, size_t size)
 
 int posix_memalign(void **memory, size_t alignment, size_t size)
 {
-    const int before = costs;
-    count_if_ours(__builtin_return_address(0));
-    heap_blocks += costs - before;
+    heap_blocks += count_if_ours(__builtin_return_address(0));
     *memory = __libc_memalign(alignment, size);
     return *memory ? 0 : ENOMEM;
 }
@@ -51,9 +52,7 @@ int posix_memalign(void **memory, size_t alignment, size_t size)
 /* Once for each block that the library maps. Open MPI would patch an mmap or a madvise here. */
 int mprotect(void *address, size_t length, int access)
 {
-    const int before = costs;
-    count_if_ours(__builtin_return_address(0));
-    huge_blocks += costs - before;
+    huge_blocks += count_if_ours(__builtin_return_address(0));
     return (int)syscall(SYS_mprotect, address, length, access);
 }
 
