@@ -251,15 +251,6 @@ static bool own_the_list(call *c, pending *p)
     return true;
 }
 
-/* Only for a list that may outgrow the processor's nearest cache. */
-static void abridge_the_runs(call *c, pending *p)
-{
-    enum { MANY_RUNS = 1024 };
-    const size_t n = p->slice.run_count;
-    abridged_run *room = n >= MANY_RUNS ? take(c, n, sizeof *room) : NULL;
-    p->kept.abridged = room && abridge_runs(p->slice.runs, n, room) ? room : NULL;
-}
-
 static void arrange_for_copying(call *c, receive *plan, errand task)
 {
     layout *l = &plan->layout;
@@ -343,14 +334,14 @@ bool keep_plan(call *c, pending *p, plan_key key, errand task, endpoint peer)
     p->kept.needs_confirming = p->kept.is_routed || s->run_count > FEW_RUNS || is_table(s);
     if (!start_keeping(p, key, since))
         return false;
+    arrange_for_copying(c, &p->plan, task);
     if (!own_the_list(c, p) || !hold_the_element(c, p)) {
         forget_plan(p);
         return false;
     }
     if ((task & RECEIVES) && !is_large && p->plan.wire.is_staged)
         fence_small_receive(c, p, peer.rank);
-    abridge_the_runs(c, p);
-    arrange_for_copying(c, &p->plan, task);
+    p->kept.abridged = abridge_runs(p->slice.runs, s->run_count, &c->held.memory, &c->problem);
     scratch_keep(&c->held.memory);
     if ((task & RECEIVES) && (task & (COMPLETES_LATER | IN_A_PAIR)) && p->plan.wire.is_staged &&
         !p->plan.probes_first && runtime.overruns_receives)

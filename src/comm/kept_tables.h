@@ -1,5 +1,5 @@
 /* A table of rows has no one address. So its kept plan serves the same columns of the same rows
- * only, through any table that lists them, and has a copy of their pointers to tell that by. */
+ * only, through any table that lists them, and compares their pointers to tell. */
 #ifndef MPISLICE_COMM_KEPT_TABLES_H
 #define MPISLICE_COMM_KEPT_TABLES_H
 
@@ -37,7 +37,8 @@ ALWAYS_INLINE plan_key key_of_table(plan_key key, const mps_slice *s, int dims)
 /* Not one with runs, nor one whose rows have lately changed from call to call. */
 bool is_table_keepable(plan_key key, const mps_slice *s);
 
-/* Copies the pointers of the slot's checked slice. */
+/* Notes the pointers of the slot's checked slice, once its layout has any index that it will get.
+ */
 bool remember_table(call *c, pending *p, const mps_slice *s);
 
 /* For a plan that has been taken for a like slice. */

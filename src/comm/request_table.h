@@ -4,7 +4,7 @@
 #define MPISLICE_COMM_REQUEST_TABLE_H
 
 #include "comm/receive.h"
-#include "slice/run_list.h"
+#include "slice/same_list.h"
 
 #include <mpislice/request.h>
 
@@ -26,7 +26,7 @@ typedef struct {
     bool is_routed;        /* it could be packed or not */
     bool needs_confirming; /* it is routed, or has many runs or a table */
     ruling route;
-    const abridged_run *abridged;   /* its list of runs, or NULL */
+    const abridged_runs *abridged;  /* its list of runs, or NULL */
     const struct kept_table *table; /* if the slice is a table of rows */
     struct pending **place;         /* its place among the kept plans, or NULL */
     uint64_t serial; /* no other plan has had it; 0 in a slot that has not been kept */

@@ -1,42 +1,22 @@
 #include "slice/run_list.h"
 
-#include "slice/problem.h"
+#include "slice/wide.h"
 
-#include <string.h>
-
-/* The bounds of two runs. It is passed by address, as the convention for passing it by value
- * depends on the instruction set. */
-typedef uint64_t bounds __attribute__((vector_size(2 * sizeof(mps_range))));
-
-enum { LANES = 4, FEWEST_IN_VECTORS = 12, READ_AHEAD = 2048 };
-
-/* A pass is compiled twice, and the wider one runs where the processor has it. */
-#ifdef __x86_64__
-#define WIDE __attribute__((target("avx2")))
-#define HAS_WIDE __builtin_cpu_supports("avx2")
-#else
-#define WIDE
-#define HAS_WIDE false
-#endif
-
-ALWAYS_INLINE void load_bounds(bounds *to, const mps_range *runs, size_t offset)
-{
-    memcpy(to, (const char *)runs + offset, sizeof *to);
-}
+enum { FEWEST_IN_VECTORS = 12, RUNS_TO_A_TURN = 4 };
 
 /* From each bound of two runs to the next. A third run must follow them. */
-ALWAYS_INLINE void load_steps(bounds *steps, const mps_range *runs)
+ALWAYS_INLINE void load_steps(words *steps, const mps_range *runs)
 {
-    bounds from;
-    load_bounds(&from, runs, 0);
-    load_bounds(steps, runs, sizeof runs->lo);
+    words from;
+    load_words(&from, runs);
+    load_words(steps, &runs->hi);
     *steps -= from;
 }
 
-/* The runs that go two at a time. At least one is left over. */
+/* The runs that go two at a time, and a cache line to a turn. At least one is left over. */
 static inline size_t paired_runs(size_t n)
 {
-    return n < FEWEST_IN_VECTORS ? 0 : (n - 1) & ~(size_t)1;
+    return n < FEWEST_IN_VECTORS ? 0 : (n - 1) / RUNS_TO_A_TURN * RUNS_TO_A_TURN;
 }
 
 typedef struct {
@@ -55,18 +35,21 @@ ALWAYS_INLINE uint64_t mix(uint64_t fingerprint, uint64_t first, uint64_t second
  * shows in them. */
 ALWAYS_INLINE tally tally_pairs(const mps_range *runs, size_t n, bool wants_steps)
 {
-    bounds first = {0}, second = {0}, third = {0}, step_bits = {0};
+    words first = {0}, second = {0}, third = {0}, step_bits = {0};
 #pragma GCC unroll 2
-    for (size_t i = 0; i < n; i += 2) {
-        bounds next;
-        __builtin_prefetch((const char *)((uintptr_t)&runs[i] + READ_AHEAD));
-        load_bounds(&next, &runs[i], 0);
-        first += next;
-        second += first;
-        third += second;
-        if (wants_steps) {
-            load_steps(&next, &runs[i]);
-            step_bits |= next;
+    for (const mps_range *end = runs + n; runs != end; runs += RUNS_TO_A_TURN) {
+        read_ahead(runs, 1);
+#pragma GCC unroll 2
+        for (int i = 0; i < RUNS_TO_A_TURN; i += 2) {
+            words next;
+            load_words(&next, &runs[i]);
+            first += next;
+            second += first;
+            third += second;
+            if (wants_steps) {
+                load_steps(&next, &runs[i]);
+                step_bits |= next;
+            }
         }
     }
     tally t = {0, 0, 0};
@@ -129,65 +112,4 @@ run_survey survey_runs(const mps_range *runs, size_t n, ptrdiff_t limit)
     const bool is_sorted = !__builtin_mul_overflow(t.step_bits, 2 * n, &reach) && runs->lo >= 0 &&
                            runs->lo <= end && end <= limit;
     return (run_survey){t.fingerprint, is_sorted, t.rows};
-}
-
-/* The 16 steps of a group of runs go into one vector, four to a lane. `step_bits` gathers the bits
- * of all, to show one that does not fit. */
-enum { GROUP = 8, STEP_WIDTH = 16 };
-
-ALWAYS_INLINE void abridge_group(const mps_range *runs, bounds *group, bounds *step_bits)
-{
-    *group = (bounds){0};
-#pragma GCC unroll 4
-    for (int i = 0; i < GROUP; i += 2) {
-        bounds steps;
-        load_steps(&steps, &runs[i]);
-        *step_bits |= steps;
-        *group = *group << STEP_WIDTH | steps;
-    }
-}
-
-ALWAYS_INLINE uint64_t bits_of(const bounds *b)
-{
-    return (*b)[0] | (*b)[1] | (*b)[2] | (*b)[3];
-}
-
-static size_t grouped_runs(size_t n)
-{
-    return paired_runs(n) / GROUP * GROUP;
-}
-
-bool abridge_runs(const mps_range *runs, size_t n, abridged_run *abridged)
-{
-    bounds group, step_bits = {0};
-    for (size_t i = 0; i < grouped_runs(n); i += GROUP) {
-        abridge_group(&runs[i], &group, &step_bits);
-        memcpy(&abridged[i], &group, sizeof group);
-    }
-    return bits_of(&step_bits) >> STEP_WIDTH == 0;
-}
-
-/* From the end, where a list that has just been read is still in the cache. */
-WIDE static bool has_steps(const mps_range *runs, size_t n, const abridged_run *abridged)
-{
-    bounds found, expected, difference = {0}, step_bits = {0};
-    for (size_t i = n; i > 0;) {
-        i -= GROUP;
-        __builtin_prefetch((const char *)((uintptr_t)&runs[i] - READ_AHEAD));
-        __builtin_prefetch((const char *)((uintptr_t)&runs[i + GROUP / 2] - READ_AHEAD));
-        __builtin_prefetch((const char *)((uintptr_t)&abridged[i] - READ_AHEAD));
-        abridge_group(&runs[i], &found, &step_bits);
-        memcpy(&expected, &abridged[i], sizeof expected);
-        difference |= found ^ expected;
-    }
-    return (bits_of(&difference) | bits_of(&step_bits) >> STEP_WIDTH) == 0;
-}
-
-/* Equal steps that lead to an equal run start from equal runs. */
-bool same_runs(const mps_range *runs, const mps_range *known, size_t n,
-               const abridged_run *abridged)
-{
-    const size_t grouped = abridged && HAS_WIDE ? grouped_runs(n) : 0;
-    return memcmp(runs + grouped, known + grouped, (n - grouped) * sizeof *runs) == 0 &&
-           (!grouped || has_steps(runs, grouped, abridged));
 }

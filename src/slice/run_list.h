@@ -18,14 +18,4 @@ typedef struct {
 
 run_survey survey_runs(const mps_range *runs, size_t n, ptrdiff_t limit);
 
-/* A list's steps from bound to bound, in a quarter of its size. */
-typedef uint32_t abridged_run;
-
-/* Fills room for `n`. False if a step is too long, or goes backwards. */
-bool abridge_runs(const mps_range *runs, size_t n, abridged_run *abridged);
-
-/* Whether a list equals a known one. `abridged` is NULL, or spares reading most of that one. */
-bool same_runs(const mps_range *runs, const mps_range *known, size_t n,
-               const abridged_run *abridged);
-
 #endif

@@ -264,6 +264,41 @@ TEST(a_list_that_changes_after_mps_runs_is_refused_wherever_it_changes)
     }
 }
 
+/* Tries each bit on the start of a run, on its end, and on both. The highest may be refused
+ * for their range instead. */
+static void assert_any_bit_shows(mps_slice s, mps_range *run)
+{
+    const mps_range sound = *run;
+    for (int trial = 0; trial < 3 * 63; trial++) {
+        const ptrdiff_t change = (ptrdiff_t)1 << trial / 3;
+        for (int i = 0; i < WARM_UP; i++)
+            assert_ok(post_to_nobody(false, s, 0));
+        run->lo += trial % 3 != 0 ? change : 0;
+        run->hi += trial % 3 != 1 ? change : 0;
+        assert_int_not_equal(post_to_nobody(false, s, 0), MPI_SUCCESS);
+        *run = sound;
+    }
+}
+
+/* A long list is known by 32 bits of each run, if they suffice. Starts end in ones, which could
+ * hide a longer length. The array is only claimed, as nothing is sent. */
+TEST(so_is_a_long_list_in_any_order_whichever_bit_changes)
+{
+    static mps_range runs[MOST_RUNS];
+    char cell;
+    for (int order = 5; order <= 23; order += 3) {
+        const ptrdiff_t slot = (ptrdiff_t)1 << order, extent = (MOST_RUNS + 1) * slot;
+        for (ptrdiff_t i = 0; i < MOST_RUNS; i++) {
+            const ptrdiff_t lo = (1 + (order % 2 ? i : i * 77 % MOST_RUNS)) * slot - 1;
+            runs[i] = (mps_range){lo, lo + 1 + i % 7};
+        }
+        const mps_slice whole =
+            mps_describe(&cell, "cells", MPS_CHAR, 1, MPS_CLAIMED, 1, &extent, MPS_UNKNOWN_ROOM);
+        for (int place = order % 3; place < MOST_RUNS; place += 401)
+            assert_any_bit_shows(mps_runs(whole, runs, MOST_RUNS), &runs[place]);
+    }
+}
+
 TEST(a_repeated_receive_does_not_need_its_list_once_it_is_posted)
 {
     for (int step = 0; step < 2 * WARM_UP; step++) {
@@ -629,6 +664,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_fault_is_refused_however_like_a_sound_call_it_is),
         cmocka_unit_test(a_list_that_changes_after_mps_runs_is_refused_wherever_it_changes),
+        cmocka_unit_test(so_is_a_long_list_in_any_order_whichever_bit_changes),
         cmocka_unit_test(a_repeated_receive_does_not_need_its_list_once_it_is_posted),
         cmocka_unit_test(a_message_of_the_wrong_length_names_the_slice_that_met_it),
         cmocka_unit_test(a_long_message_stays_inside_a_large_receive_that_has_moved_far),

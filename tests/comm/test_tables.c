@@ -119,6 +119,30 @@ TEST(a_kept_plan_sees_any_row_change)
     }
 }
 
+/* An uneven table is known by the index that its rows are copied by, which is read a page of the
+ * table at a time. Each has its own first row. */
+TEST(so_does_that_of_a_long_and_uneven_table)
+{
+    enum { PER_PAGE = 4096 / sizeof(char *), LONG = 2 * PER_PAGE + 30 };
+    static _Alignas(4096) unsigned char *table[LONG];
+    static unsigned char cells[LONG + 1][3];
+    static selection column = {cells[0], sizeof cells, 0, {0}};
+    const int edges[] = {PER_PAGE, 2 * PER_PAGE, LONG - 4};
+    for (int first = 0; first < 8 * (int)LENGTH(edges); first++) {
+        const mps_slice s = mps_block(MPS_ROW_PTRS(table, LONG, 3), first, LONG, 1, 2);
+        for (int i = 0; i < LONG; i++)
+            table[i] = cells[i ^ 1];
+        for (int step = 0; step <= WARM_UP; step++) {
+            if (step == WARM_UP)
+                table[edges[first / 8] + first % 8 - 4] = cells[LONG];
+            column.count = 0;
+            for (int i = first; i < LONG; i++)
+                select_bytes(&column, table[i] + 1, 1);
+            assert_travels(s, &column);
+        }
+    }
+}
+
 /* So many windows share the buckets that plans are found in. */
 TEST(a_window_may_slide_over_a_table_and_its_copy)
 {
@@ -219,6 +243,7 @@ int main(void)
         cmocka_unit_test(so_does_a_large_list_of_single_values),
 #endif
         cmocka_unit_test(a_kept_plan_sees_any_row_change),
+        cmocka_unit_test(so_does_that_of_a_long_and_uneven_table),
         cmocka_unit_test(a_row_that_becomes_null_or_the_same_as_another_is_refused),
         cmocka_unit_test(so_is_a_null_row_on_any_page_of_a_long_table),
         cmocka_unit_test(a_table_shorter_than_claimed_is_refused_however_like_a_sound_one),
