@@ -117,7 +117,10 @@ mover *mover_for(const layout *l, direction way)
         return loops_for(p->chunk)->move_nest[way];
     mover *special =
         UNLIKELY(p->loops[0].stride % ROUND_STRIDE == 0) ? mover_of_round_stride(l, way) : NULL;
-    return special ? special : loops_for(p->chunk)->move_plane[way];
+    if (special)
+        return special;
+    const copy_loops *loops = loops_for(p->chunk);
+    return stretches_to_look_ahead(p, way) ? loops->move_ahead[way] : loops->move_plane[way];
 }
 
 static void unpack_start(const char *from, const layout *to, size_t bytes)

@@ -1,7 +1,6 @@
 #include "slice/copy_loops.h"
 
 #include "slice/copy_runs.h"
-#include "slice/processor.h"
 
 /* The lengths of stretch that have a loop of their own: the most bytes, and the width of the moves.
  * A stretch as long as the width takes one move; a longer one two or three, which may overlap. */
@@ -12,6 +11,8 @@
 /* clang-format on */
 
 /* A `most` of 0 stands for any length. */
+#define ARE_SHORTEST(most) ((most) > 0 && (most) <= MOST_OF_THE_SHORTEST)
+
 ALWAYS_INLINE void copy_chunk(char *to, const char *from, size_t chunk, size_t most, size_t width)
 {
     if (most == width) {
@@ -34,27 +35,11 @@ ALWAYS_INLINE char *move_chunk(char *spread, char *flat, size_t chunk, direction
 
 ALWAYS_INLINE void copy_row(char *first_to, size_t to_stride, const char *first_from,
                             size_t from_stride, size_t count, size_t chunk, size_t most,
-                            size_t width, bool looks_ahead)
+                            size_t width)
 {
-    enum { AHEAD = 16 };
 #pragma GCC unroll 4
-    for (size_t i = 0; i < count; i++) {
-        char *const to = first_to + i * to_stride;
-        const char *const from = first_from + i * from_stride;
-        if (looks_ahead)
-            __builtin_prefetch((char *)((uintptr_t)to + AHEAD * to_stride));
-        copy_chunk(to, from, chunk, most, width);
-    }
-}
-
-/* The processor follows the stride of loads, but not that of short stores. */
-ALWAYS_INLINE bool gains_by_looking_ahead(const pattern *p)
-{
-    const loop stores = p->loops[0];
-    if (stores.count < 64 || stores.stride < CACHE_LINE || stores.stride > 1024)
-        return false;
-    return stores.count >= 4096 ||
-           (p->depth > 1 && stores.count * p->loops[1].count >= 4096 && tuned_for == SAPPHIRE);
+    for (size_t i = 0; i < count; i++)
+        copy_chunk(first_to + i * to_stride, first_from + i * from_stride, chunk, most, width);
 }
 
 /* For a regular layout of one or two loops. */
@@ -62,20 +47,34 @@ ALWAYS_INLINE void move_plane(const layout *l, char *flat, direction way, size_t
 {
     const size_t chunk = most && most == width ? most : l->pattern.chunk;
     const loop inner = l->pattern.loops[0];
-    const bool looks_ahead =
-        way == UNPACKING && most > 0 && most <= 16 && gains_by_looking_ahead(&l->pattern);
     char *spread = l->start;
     for (size_t rows = l->pattern.depth > 1 ? l->pattern.loops[1].count : 1;;) {
         if (way == PACKING)
-            copy_row(flat, chunk, spread, inner.stride, inner.count, chunk, most, width, false);
-        else if (UNLIKELY(looks_ahead))
-            copy_row(spread, inner.stride, flat, chunk, inner.count, chunk, most, width, true);
+            copy_row(flat, chunk, spread, inner.stride, inner.count, chunk, most, width);
         else
-            copy_row(spread, inner.stride, flat, chunk, inner.count, chunk, most, width, false);
+            copy_row(spread, inner.stride, flat, chunk, inner.count, chunk, most, width);
         if (--rows == 0)
             return;
         spread += l->pattern.loops[1].stride;
         flat += inner.count * chunk;
+    }
+}
+
+/* For one that has stretches_to_look_ahead. */
+ALWAYS_INLINE void move_ahead(const layout *l, char *flat, direction way, size_t most, size_t width)
+{
+    const size_t chunk = most && most == width ? most : l->pattern.chunk;
+    const loop inner = l->pattern.loops[0];
+    const loop outer = l->pattern.depth > 1 ? l->pattern.loops[1] : (loop){1, 0};
+    const size_t distance = stretches_to_look_ahead(&l->pattern, way) * inner.stride;
+    for (size_t row = 0; row < outer.count; row++) {
+        char *const first = l->start + row * outer.stride;
+#pragma GCC unroll 4
+        for (size_t i = 0; i < inner.count; i++) {
+            char *const spread = first + i * inner.stride;
+            __builtin_prefetch((char *)((uintptr_t)spread + distance));
+            flat = move_chunk(spread, flat, chunk, way, most, width);
+        }
     }
 }
 
@@ -112,10 +111,11 @@ ALWAYS_INLINE void move_nest(const layout *l, char *flat, direction way, size_t 
     }
 }
 
-/* The shortest rows take so few instructions that the processor is far enough ahead by itself. */
+/* The shortest rows take so few instructions that the processor is far enough ahead by itself,
+ * until they span megabytes. */
 ALWAYS_INLINE bool gains_by_fetching_rows(const layout *l, size_t most)
 {
-    return (most == 0 || most > 16) && lie_far_apart(l);
+    return !ARE_SHORTEST(most) && lie_far_apart(l);
 }
 
 ALWAYS_INLINE void fetch_row(const char *row, size_t chunk)
@@ -152,9 +152,43 @@ ALWAYS_INLINE void move_listed(const layout *given, char *flat, direction way, s
         flat = move_rows(piece_of(&l, i), stride, flat, chunk, way, most, width);
 }
 
+/* Loads and stores set the pace, so offsets are read in pairs. */
+ALWAYS_INLINE void read_four(const uint32_t *row, uint32_t offsets[4])
+{
+    enum { FIRST_AT = __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? 0 : 32 };
+#pragma GCC unroll 2
+    for (int i = 0; i < 4; i += 2) {
+        uint64_t pair;
+        memcpy(&pair, &row[i], sizeof pair);
+        offsets[i] = (uint32_t)(pair >> FIRST_AT);
+        offsets[i + 1] = (uint32_t)(pair >> (32 - FIRST_AT));
+    }
+}
+
+ALWAYS_INLINE char *move_four(char *lowest, const uint32_t *row, char *flat, size_t chunk,
+                              direction way, size_t most, size_t width)
+{
+    uint32_t offsets[4];
+    read_four(row, offsets);
+#pragma GCC unroll 4
+    for (int i = 0; i < 4; i++)
+        flat = move_chunk(lowest + offsets[i], flat, chunk, way, most, width);
+    return flat;
+}
+
+ALWAYS_INLINE void fetch_four(const char *lowest, const uint32_t *row)
+{
+    uint32_t offsets[4];
+    read_four(row, offsets);
+#pragma GCC unroll 4
+    for (int i = 0; i < 4; i++)
+        __builtin_prefetch(lowest + offsets[i]);
+}
+
 ALWAYS_INLINE void move_indexed(const layout *l, char *flat, direction way, size_t most,
                                 size_t width)
 {
+    enum { SHORTEST_AHEAD = 96, FAR_FOR_THE_SHORTEST = 2 << 20 };
     const size_t chunk = most && most == width ? most : l->index.chunk;
     const uint32_t *row = l->index.offsets, *const end = row + l->bytes / chunk;
     char *const lowest = (char *)l->lowest;
@@ -163,11 +197,14 @@ ALWAYS_INLINE void move_indexed(const layout *l, char *flat, direction way, size
             fetch_row(lowest + row[PIECES_AHEAD], chunk);
             flat = move_chunk(lowest + *row, flat, chunk, way, most, width);
         }
+    } else if (ARE_SHORTEST(most) && l->end - l->lowest >= FAR_FOR_THE_SHORTEST) {
+        for (; end - row >= SHORTEST_AHEAD + 4; row += 4) {
+            fetch_four(lowest, row + SHORTEST_AHEAD);
+            flat = move_four(lowest, row, flat, chunk, way, most, width);
+        }
     }
     for (const uint32_t *last = end - (end - row) % 4; row != last; row += 4)
-#pragma GCC unroll 4
-        for (int i = 0; i < 4; i++)
-            flat = move_chunk(lowest + row[i], flat, chunk, way, most, width);
+        flat = move_four(lowest, row, flat, chunk, way, most, width);
     for (; row != end; row++)
         flat = move_chunk(lowest + *row, flat, chunk, way, most, width);
 }
@@ -186,9 +223,10 @@ ALWAYS_INLINE void move_indexed(const layout *l, char *flat, direction way, size
     static void copy_##most(char *to, size_t to_stride, const char *from, size_t from_stride,      \
                             size_t count, size_t chunk)                                            \
     {                                                                                              \
-        copy_row(to, to_stride, from, from_stride, count, chunk, most, width, false);              \
+        copy_row(to, to_stride, from, from_stride, count, chunk, most, width);                     \
     }                                                                                              \
     DEFINE_MOVERS(plane, most, width)                                                              \
+    DEFINE_MOVERS(ahead, most, width)                                                              \
     DEFINE_MOVERS(nest, most, width)                                                               \
     DEFINE_MOVERS(listed, most, width)                                                             \
     DEFINE_MOVERS(indexed, most, width)
@@ -199,9 +237,14 @@ DEFINE_LOOPS(0, 0)
     {                                                                                              \
         pack_##form##_##most, unpack_##form##_##most                                               \
     }
+#define MOVERS_OF_SHORTEST(form, most)                                                             \
+    {                                                                                              \
+        ARE_SHORTEST(most) ? pack_##form##_##most : NULL,                                          \
+            ARE_SHORTEST(most) ? unpack_##form##_##most : NULL                                     \
+    }
 #define LIST_LOOPS(most, width)                                                                    \
-    {copy_##most, MOVERS(plane, most), MOVERS(nest, most), MOVERS(listed, most),                   \
-     MOVERS(indexed, most)},
+    {copy_##most,        MOVERS(plane, most),  MOVERS_OF_SHORTEST(ahead, most),                    \
+     MOVERS(nest, most), MOVERS(listed, most), MOVERS(indexed, most)},
 
 const copy_loops loops_by_length[] = {EACH_LENGTH(LIST_LOOPS) LIST_LOOPS(0, 0)};
 

@@ -3,11 +3,15 @@
 #define MPISLICE_SLICE_COPY_LOOPS_H
 
 #include "slice/copy.h"
+#include "slice/processor.h"
+
+enum { MOST_OF_THE_SHORTEST = 16 };
 
 /* The movers are indexed by direction. */
 typedef struct {
     __typeof__(copy_chunks) *copy;
     mover *move_plane[2];   /* for one or two loops */
+    mover *move_ahead[2];   /* for those, if they have stretches_to_look_ahead */
     mover *move_nest[2];    /* for two or three, of which the innermost may be short */
     mover *move_listed[2];  /* for pieces whose rows are one stretch each */
     mover *move_indexed[2]; /* for those, if they have an `index` */
@@ -22,6 +26,22 @@ ALWAYS_INLINE const copy_loops *loops_for(size_t chunk)
     return &loops_by_length[chunk <= 16
                                 ? up_to_16[chunk - 1]
                                 : 8 + (chunk > 32) + (chunk > 48) + (chunk > 64) + (chunk > 128)];
+}
+
+/* For one or two loops; 0 where fetching ahead would not gain. The processor follows the stride of
+ * loads, but not that of short stores. Zen 3 falls behind with both once their lines come to
+ * several megabytes. */
+ALWAYS_INLINE size_t stretches_to_look_ahead(const pattern *p, direction way)
+{
+    const loop inner = p->loops[0];
+    if (LIKELY(inner.count < 64) || p->chunk > MOST_OF_THE_SHORTEST || inner.stride < CACHE_LINE ||
+        inner.stride > 1024)
+        return 0;
+    const size_t stretches = inner.count * (p->depth > 1 ? p->loops[1].count : 1);
+    if (inner.count >= 256 && stretches >= 65536 && tuned_for == ZEN3)
+        return 64;
+    const bool is_long = inner.count >= 4096 || (stretches >= 4096 && tuned_for == SAPPHIRE);
+    return way == UNPACKING && is_long ? 16 : 0;
 }
 
 #endif

@@ -6,7 +6,7 @@
 enum { PAGE = 4096 };
 
 static const int widths[] = {1, 2, 3, 4, 5, 7, 8, 9, 15, 16, 17, 32, 33, 48, 49, 64, 65, 128, 129};
-static _Alignas(PAGE) unsigned char memory[128 * PAGE];
+static _Alignas(PAGE) unsigned char memory[1536 * PAGE];
 static selection chosen;
 
 static void start_selection(size_t bytes)
@@ -76,7 +76,7 @@ static ptrdiff_t length_of_run(list_kind kind, int i)
 static void check_list(list_kind kind, int width, int gap, bool is_sparse)
 {
     const int columns = width + gap;
-    const ptrdiff_t slot = is_sparse ? (ptrdiff_t)sizeof memory / RUNS / columns : 6;
+    const ptrdiff_t slot = is_sparse ? 128 * PAGE / RUNS / columns : 6;
     mps_range runs[RUNS];
     dice d = {(uint64_t)width};
     start_selection((size_t)(RUNS * slot * columns));
@@ -98,10 +98,43 @@ TEST(lists_of_like_rows_arrive_before_and_after_they_are_indexed)
                 check_list(kind, widths[w], form % 2, form / 2);
 }
 
+/* The last of them go without fetching ahead, and the very last one at a time. */
+TEST(the_shortest_rows_arrive_from_a_list_that_spans_megabytes)
+{
+    enum { MOST_RUNS = 120, SLOT = 32 << 10 };
+    mps_range runs[MOST_RUNS];
+    for (ptrdiff_t n = 98; n <= MOST_RUNS; n++) {
+        const ptrdiff_t width = widths[n % 10];
+        start_selection((size_t)n * SLOT);
+        for (ptrdiff_t i = 0; i < n; i++) {
+            runs[i] = (mps_range){i * SLOT + i % 5, i * SLOT + i % 5 + width};
+            select_bytes(&chosen, &memory[runs[i].lo], (size_t)width);
+        }
+        assert_travels_repeatedly(mps_runs(MPS_ARRAY(memory), runs, (size_t)n), &chosen);
+    }
+}
+
+TEST(so_do_those_of_a_column_that_spans_megabytes)
+{
+    enum { COLUMNS = 70 };
+    for (int planes = 1; planes <= 256; planes *= 16) {
+        const int rows = MOST_SELECTED / planes;
+        unsigned char(*grid)[rows + 1][COLUMNS] = (void *)memory;
+        start_selection((size_t)planes * sizeof *grid);
+        for (int i = 0; i < planes; i++)
+            for (int j = 0; j < rows; j++)
+                select_bytes(&chosen, &grid[i][j + 1][3], 1);
+        const mps_slice lower = mps_cols(MPS_PTR(grid, planes), 1, rows + 1);
+        assert_travels_repeatedly(mps_dim(lower, 2, 3, 4), &chosen);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(lists_of_like_rows_arrive_before_and_after_they_are_indexed),
+        cmocka_unit_test(the_shortest_rows_arrive_from_a_list_that_spans_megabytes),
+        cmocka_unit_test(so_do_those_of_a_column_that_spans_megabytes),
         cmocka_unit_test(nests_of_two_and_three_loops_arrive_whatever_the_innermost_counts),
         cmocka_unit_test(stretches_arrive_wherever_a_page_ends_in_them),
     };
