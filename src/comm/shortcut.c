@@ -5,23 +5,23 @@
 
 /* The first few keep the gap. They would gain nothing, and a message that reaches a fence
  * puts a line of Open MPI's ahead of the report. */
-ALWAYS_INLINE void trade_gap_for_fence(pending *p, MPI_Comm comm, int source)
+ALWAYS_INLINE void trade_gap_for_fence(pending *p, const communicator *comm, int source)
 {
     enum { FIRST_RECEIVES = 256 };
     static size_t receives;
     const element_type *element = &p->plan.layout.element;
-    if (++receives > FIRST_RECEIVES && would_fence_hold(known_communicator(comm), source) &&
+    if (++receives > FIRST_RECEIVES && would_fence_hold(comm, source) &&
         (LIKELY(p->borrowed_fence) || lend_fence(p)))
-        p->plan.wire = (wire){p->borrowed_fence, SMALL_FENCE_ROOM / (int)element->size,
-                              element->datatype, true};
+        p->plan.wire = wire_in_fence(p->borrowed_fence, 0, element->size, element->datatype);
 }
 
 pending *plan_passing_receive(const mps_slice *s, errand task, int line, endpoint source,
                               MPI_Comm comm)
 {
     strip found;
+    const communicator *known;
     if (calls_are_concurrent || !is_strip(s, TO_WRITE, &found) || found.bytes >= SMALL_BYTES ||
-        !is_known_peer(comm, source.rank) || !has_valid_tag(source, true))
+        !(known = known_with_peer(comm, source.rank)) || !has_valid_tag(source, true))
         return NULL;
     wire w = wire_of_rows(s, &found);
     if (runtime.overruns_receives) {
@@ -41,7 +41,7 @@ pending *plan_passing_receive(const mps_slice *s, errand task, int line, endpoin
     p->plan.wire = w;
     if (w.is_staged) {
         p->plan.wire.buffer = p->area;
-        trade_gap_for_fence(p, comm, source.rank);
+        trade_gap_for_fence(p, known, source.rank);
         p->plan.move = mover_for(l, UNPACKING);
     }
     p->plan.rule = rule_of(task);

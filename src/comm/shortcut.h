@@ -6,10 +6,11 @@
 #include "comm/transfer.h"
 #include "slice/strip.h"
 
-ALWAYS_INLINE bool is_known_peer(MPI_Comm comm, int rank)
+/* NULL unless the library has met the communicator, and it has this peer. */
+ALWAYS_INLINE const communicator *known_with_peer(MPI_Comm comm, int rank)
 {
     const communicator *known = known_communicator(comm);
-    return LIKELY(known) && is_running() && has_peer(known, rank);
+    return LIKELY(known) && is_running() && has_peer(known, rank) ? known : NULL;
 }
 
 /* A strip with gaps must fit in `room_bytes`. */
@@ -19,7 +20,7 @@ ALWAYS_INLINE bool has_shortcut(const mps_slice *s, endpoint dest, MPI_Comm comm
     if (!is_strip(s, TO_READ, found) || UNLIKELY(found->count > INT_MAX) ||
         (has_gaps(found) && found->bytes > room_bytes))
         return false;
-    return is_known_peer(comm, dest.rank) && is_tag(dest.tag);
+    return known_with_peer(comm, dest.rank) && is_tag(dest.tag);
 }
 
 /* For a call that has no room to pack in. The first test spares most slices with gaps the rest. */

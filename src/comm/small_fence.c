@@ -102,7 +102,6 @@ void fence_small_receive(call *c, pending *p, int source)
         return;
     tenants[index] = (tenant){p, p->kept.serial, p->plan.wire};
     const layout *l = &p->plan.layout;
-    const size_t offset = offset_in_fence(index, l->bytes);
-    p->plan.wire = (wire){mapping + index * spacing() + offset,
-                          (int)((SMALL_FENCE_ROOM - offset) / l->element.size), unit, true};
+    p->plan.wire = wire_in_fence(mapping + index * spacing(), offset_in_fence(index, l->bytes),
+                                 l->element.size, unit);
 }

@@ -9,6 +9,12 @@
 /* A buffer holds twice its slice, so that a near miss is found without an error from MPI. */
 enum { SMALL_FENCE_ROOM = 2 * SMALL_BYTES };
 
+/* It has room for as many units as lie between `offset` and the fence. */
+ALWAYS_INLINE wire wire_in_fence(char *buffer, size_t offset, size_t unit_size, MPI_Datatype unit)
+{
+    return (wire){buffer + offset, (int)(SMALL_FENCE_ROOM - offset) / (int)unit_size, unit, true};
+}
+
 void map_small_fences(void);
 
 /* For receives whose plans are not kept. The slot has the fence until another takes it, which none
