@@ -294,7 +294,8 @@ TEST(so_is_a_long_list_in_any_order_whichever_bit_changes)
         }
         const mps_slice whole =
             mps_describe(&cell, "cells", MPS_CHAR, 1, MPS_CLAIMED, 1, &extent, MPS_UNKNOWN_ROOM);
-        for (int place = order % 3; place < MOST_RUNS; place += 401)
+        /* Each place in a group of eight, and the very last, which is in none. */
+        for (int place = MOST_RUNS - 1; place >= 0; place -= 149)
             assert_any_bit_shows(mps_runs(whole, runs, MOST_RUNS), &runs[place]);
     }
 }

@@ -5,6 +5,7 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <malloc.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -202,6 +203,33 @@ TEST(pending_messages_count_whole_pages_towards_their_bound)
     assert_in_range(heap_blocks, MOST / 2, MOST + KEPT_PLANS);
 }
 
+static size_t heap_in_use(void)
+{
+    const struct mallinfo2 heap = mallinfo2();
+    return heap.uordblks + heap.hblkhd;
+}
+
+/* New lists are packed however much is pending. It runs early, while few buffers lie idle. */
+TEST(a_burst_of_messages_leaves_no_more_idle_buffers_than_their_bound)
+{
+    enum { PENDING = 3000, LISTED = 512, RUN = 16, SLOT = 20, MOST_IDLE = 128 << 20 };
+    static double spread[LISTED * SLOT + PENDING], flat[LISTED * RUN];
+    static mps_request requests[PENDING];
+    mps_range runs[LISTED];
+    const size_t bound = heap_in_use() + MOST_IDLE;
+    for (ptrdiff_t i = 0; i < PENDING; i++) {
+        for (ptrdiff_t j = 0; j < LISTED; j++)
+            runs[j] = (mps_range){i + j * SLOT, i + j * SLOT + RUN};
+        assert_ok(
+            mps_isend(mps_runs(MPS_ARRAY(spread), runs, LISTED), rank, 0, WORLD, &requests[i]));
+    }
+    assert_true(heap_in_use() > bound);
+    for (int i = 0; i < PENDING; i++)
+        MPI_Recv(flat, LISTED * RUN, MPI_DOUBLE, rank, 0, WORLD, MPI_STATUS_IGNORE);
+    assert_ok(mps_waitall(PENDING, requests, MPI_STATUSES_IGNORE));
+    assert_in_range(heap_in_use(), 0, bound);
+}
+
 /* Each list comes often enough for its plan to be kept, with a buffer of its own. */
 TEST(kept_plans_count_their_padding_towards_their_bound)
 {
@@ -304,6 +332,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_count_sees_the_librarys_first_allocations),
+        cmocka_unit_test(a_burst_of_messages_leaves_no_more_idle_buffers_than_their_bound),
         cmocka_unit_test(only_eight_buffers_are_padded_to_a_huge_page),
         cmocka_unit_test(kept_plans_count_their_padding_towards_their_bound),
         cmocka_unit_test(many_large_messages_at_once_cost_nothing),

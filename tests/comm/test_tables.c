@@ -52,7 +52,18 @@ TEST(a_table_keeps_its_plan_unless_its_rows_keep_changing)
     assert_in_range(restarts, 0, STEPS / 10);
 }
 
-/* Receives a list of equal runs repeatedly, and expects its plan to be kept. */
+/* Its index has an entry for each block, and none for each row. */
+TEST(so_does_a_table_of_adjacent_rows_in_blocks)
+{
+    enum { BLOCK = 16 };
+    unsigned char *table[ROWS];
+    for (int i = 0; i < ROWS; i++)
+        table[i] = memory[i + i / BLOCK * 3];
+    assert_travels_repeatedly(select_block(table, 0, 3 * BLOCK, 0, COLUMNS), &chosen);
+    assert_true(assert_travels(select_block(table, 0, 3 * BLOCK, 0, COLUMNS), &chosen));
+}
+
+/* Receives a list of equal runs repeatedly, and expects its plan to be kept and not made again. */
 static void assert_list_is_kept(ptrdiff_t n, ptrdiff_t run, bool ascends)
 {
     enum { MOST_RUNS = 10000, MOST_VALUES = 15000 };
@@ -62,13 +73,16 @@ static void assert_list_is_kept(ptrdiff_t n, ptrdiff_t run, bool ascends)
         const ptrdiff_t lo = 3 * i * run + i % 2;
         runs[ascends ? i : n - 1 - i] = (mps_range){lo, lo + run};
     }
-    for (int step = 0; step < WARM_UP; step++) {
+    for (int step = 0; step <= WARM_UP; step++) {
         mps_request request;
         flat[0] = step + 1;
+        spy.kept_type = MPI_DATATYPE_NULL;
         assert_ok(
             mps_irecv(mps_runs(MPS_ARRAY(spread), runs, (size_t)n), rank, 0, WORLD, &request));
-        if (step == WARM_UP - 1)
+        if (step == WARM_UP) {
             assert_string_equal(spy.last, "MPI_Start");
+            assert_true(spy.kept_type == MPI_DATATYPE_NULL);
+        }
         MPI_Send(flat, (int)(n * run), MPI_DOUBLE, rank, 0, WORLD);
         assert_ok(mps_wait(&request, MPI_STATUS_IGNORE));
         assert_true(spread[runs[0].lo] == step + 1);
@@ -86,6 +100,7 @@ TEST(a_large_list_that_does_not_ascend_keeps_its_plan)
 TEST(so_does_a_large_list_of_single_values)
 {
     assert_list_is_kept(10000, 1, true);
+    assert_list_is_kept(9003, 1, false);
 }
 #endif
 
@@ -239,6 +254,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
 #ifdef OPEN_MPI
         cmocka_unit_test(a_table_keeps_its_plan_unless_its_rows_keep_changing),
+        cmocka_unit_test(so_does_a_table_of_adjacent_rows_in_blocks),
         cmocka_unit_test(a_large_list_that_does_not_ascend_keeps_its_plan),
         cmocka_unit_test(so_does_a_large_list_of_single_values),
 #endif
