@@ -79,10 +79,10 @@ static void assert_list_is_kept(ptrdiff_t n, ptrdiff_t run, bool ascends)
         spy.kept_type = MPI_DATATYPE_NULL;
         assert_ok(
             mps_irecv(mps_runs(MPS_ARRAY(spread), runs, (size_t)n), rank, 0, WORLD, &request));
-        if (step == WARM_UP) {
+        if (step >= WARM_UP - 1)
             assert_string_equal(spy.last, "MPI_Start");
+        if (step == WARM_UP)
             assert_true(spy.kept_type == MPI_DATATYPE_NULL);
-        }
         MPI_Send(flat, (int)(n * run), MPI_DOUBLE, rank, 0, WORLD);
         assert_ok(mps_wait(&request, MPI_STATUS_IGNORE));
         assert_true(spread[runs[0].lo] == step + 1);
