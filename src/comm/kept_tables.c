@@ -1,5 +1,7 @@
 #include "comm/kept_tables.h"
 
+#include "slice/wide.h"
+
 typedef struct kept_table {
     ptrdiff_t window[MPS_MAX_DIMS]; /* the slice's start */
     known_rows known;
@@ -23,9 +25,8 @@ bool is_table_keepable(plan_key key, const mps_slice *s)
 /* The index that the rows are copied by, if it has an entry for each. */
 static const uint32_t *offsets_of_rows(const layout *l, size_t rows)
 {
-    return l->index.offsets && l->index.chunk * rows == l->bytes && are_offsets_quick_to_compare()
-               ? l->index.offsets
-               : NULL;
+    return l->index.offsets && l->index.chunk * rows == l->bytes && HAS_WIDE ? l->index.offsets
+                                                                             : NULL;
 }
 
 bool remember_table(call *c, pending *p, const mps_slice *s)

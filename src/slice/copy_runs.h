@@ -3,6 +3,7 @@
 #define MPISLICE_SLICE_COPY_RUNS_H
 
 #include "slice/copy.h"
+#include "slice/wide.h"
 
 enum { PIECES_AHEAD = 16 };
 
@@ -15,9 +16,8 @@ ALWAYS_INLINE bool lie_far_apart(const layout *l)
 /* A processor that is busy with scattered runs falls behind with the list and the packed bytes. */
 ALWAYS_INLINE void fetch_ahead(const void *list, const char *flat)
 {
-    enum { AHEAD = 2048 };
-    __builtin_prefetch((const char *)((uintptr_t)list + AHEAD));
-    __builtin_prefetch((const char *)((uintptr_t)flat + AHEAD));
+    read_ahead(list, 1);
+    read_ahead(flat, 1);
 }
 
 /* Whether short runs are copied without a branch, whatever their order. */

@@ -2,7 +2,18 @@
 
 #include "slice/wide.h"
 
+#include <string.h>
+
 enum { FEWEST_IN_VECTORS = 12, RUNS_TO_A_TURN = 4 };
+
+/* The bounds of two runs. It is passed by address, as the convention for passing it by value
+ * depends on the instruction set. */
+typedef uint64_t words __attribute__((vector_size(LANES * sizeof(uint64_t))));
+
+ALWAYS_INLINE void load_words(words *to, const void *from)
+{
+    memcpy(to, from, sizeof *to);
+}
 
 /* From each bound of two runs to the next. A third run must follow them. */
 ALWAYS_INLINE void load_steps(words *steps, const mps_range *runs)

@@ -2,6 +2,8 @@
 
 #include "slice/wide.h"
 
+#include <string.h>
+
 enum { GROUP = 8, CODE_BITS = 32, FEWEST_ABRIDGED = 1024 };
 
 /* A run's code is its start, with its length in the bits below. The few runs after the last whole
@@ -127,11 +129,6 @@ bool same_runs(const mps_range *runs, const mps_range *known, size_t n,
     const size_t grouped = abridged ? grouped_runs(n) : 0;
     return memcmp(runs + grouped, known + grouped, (n - grouped) * sizeof *runs) == 0 &&
            (!grouped || have_codes(runs, grouped, abridged));
-}
-
-bool are_offsets_quick_to_compare(void)
-{
-    return HAS_WIDE;
 }
 
 bool same_rows(char *const *rows, const known_rows *known, size_t n)

@@ -17,14 +17,13 @@ const abridged_runs *abridge_runs(const mps_range *runs, size_t n, scratch *memo
 bool same_runs(const mps_range *runs, const mps_range *known, size_t n,
                const abridged_runs *abridged);
 
-/* Row i is `origin` + offsets[i] if there are offsets, or else rows[i]. None is null. */
+/* Row i is `origin` + offsets[i] if there are offsets, or else rows[i]. None is null. Offsets need
+ * HAS_WIDE. */
 typedef struct {
     uintptr_t origin;
     const uint32_t *offsets;
     char *const *rows;
 } known_rows;
-
-bool are_offsets_quick_to_compare(void);
 
 /* It leaves unread the pages after one that differs, as the checker does those after a null row. */
 bool same_rows(char *const *rows, const known_rows *known, size_t n);

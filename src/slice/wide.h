@@ -4,8 +4,6 @@
 
 #include "slice/problem.h"
 
-#include <string.h>
-
 #ifdef __x86_64__
 #define WIDE __attribute__((target("avx2")))
 #define HAS_WIDE __builtin_cpu_supports("avx2")
@@ -16,20 +14,11 @@
 
 enum { LANES = 4 };
 
-/* It is passed by address, as the convention for passing it by value depends on the instruction
- * set. */
-typedef uint64_t words __attribute__((vector_size(LANES * sizeof(uint64_t))));
-
-ALWAYS_INLINE void load_words(words *to, const void *from)
-{
-    memcpy(to, from, sizeof *to);
-}
-
-/* For a pass that goes up through memory, or down if `direction` is -1. */
-ALWAYS_INLINE void read_ahead(const void *at, intptr_t direction)
+/* For a pass that goes up through memory, or down if `sign` is -1. */
+ALWAYS_INLINE void read_ahead(const void *at, intptr_t sign)
 {
     enum { AHEAD = 2048 };
-    __builtin_prefetch((const char *)((uintptr_t)at + (uintptr_t)(direction * AHEAD)));
+    __builtin_prefetch((const char *)((uintptr_t)at + (uintptr_t)(sign * AHEAD)));
 }
 
 #endif
