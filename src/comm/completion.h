@@ -5,6 +5,7 @@
 
 #include "comm/kept_plans.h"
 #include "comm/request_list.h"
+#include "comm/send.h"
 
 /* Done just before waiting. The communicator may be gone by then, unless the plan is still kept. */
 ALWAYS_INLINE void expect_errors(const pending *request)
@@ -23,10 +24,11 @@ ALWAYS_INLINE int finish(const call_header *waiter, pending *request, bool is_re
 {
     bool is_plain = false;
     if (LIKELY(!request->is_done)) {
-        MPI_Status *status = given ? given : is_receive ? &request->status : MPI_STATUS_IGNORE;
+        MPI_Status *status = given ? given : &request->status;
         if (is_receive)
             expect_errors(request);
-        const int error = request->error = MPI_Wait(&request->raw, status);
+        const int error = request->error =
+            is_receive || given ? MPI_Wait(&request->raw, status) : wait_for_send(&request->raw);
         is_plain = is_receive ? LIKELY(!request->is_cancelled) &&
                                     deliver_if_exact(&request->plan, error, status)
                               : error == MPI_SUCCESS;

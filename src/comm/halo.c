@@ -2,6 +2,7 @@
  * carries the corners without any diagonal message. */
 #include "comm/grid.h"
 #include "comm/receive.h"
+#include "comm/send.h"
 #include "slice/copy.h"
 #include "slice/wording.h"
 
@@ -138,7 +139,7 @@ static bool swap_faces(call *c, const halo *h, int dim)
         if (is_expected[which])
             ok &= receive_face(c, dim, which, &sides[which]);
     for (int which = BELOW; which <= ABOVE; which++) {
-        const int error = MPI_Wait(&sides[which].sending, MPI_STATUS_IGNORE);
+        const int error = wait_for_send(&sides[which].sending);
         ok = ok && posted(c, error);
     }
     return_types(&c->held);

@@ -85,7 +85,8 @@ static inline MPI_Status *status_or(MPI_Status *given, MPI_Status *own)
 /* Truncation is an MPI error, and the program may have made those fatal again. */
 ALWAYS_INLINE void expect_truncation(MPI_Comm comm)
 {
-    if (UNLIKELY(has_fatal_errors(comm)))
+    if (!LIKELY(runtime.handler_word) ||
+        UNLIKELY(handler_in_word(comm, runtime.handler_word) == MPI_ERRORS_ARE_FATAL))
         mps_log_mpi_errors(comm);
 }
 

@@ -8,53 +8,7 @@
 #include "slice/lock.h"
 #include "slice/processor.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 runtime_facts runtime;
-
-/* The start of Open MPI's mca_base_component_t, unchanged since version 2.0. */
-struct component {
-    int version[3];
-    char project[16];
-    int project_version[3];
-    char framework[32];
-    int framework_version[3];
-    char name[64];
-};
-
-extern const struct component mca_pml_base_selected_component
-    __attribute__((weak, visibility("default")));
-
-/* No MPI call names the layer in use. */
-static bool runs_on(const char *name)
-{
-    const struct component *layer = &mca_pml_base_selected_component;
-    return layer && strcmp(layer->framework, "pml") == 0 && strcmp(layer->name, name) == 0;
-}
-
-/* As Open MPI's launcher tells it. Asking MPI would take a collective call. */
-static bool is_on_one_machine(void)
-{
-    const char *all = getenv("OMPI_COMM_WORLD_SIZE"), *here = getenv("OMPI_COMM_WORLD_LOCAL_SIZE");
-    return all && here && strcmp(all, here) == 0;
-}
-
-int mca_base_var_find_by_name(const char *name, int *index)
-    __attribute__((weak, visibility("default")));
-int mca_base_var_get_value(int index, const void *value, void *source, const char **file)
-    __attribute__((weak, visibility("default")));
-
-/* Not through MPI_T, which loads every component, and so also lists those that are not in use. */
-static const void *find_setting(const char *name)
-{
-    const void *value = NULL;
-    int index;
-    if (mca_base_var_find_by_name && mca_base_var_get_value &&
-        mca_base_var_find_by_name(name, &index) == 0)
-        mca_base_var_get_value(index, (const void *)&value, NULL, NULL);
-    return value;
-}
 
 /* Open MPI recovers from a failed copy only if the receiver made it, and in one piece. */
 static bool fetches_messages_whole(void)
@@ -63,6 +17,20 @@ static bool fetches_messages_whole(void)
     const unsigned *flags = find_setting("btl_vader_flags");
     const size_t *limit = find_setting("btl_vader_get_limit");
     return flags && (*flags & MAY_GET) && limit && *limit == SIZE_MAX;
+}
+
+/* One handle for two requests is no request at all, and waiting for it frees nothing. A profiler
+ * may still pair each wait with its send, so then none is left out. */
+static MPI_Request find_finished_send(void)
+{
+    int (*const volatile wait)(MPI_Request *, MPI_Status *) = MPI_Wait;
+    MPI_Request sends[2] = {MPI_REQUEST_NULL, MPI_REQUEST_NULL};
+    MPI_Status statuses[2];
+    for (int i = 0; i < 2 && wait == PMPI_Wait; i++)
+        PMPI_Isend(NULL, 0, MPI_BYTE, MPI_PROC_NULL, 0, MPI_COMM_WORLD, &sends[i]);
+    MPI_Request shared = sends[0] == sends[1] ? sends[0] : MPI_REQUEST_NULL;
+    PMPI_Waitall(2, sends, statuses);
+    return shared;
 }
 
 static int release_everything(MPI_Comm comm, int key, void *value, void *state)
@@ -93,6 +61,8 @@ static void learn_facts(void)
     runtime.single_copy_is_immediate = runs_on("ob1") && is_on_one_machine();
     if (IS_OPEN_MPI_4_1 && runtime.single_copy_is_immediate && fetches_messages_whole())
         runtime.single_copy_mechanism = find_setting("btl_vader_single_copy_mechanism");
+    runtime.handler_word = find_handler_word();
+    runtime.finished_send = find_finished_send();
     choose_tuning();
     map_small_fences();
 

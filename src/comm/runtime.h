@@ -2,21 +2,10 @@
 #ifndef MPISLICE_COMM_RUNTIME_H
 #define MPISLICE_COMM_RUNTIME_H
 
+#include "comm/open_mpi.h"
 #include "slice/problem.h"
 
 #include <stdatomic.h>
-
-#ifdef OPEN_MPI
-#define IS_OPEN_MPI true
-#else
-#define IS_OPEN_MPI false
-#endif
-
-#if OMPI_MAJOR_VERSION == 4 && OMPI_MINOR_VERSION == 1
-#define IS_OPEN_MPI_4_1 true
-#else
-#define IS_OPEN_MPI_4_1 false
-#endif
 
 typedef struct {
     atomic_bool is_running;
@@ -28,6 +17,9 @@ typedef struct {
     bool single_copy_is_immediate;
     /* Open MPI's own variable for how it makes that copy, which it may change; or NULL. */
     const int *single_copy_mechanism;
+    size_t handler_word; /* see open_mpi.h */
+    /* What MPI_Isend gives for a message that has left already, or else MPI_REQUEST_NULL. */
+    MPI_Request finished_send;
 } runtime_facts;
 
 INTERNAL runtime_facts runtime;

@@ -1,3 +1,4 @@
+#include "comm/send.h"
 #include "comm/shortcut.h"
 #include "slice/overlap.h"
 
@@ -52,7 +53,7 @@ ALWAYS_INLINE bool exchange(call *c, const wire *w, pending *received, MPI_Statu
     const bool has_received = received->is_persistent
                                   ? restart_and_wait(c, received, status)
                                   : receive_now(c, &received->plan, c->header.source, comm, status);
-    const int error = MPI_Wait(&sending, MPI_STATUS_IGNORE);
+    const int error = wait_for_send(&sending);
     return has_received && posted(c, error);
 }
 
