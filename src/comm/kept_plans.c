@@ -15,7 +15,7 @@ enum { STALE_AFTER = 4 * MOST_KEPT_PLANS };
 enum { MOST_KEPT_BYTES = 128 << 20, BYTES_OF_A_RUN = 96 };
 
 struct kept_plans kept_plans;
-static pending *all_kept[MOST_KEPT_PLANS];
+static pending *all_kept[MOST_KEPT_PLANS + MOST_OPEN_PLANS];
 static size_t kept_bytes, hand;
 static uint64_t ever_kept;
 
@@ -90,7 +90,19 @@ static eviction *eviction_of(plan_key key)
     return &evictions[bucket_index_of(key)];
 }
 
-/* The next four run under the lock. */
+/* The next five run under the lock. */
+static void add_to_kept(pending *p, plan_key key)
+{
+    p->kept.key = key;
+    p->kept.place = &all_kept[kept_plans.count++];
+    *p->kept.place = p;
+    kept_bytes += p->kept.bytes;
+    p->home = bucket_of(key);
+    ++*census_of(key);
+    p->kept.last_use = tick(0);
+    p->kept.serial = ++ever_kept;
+}
+
 static void stop_keeping(pending *p)
 {
     if (p->kept.place) {
@@ -159,15 +171,8 @@ static bool start_keeping(pending *p, plan_key key, uint64_t since)
     if (earlier->digest == key.digest && earlier->last_use < since)
         since = earlier->last_use;
     const bool is_kept = make_room(p->kept.bytes, since, &dropped);
-    if (is_kept) {
-        p->kept.place = &all_kept[kept_plans.count++];
-        *p->kept.place = p;
-        kept_bytes += p->kept.bytes;
-        p->home = bucket_of(key);
-        ++*census_of(key);
-        p->kept.last_use = tick(0);
-        p->kept.serial = ++ever_kept;
-    }
+    if (is_kept)
+        add_to_kept(p, key);
     unlock_caches();
     empty_all(dropped);
     return is_kept;
@@ -274,9 +279,10 @@ static bool hold_the_element(call *c, const pending *p)
 }
 
 /* Starting a persistent receive saves Open MPI as much time as the guard costs it. */
-static void make_persistent(pending *p, endpoint source)
+static void make_persistent(pending *p)
 {
     const wire *w = &p->plan.wire;
+    const endpoint source = p->header.source;
     p->is_persistent = MPI_Recv_init(w->buffer, w->count, w->type, source.rank, source.tag, p->comm,
                                      &p->raw) == MPI_SUCCESS;
 }
@@ -289,9 +295,27 @@ bool rewire_if_idle(pending *p, wire w)
     p->plan.wire = w;
     if (p->is_persistent) {
         MPI_Request_free(&p->raw);
-        make_persistent(p, p->header.source);
+        make_persistent(p);
     }
     return_slot(p);
+    return true;
+}
+
+void keep_open_plan(pending *p, plan_key key, errand task)
+{
+    p->kept.bytes = 0;
+    add_to_kept(p, key);
+    if (task & (COMPLETES_LATER | IN_A_PAIR))
+        make_persistent(p);
+}
+
+bool drop_if_stale(pending *p)
+{
+    pending *dropped = NULL;
+    if (!p->kept.place || tick(0) <= p->kept.last_use + STALE_AFTER || !move_if_idle(p, &dropped))
+        return false;
+    stop_keeping(p);
+    empty_slot(p);
     return true;
 }
 
@@ -325,7 +349,6 @@ bool keep_plan(call *c, pending *p, plan_key key, errand task, endpoint peer)
     p->slice = *s;
     p->slice.room = is_table(s) ? (size_t)s->extent[0] * sizeof(char *) : (size_t)array_bytes;
     p->kept.bytes = weight_of_list(l) + scratch_capacity(&c->held.memory);
-    p->kept.key = key;
     p->kept.corner = corner_of(s, MPS_MAX_DIMS);
     p->kept.is_routed = l->bytes >= SMALL_BYTES && !is_contiguous(l) && !has_holes(&l->element) &&
                         peer.rank != MPI_PROC_NULL;
@@ -345,6 +368,6 @@ bool keep_plan(call *c, pending *p, plan_key key, errand task, endpoint peer)
     scratch_keep(&c->held.memory);
     if ((task & RECEIVES) && (task & (COMPLETES_LATER | IN_A_PAIR)) && p->plan.wire.is_staged &&
         !p->plan.probes_first && runtime.overruns_receives)
-        make_persistent(p, peer);
+        make_persistent(p);
     return true;
 }

@@ -7,12 +7,14 @@
 #include "comm/request_table.h"
 #include "comm/scramble.h"
 
-enum { MOST_KEPT_PLANS = 512, PLAN_BUCKET_BITS = 10, CENSUS_BITS = 12, FEW_RUNS = 8 };
+/* Open plans, which open_plans.h describes, are kept even if all other places are taken. */
+enum { MOST_KEPT_PLANS = 512, MOST_OPEN_PLANS = 64 };
+enum { PLAN_BUCKET_BITS = 10, CENSUS_BITS = 12, FEW_RUNS = 8 };
 
 /* What a call does with its slice: it sends or receives, and may do so in these ways. */
 typedef unsigned errand;
 enum { SENDS = 0, RECEIVES = 1, COMPLETES_LATER = 2, MAY_FALL_SHORT = 4, IN_A_PAIR = 8 };
-enum { ERRAND_BITS = 4 };
+enum { OF_ANY_SHAPE = 16, ERRAND_BITS = 5 }; /* the first marks the key of an open plan */
 
 /* Threads may lose each other's writes to `clock` and `recent`. That only delays keeping. */
 INTERNAL struct kept_plans {
@@ -52,10 +54,15 @@ ALWAYS_INLINE int dims_to_compare(const mps_slice *s)
     return s->dims > 1 ? s->dims : 1;
 }
 
+ALWAYS_INLINE uint64_t caller_of(errand task, int line, int peer)
+{
+    return (uint64_t)((unsigned)line << ERRAND_BITS | task) << 32 | (unsigned)peer;
+}
+
 ALWAYS_INLINE plan_key key_of(const mps_slice *s, int dims, errand task, int line, int peer,
                               MPI_Comm comm)
 {
-    const uint64_t caller = (uint64_t)((unsigned)line << ERRAND_BITS | task) << 32 | (unsigned)peer;
+    const uint64_t caller = caller_of(task, line, peer);
     uint64_t sum = (uintptr_t)comm + (uintptr_t)s->datatype + s->runs_fingerprint;
 #pragma GCC unroll 4
     for (int d = 0; d < dims; d++)
@@ -183,6 +190,12 @@ bool is_plan_likely_cached(plan_key key);
 /* Keeps the plan that a call has just made in its slot, if it repeats, is of a kind to keep and has
  * room. The slot then has its own copy of the slice, and of its list. */
 bool keep_plan(call *c, pending *p, plan_key key, errand task, endpoint peer);
+
+/* Keeps the open plan of a receive that holds nothing. */
+void keep_open_plan(pending *p, plan_key key, errand task);
+
+/* Drops a plan that has long lain idle. Not for use among threads. */
+bool drop_if_stale(pending *p);
 
 /* Has a slot that is in use emptied when it ends, even if its plan was to be kept. */
 void forget_plan(pending *p);

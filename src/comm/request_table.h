@@ -55,7 +55,6 @@ typedef struct pending {
     call_header header;
     receive plan; /* a send uses only the layout and the wire */
     mps_slice slice;
-    char *borrowed_fence; /* see small_fence.h */
     holdings held;
     int error;
     MPI_Status status;

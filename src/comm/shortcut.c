@@ -1,59 +1,75 @@
 #include "comm/shortcut.h"
 
-#include "comm/fence.h"
-#include "comm/small_fence.h"
+#include "comm/open_plans.h"
 
-/* The first few keep the gap. They would gain nothing, and a message that reaches a fence
- * puts a line of Open MPI's ahead of the report. */
-ALWAYS_INLINE void trade_gap_for_fence(pending *p, const communicator *comm, int source)
+/* The wire of a receive that has no fence. A staged one is still without its buffer. */
+ALWAYS_INLINE bool find_plain_wire(const mps_slice *s, const strip *found, wire *w)
 {
-    enum { FIRST_RECEIVES = 256 };
-    static size_t receives;
-    const element_type *element = &p->plan.layout.element;
-    if (++receives > FIRST_RECEIVES && would_fence_hold(comm, source) &&
-        (LIKELY(p->borrowed_fence) || lend_fence(p)))
-        p->plan.wire = wire_in_fence(p->borrowed_fence, 0, element->size, element->datatype);
+    if (!runtime.overruns_receives) {
+        *w = wire_of_rows(s, found);
+        return !has_gaps(found);
+    }
+    const int order = order_for(found->count);
+    *w = (wire){NULL, 2, known_small_guard(s, order), true};
+    return w->type && 2 * half_of_small_guard(s->element_size, order) <= SLOT_AREA;
+}
+
+ALWAYS_INLINE bool is_to_be_kept(const mps_slice *s, errand task, int line, int source,
+                                 MPI_Comm comm)
+{
+    const plan_key key = key_of(s, 1 + (s->dims > 1), task, line, source, comm);
+    return is_plan_likely_cached(key) && is_repeat(key);
+}
+
+ALWAYS_INLINE void fit_to_strip(pending *p, const mps_slice *s, const strip *found, errand task)
+{
+    layout *l = &p->plan.layout;
+    lay_out_strip(s, found, l);
+    if (task & COMPLETES_LATER) {
+        p->slice = *s;
+        l->slice = &p->slice;
+    }
+    if (p->plan.wire.is_staged)
+        p->plan.move = mover_for(l, UNPACKING);
+}
+
+NEVER_INLINE static pending *plan_for_one_call(const mps_slice *s, errand task, int line,
+                                               endpoint source, MPI_Comm comm)
+{
+    strip found;
+    wire w;
+    const communicator *known;
+    if (!is_strip(s, TO_WRITE, &found) || found.bytes >= SMALL_BYTES ||
+        !(known = known_with_peer(comm, source.rank)))
+        return NULL;
+    if (runtime.overruns_receives)
+        consider_an_open_plan(s, task, line, source, known);
+    pending *p = !find_plain_wire(s, &found, &w) || is_to_be_kept(s, task, line, source.rank, comm)
+                     ? NULL
+                     : unused_slot();
+    if (!p)
+        return NULL;
+    address_receive(p, task, source, comm);
+    p->plan.wire = w;
+    if (w.is_staged)
+        p->plan.wire.buffer = p->area;
+    fit_to_strip(p, s, &found, task);
+    return p;
 }
 
 pending *plan_passing_receive(const mps_slice *s, errand task, int line, endpoint source,
                               MPI_Comm comm)
 {
+    if (UNLIKELY(calls_are_concurrent) || !has_valid_tag(source, true))
+        return NULL;
+    pending **link = link_to_open_plan(s, task, line, source.rank, comm);
+    if (!link)
+        return plan_for_one_call(s, task, line, source, comm);
     strip found;
-    const communicator *known;
-    if (calls_are_concurrent || !is_strip(s, TO_WRITE, &found) || found.bytes >= SMALL_BYTES ||
-        !(known = known_with_peer(comm, source.rank)) || !has_valid_tag(source, true))
+    if (!is_strip(s, TO_WRITE, &found) || found.bytes >= SMALL_BYTES ||
+        is_to_be_kept(s, task, line, source.rank, comm))
         return NULL;
-    wire w = wire_of_rows(s, &found);
-    if (runtime.overruns_receives) {
-        const int order = order_for(found.count);
-        w = (wire){NULL, 2, known_small_guard(s, order), true};
-        if (!w.type || 2 * half_of_small_guard(s->element_size, order) > SLOT_AREA)
-            return NULL;
-    } else if (has_gaps(&found)) {
-        return NULL;
-    }
-    const plan_key key = key_of(s, dims_to_compare(s), task, line, source.rank, comm);
-    pending *p = is_plan_likely_cached(key) && is_repeat(key) ? NULL : unused_slot();
-    if (!p)
-        return NULL;
-    layout *l = &p->plan.layout;
-    lay_out_strip(s, &found, l);
-    p->plan.wire = w;
-    if (w.is_staged) {
-        p->plan.wire.buffer = p->area;
-        trade_gap_for_fence(p, known, source.rank);
-        p->plan.move = mover_for(l, UNPACKING);
-    }
-    p->plan.rule = rule_of(task);
-    p->plan.probes_first = false;
-    p->comm = comm;
-    p->header.source = source;
-    if (task & COMPLETES_LATER) {
-        p->header.name = name_of_request(task);
-        p->header.has = HAS_SOURCE;
-        p->planned_role = RECEIVING;
-        p->slice = *s;
-        l->slice = &p->slice;
-    }
+    pending *p = take_open_plan(link);
+    fit_to_strip(p, s, &found, task);
     return p;
 }

@@ -7,8 +7,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-/* The first are for kept plans, and the rest for slots to borrow. */
-enum { FENCES = 64, LOANS = 32, ALL_FENCES = FENCES + LOANS };
+/* The first are for kept plans, and the rest for open ones. */
+enum { FENCES = 64, ALL_FENCES = FENCES + MOST_OPEN_PLANS };
 
 typedef struct {
     pending *slot;
@@ -44,20 +44,9 @@ void unmap_small_fences(void)
     mapping = NULL;
 }
 
-/* A blocking receive has no role, but no other is planned before it ends. */
-bool lend_fence(pending *p)
+char *fence_of_open_plan(size_t index)
 {
-    static pending *borrowers[LOANS];
-    static size_t hand;
-    const size_t index = hand++ % LOANS;
-    pending *last = borrowers[index];
-    if (!mapping || (last && last->role == RECEIVING))
-        return false;
-    if (last)
-        last->borrowed_fence = NULL;
-    borrowers[index] = p;
-    p->borrowed_fence = mapping + (FENCES + index) * spacing();
-    return true;
+    return mapping ? mapping + (FENCES + index) * spacing() : NULL;
 }
 
 /* One that is free, or else the least recently used of those with no request; or FENCES. */

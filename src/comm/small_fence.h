@@ -17,9 +17,8 @@ ALWAYS_INLINE wire wire_in_fence(char *buffer, size_t offset, size_t unit_size, 
 
 void map_small_fences(void);
 
-/* For receives whose plans are not kept. The slot has the fence until another takes it, which none
- * does during a receive. False if the next one to lend is in use. */
-bool lend_fence(pending *p);
+/* Each of the MOST_OPEN_PLANS has its own. NULL if there are no fences. */
+char *fence_of_open_plan(size_t index);
 
 /* For a staged plan that has just been kept. It stays as it is if no fence is to be had. */
 void fence_small_receive(call *c, pending *p, int source);

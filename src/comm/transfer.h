@@ -46,6 +46,18 @@ ALWAYS_INLINE const char *name_of_request(errand task)
                                      : "mps_irecv";
 }
 
+/* What a receive that is planned without a `call` needs besides its layout and its wire. */
+ALWAYS_INLINE void address_receive(pending *p, errand task, endpoint source, MPI_Comm comm)
+{
+    p->plan.rule = rule_of(task);
+    p->plan.probes_first = false;
+    p->comm = comm;
+    p->header.source = source;
+    p->header.name = name_of_request(task);
+    p->header.has = HAS_SOURCE;
+    p->planned_role = RECEIVING;
+}
+
 /* Lets a message describe the slice that a kept plan now serves. */
 ALWAYS_INLINE void note_slice(pending *p, const mps_slice *s, int dims, errand task)
 {

@@ -220,7 +220,7 @@ TEST(a_small_fence_passes_to_another_plan_only_once_its_own_is_idle)
     swap_many_values(1, 2);
 }
 
-/* Returns how many were posted without a gap. */
+/* Returns how many restarted an open plan. */
 static int swap_values_of_changing_arrays(int n)
 {
     enum { MOST = 100 };
@@ -231,7 +231,7 @@ static int swap_values_of_changing_arrays(int n)
     are_sizes_changing = true;
     for (int i = 0; i < n; i++) {
         assert_ok(mps_irecv(start_of(&in[i], 1), partner(), 0, WORLD, &requests[i]));
-        fenced += spy.posted_type == MPI_FLOAT;
+        fenced += strcmp(spy.last, "MPI_Start") == 0;
     }
     are_sizes_changing = false;
     for (int i = 0; i < n; i++)
@@ -247,13 +247,13 @@ TEST(the_first_small_receives_have_a_gap)
     assert_int_equal(swap_values_of_changing_arrays(10), 0);
 }
 
-TEST(later_ones_borrow_a_fence_each_while_there_are_any)
+TEST(later_ones_have_a_fence_each_while_there_are_any)
 {
     for (int step = 0; step < 6; step++)
         swap_values_of_changing_arrays(100);
-    swap_many_values(3, 1); /* whose kept plans take over the slots that had the fences */
+    swap_many_values(3, 1); /* whose kept plans take no fence from an open one */
     const int fenced = swap_values_of_changing_arrays(100);
-    printf("receives with a borrowed fence: %d\n", fenced);
+    printf("changing receives with a fence: %d\n", fenced);
     assert_int_equal(swap_values_of_changing_arrays(1), fenced > 0);
 }
 
@@ -380,7 +380,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(so_does_a_row_of_half_its_size),
 #ifdef OPEN_MPI
         cmocka_unit_test(the_first_small_receives_have_a_gap),
-        cmocka_unit_test(later_ones_borrow_a_fence_each_while_there_are_any),
+        cmocka_unit_test(later_ones_have_a_fence_each_while_there_are_any),
         cmocka_unit_test(a_small_receive_that_repeats_does_not_give_mpi_the_users_datatype),
         cmocka_unit_test(a_small_fence_passes_to_another_plan_only_once_its_own_is_idle),
         cmocka_unit_test(a_small_receive_finds_a_near_miss_without_an_error_from_mpi),

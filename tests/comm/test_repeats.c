@@ -1,6 +1,6 @@
 /* A line that repeats a transfer reuses its plan. That must hide no fault, and follow the slice
  * wherever it lies. A ring of any size; with an argument, under MPI_THREAD_MULTIPLE. */
-#include "mpi_suite.h"
+#include "ring.h"
 #include "specimen.h"
 #include "spy.h"
 
@@ -8,38 +8,6 @@
 #include <stdio.h>
 
 enum { WARM_UP = 4 };
-typedef enum { BY_WAITALL, BY_TEST, BY_WAITANY, BY_RECV, BY_SEND, BY_SENDRECV, WAYS } way;
-
-#define NEXT ((rank + 1) % ranks)
-#define PREVIOUS ((rank + ranks - 1) % ranks)
-
-static int complete(way how, mps_request *request)
-{
-    int result = MPI_SUCCESS, is_done = 0;
-    if (how == BY_WAITANY)
-        return mps_waitany(1, request, &is_done, MPI_STATUS_IGNORE);
-    if (how == BY_WAITALL)
-        return mps_waitall(1, request, MPI_STATUSES_IGNORE);
-    while (how == BY_TEST && !is_done)
-        result = mps_test(request, &is_done, MPI_STATUS_IGNORE);
-    return how == BY_TEST ? result : mps_wait(request, MPI_STATUS_IGNORE);
-}
-
-/* Sends round the ring, always from the same lines. Returns the receive's result. */
-static int pass_on(way how, mps_slice out, mps_slice in, int tag, MPI_Comm comm)
-{
-    mps_request sending = MPS_REQUEST_NULL, receiving;
-    if (how == BY_SENDRECV)
-        return mps_sendrecv(out, NEXT, tag, in, PREVIOUS, tag, comm, MPI_STATUS_IGNORE);
-    if (how != BY_RECV)
-        assert_ok(mps_irecv(in, PREVIOUS, tag, comm, &receiving));
-    assert_ok(how == BY_SEND ? mps_send(out, NEXT, tag, comm)
-                             : mps_isend(out, NEXT, tag, comm, &sending));
-    const int result = how == BY_RECV ? mps_recv(in, PREVIOUS, tag, comm, MPI_STATUS_IGNORE)
-                                      : complete(how, &receiving);
-    assert_ok(mps_wait(&sending, MPI_STATUS_IGNORE));
-    return result;
-}
 
 static void warm_up(way how, mps_slice out, mps_slice in, MPI_Comm comm)
 {
@@ -264,8 +232,7 @@ TEST(a_list_that_changes_after_mps_runs_is_refused_wherever_it_changes)
     }
 }
 
-/* Tries each bit on the start of a run, on its end, and on both. The highest may be refused
- * for their range instead. */
+/* Tries each bit on the start of a run, on its end, and on both. */
 static void assert_any_bit_shows(mps_slice s, mps_range *run)
 {
     const mps_range sound = *run;
@@ -275,7 +242,7 @@ static void assert_any_bit_shows(mps_slice s, mps_range *run)
             assert_ok(post_to_nobody(false, s, 0));
         run->lo += trial % 3 != 0 ? change : 0;
         run->hi += trial % 3 != 1 ? change : 0;
-        assert_int_not_equal(post_to_nobody(false, s, 0), MPI_SUCCESS);
+        assert_refused(post_to_nobody(false, s, 0), MPI_ERR_ARG, "has changed");
         *run = sound;
     }
 }

@@ -12,7 +12,7 @@ FENCED = "datatypes made: 0\n"
 RUNS_FENCED = "datatypes made for runs: 0\n"
 ROW_FENCED = "datatypes made for a row: 0"
 SMALL_FENCED = "a small receive has a gap: 0\n"
-BORROWED = "receives with a borrowed fence: {}\n"
+CHANGING_FENCED = "changing receives with a fence: {}\n"
 PTRACE_SCOPE = Path("/proc/sys/kernel/yama/ptrace_scope")
 
 pytestmark = pytest.mark.skipif(
@@ -43,7 +43,7 @@ def test_only_one_whole_copy_by_the_kernel_is_fenced(tuning, name, value, tmp_pa
     assert (RUNS_FENCED in job.stdout) == (value == "cma")
     assert (ROW_FENCED in job.stdout) == (value == "cma" and tuning == "zen4")
     assert (SMALL_FENCED in job.stdout) == (value == "cma")
-    assert BORROWED.format(32 if value == "cma" else 0) in job.stdout
+    assert CHANGING_FENCED.format(64 if value == "cma" else 0) in job.stdout
 
 
 @pytest.mark.parametrize(
@@ -66,4 +66,4 @@ def test_a_job_on_two_hosts_is_not_fenced(tmp_path):
     assert job.status == 0, job.stderr
     assert FENCED not in job.stdout
     assert SMALL_FENCED not in job.stdout
-    assert BORROWED.format(0) in job.stdout
+    assert CHANGING_FENCED.format(0) in job.stdout

@@ -22,6 +22,8 @@ static void note(const char *name)
 /* clang-format off */
 WATCH(MPI_Isend, (const void *b, int n, MPI_Datatype t, int peer, int tag, MPI_Comm c,
                   MPI_Request *r), b, n, t, peer, tag, c, r)
+WATCH(MPI_Irecv, (void *b, int n, MPI_Datatype t, int peer, int tag, MPI_Comm c, MPI_Request *r),
+      b, n, t, peer, tag, c, r)
 WATCH(MPI_Recv, (void *b, int n, MPI_Datatype t, int peer, int tag, MPI_Comm c, MPI_Status *s),
       b, n, t, peer, tag, c, s)
 WATCH(MPI_Start, (MPI_Request *r), r)
@@ -52,14 +54,6 @@ int MPI_Send(const void *from, int count, MPI_Datatype type, int dest, int tag, 
         return PMPI_Send(from, count, type, dest, tag, comm);
     spy.loses_a_send = false;
     return MPI_ERR_OTHER;
-}
-
-int MPI_Irecv(void *to, int count, MPI_Datatype type, int source, int tag, MPI_Comm comm,
-              MPI_Request *request)
-{
-    note("MPI_Irecv");
-    spy.posted_type = type;
-    return PMPI_Irecv(to, count, type, source, tag, comm, request);
 }
 
 int MPI_Recv_init(void *to, int count, MPI_Datatype type, int source, int tag, MPI_Comm comm,

@@ -13,9 +13,8 @@ typedef struct {
     bool announces;        /* print each post */
     bool loses_a_send;     /* fail the next MPI_Send, as a broken network would */
     const char *_Atomic last;
-    const void *_Atomic sent_from;     /* by the last MPI_Send */
-    _Atomic(MPI_Datatype) kept_type;   /* of the last persistent receive that was made */
-    _Atomic(MPI_Datatype) posted_type; /* of the last MPI_Irecv */
+    const void *_Atomic sent_from;   /* by the last MPI_Send */
+    _Atomic(MPI_Datatype) kept_type; /* of the last persistent receive that was made */
 } spy_log;
 
 extern spy_log spy;
