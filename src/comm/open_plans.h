@@ -18,7 +18,7 @@ ALWAYS_INLINE pending **link_to_open_plan(const mps_slice *s, errand task, int l
                                           MPI_Comm comm)
 {
     const plan_key key = open_key_of(s, task, line, source, comm);
-    if (!*census_of(key))
+    if (!IS_OPEN_MPI_4_1 || !*census_of(key))
         return NULL;
     for (pending **link = bucket_of(key); *link; link = &(*link)->next)
         if (LIKELY((*link)->kept.key.caller == key.caller && (*link)->comm == comm &&

@@ -38,10 +38,14 @@ ALWAYS_INLINE bool plan_receive(call *c, receive *r, int source, call_mode mode)
     return true;
 }
 
+/* The fields are part of each ABI. The call would add 4 to 8% to a small message. */
 ALWAYS_INLINE size_t bytes_in(const MPI_Status *status)
 {
 #if OMPI_MAJOR_VERSION == 4 || OMPI_MAJOR_VERSION == 5
-    return status->_ucount; /* part of their ABI; the call would add 4% to a small message */
+    return status->_ucount;
+#elif MPICH_NUMVERSION / 10000000 == 4
+    return (uint64_t)((unsigned)status->count_hi_and_cancelled >> 1) << 32 |
+           (unsigned)status->count_lo;
 #else
     MPI_Count bytes = 0;
     MPI_Get_elements_x(status, MPI_BYTE, &bytes);
@@ -85,8 +89,9 @@ static inline MPI_Status *status_or(MPI_Status *given, MPI_Status *own)
 /* Truncation is an MPI error, and the program may have made those fatal again. */
 ALWAYS_INLINE void expect_truncation(MPI_Comm comm)
 {
-    if (!LIKELY(runtime.handler_word) ||
-        UNLIKELY(handler_in_word(comm, runtime.handler_word) == MPI_ERRORS_ARE_FATAL))
+    const size_t word = IS_OPEN_MPI ? runtime.handler_word : 0;
+    if (UNLIKELY(LIKELY(word) ? handler_in_word(comm, word) == MPI_ERRORS_ARE_FATAL
+                              : has_fatal_errors(comm)))
         mps_log_mpi_errors(comm);
 }
 
