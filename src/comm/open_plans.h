@@ -27,6 +27,13 @@ ALWAYS_INLINE pending **link_to_open_plan(const mps_slice *s, errand task, int l
     return NULL;
 }
 
+/* A shape that has settled is better off with a plan of its own, but looking takes time. */
+ALWAYS_INLINE bool is_due_to_look_for_a_repeat(pending *p)
+{
+    enum { EVERY = 8 };
+    return ++p->kept.uses % EVERY == 0;
+}
+
 ALWAYS_INLINE pending *take_open_plan(pending **link)
 {
     pending *p = *link;

@@ -25,6 +25,7 @@ typedef struct {
     bool has_few_runs;
     bool is_routed;        /* it could be packed or not */
     bool needs_confirming; /* it is routed, or has many runs or a table */
+    unsigned char uses;    /* of an open plan; it wraps */
     ruling route;
     const abridged_runs *abridged;  /* its list of runs, or NULL */
     const struct kept_table *table; /* if the slice is a table of rows */

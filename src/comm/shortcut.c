@@ -14,10 +14,10 @@ ALWAYS_INLINE bool find_plain_wire(const mps_slice *s, const strip *found, wire 
     return w->type && 2 * half_of_small_guard(s->element_size, order) <= SLOT_AREA;
 }
 
-ALWAYS_INLINE bool is_to_be_kept(const mps_slice *s, errand task, int line, int source,
-                                 MPI_Comm comm)
+NEVER_INLINE static bool is_to_be_kept(const mps_slice *s, errand task, int line, int source,
+                                       MPI_Comm comm)
 {
-    const plan_key key = key_of(s, 1 + (s->dims > 1), task, line, source, comm);
+    const plan_key key = key_of(s, dims_to_compare(s), task, line, source, comm);
     return is_plan_likely_cached(key) && is_repeat(key);
 }
 
@@ -65,9 +65,11 @@ pending *plan_passing_receive(const mps_slice *s, errand task, int line, endpoin
     pending **link = link_to_open_plan(s, task, line, source.rank, comm);
     if (!link)
         return plan_for_one_call(s, task, line, source, comm);
-    strip found;
-    if (!is_strip(s, TO_WRITE, &found) || found.bytes >= SMALL_BYTES ||
+    if (UNLIKELY(is_due_to_look_for_a_repeat(*link)) &&
         is_to_be_kept(s, task, line, source.rank, comm))
+        return NULL;
+    strip found;
+    if (!is_strip(s, TO_WRITE, &found) || found.bytes >= SMALL_BYTES)
         return NULL;
     pending *p = take_open_plan(link);
     fit_to_strip(p, s, &found, task);

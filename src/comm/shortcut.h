@@ -13,21 +13,25 @@ ALWAYS_INLINE const communicator *known_with_peer(MPI_Comm comm, int rank)
     return LIKELY(known) && is_running() && has_peer(known, rank) ? known : NULL;
 }
 
+ALWAYS_INLINE bool may_send(const strip *found, endpoint dest, MPI_Comm comm)
+{
+    return LIKELY(found->count <= INT_MAX) && known_with_peer(comm, dest.rank) && is_tag(dest.tag);
+}
+
 /* A strip with gaps must fit in `room_bytes`. */
 ALWAYS_INLINE bool has_shortcut(const mps_slice *s, endpoint dest, MPI_Comm comm, size_t room_bytes,
                                 strip *found)
 {
-    if (!is_strip(s, TO_READ, found) || UNLIKELY(found->count > INT_MAX) ||
-        (has_gaps(found) && found->bytes > room_bytes))
-        return false;
-    return known_with_peer(comm, dest.rank) && is_tag(dest.tag);
+    return is_strip(s, TO_READ, found) && (!has_gaps(found) || found->bytes <= room_bytes) &&
+           may_send(found, dest, comm);
 }
 
 /* For a call that has no room to pack in. The first test spares most slices with gaps the rest. */
 ALWAYS_INLINE bool has_shortcut_for_rows(const mps_slice *s, endpoint dest, MPI_Comm comm,
                                          strip *found)
 {
-    return s->length[1] == s->extent[1] && has_shortcut(s, dest, comm, 0, found);
+    return s->length[1] == s->extent[1] && is_strip(s, TO_READ, found) &&
+           may_send(found, dest, comm);
 }
 
 ALWAYS_INLINE wire wire_of_rows(const mps_slice *s, const strip *found)

@@ -67,6 +67,18 @@ TEST(other_elements_at_the_same_line_get_a_request_of_their_own_type)
     assert_int_equal(spy.kept_type == MPI_CHAR, has_fences);
 }
 
+#ifdef OPEN_MPI
+TEST(a_shape_that_settles_gets_a_plan_of_its_own)
+{
+    warm_up(BY_TEST, WORLD);
+    const mps_slice in = new_row();
+    spy.kept_type = MPI_DATATYPE_NULL;
+    for (int i = 0; i < WARM_UP; i++)
+        assert_ok(pass_on(BY_TEST, MPS_PTR(&sent[0], WIDTH), in, 0, WORLD));
+    assert_true(spy.kept_type != MPI_DATATYPE_NULL);
+}
+#endif
+
 TEST(a_fault_is_refused_before_anything_is_posted)
 {
     const mps_slice out = MPS_PTR(&sent[0], WIDTH);
@@ -189,6 +201,9 @@ int main(void)
         cmocka_unit_test(lines_that_have_fallen_silent_give_way_to_others),
         cmocka_unit_test(blocks_of_any_size_arrive_whole_and_alone),
         cmocka_unit_test(other_elements_at_the_same_line_get_a_request_of_their_own_type),
+#ifdef OPEN_MPI
+        cmocka_unit_test(a_shape_that_settles_gets_a_plan_of_its_own),
+#endif
         cmocka_unit_test(a_fault_is_refused_before_anything_is_posted),
         cmocka_unit_test(sendrecv_does_not_take_a_wider_slice_for_one_that_it_found_apart),
         cmocka_unit_test(a_message_of_the_wrong_length_names_the_slice_that_met_it),
