@@ -1,6 +1,6 @@
 #include "comm/send.h"
 
-#include "comm/scramble.h"
+#include "slice/scramble.h"
 
 enum { ORDER = 10 };
 
