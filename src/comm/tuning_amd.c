@@ -75,18 +75,6 @@ static bool zen3_packs_two_ways(const traffic *t)
     return t->stretch < 40 && (t->stride >= 192 || t->bytes < MB(t->stretch < 32 ? 4 : 2));
 }
 
-/* A fence leaves all of a receive's copying to this rank, which a peer without gaps then waits for.
- * A datatype shares it, and costs little more until the array spans far more than the cache. */
-static bool zen3_shuns_the_fence(const traffic *t)
-{
-    if (t->use != TO_WRITE || t->mode != NONBLOCKING || !may_exchange_in_one_copy(t) ||
-        !is_quicker_fenced(t->bytes) || t->stretch < 24)
-        return false;
-    if (t->stretch >= 40 || t->stride < 192)
-        return true;
-    return t->stretches < 65536 && t->stretches * (t->stride + roundness_of(t->stride)) < MB(52);
-}
-
 /* A datatype's moves cross the end of a page, unless that falls between two of memcpy's. */
 static bool zen3_gains_by_the_cut(const traffic *t)
 {
@@ -111,8 +99,6 @@ bool zen3_packs(const traffic *t)
         return zen3_packs_listed(t);
     if (zen3_gains_by_the_cut(t) || has_short_passes(t))
         return true;
-    if (zen3_shuns_the_fence(t))
-        return false;
     return t->is_two_way ? zen3_packs_two_ways(t) : zen3_packs_one_way(t);
 }
 
