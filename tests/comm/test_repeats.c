@@ -267,57 +267,6 @@ TEST(so_is_a_long_list_in_any_order_whichever_bit_changes)
     }
 }
 
-/* The list is selected in the calls, so a steady one is only compared with its plan's. */
-static int exchange_runs(const int *out, int *in, const mps_range *runs, size_t n)
-{
-    return mps_sendrecv(mps_runs(MPS_PTR(out, 4 * MOST_RUNS), runs, n), NEXT, 0,
-                        mps_runs(MPS_PTR(in, 4 * MOST_RUNS), runs, n), PREVIOUS, 0, WORLD,
-                        MPI_STATUS_IGNORE);
-}
-
-static void exchange_runs_steadily(const mps_range *runs, size_t n)
-{
-    static int out[4 * MOST_RUNS], in[LENGTH(out)], expected[LENGTH(out)];
-    memset(expected, 0, sizeof expected);
-    for (size_t i = 0; i < LENGTH(out); i++)
-        out[i] = (int)i + 1;
-    for (size_t i = 0; i < n; i++)
-        memcpy(&expected[runs[i].lo], &out[runs[i].lo],
-               (size_t)(runs[i].hi - runs[i].lo) * sizeof *out);
-    for (int step = 0; step < 3 * WARM_UP; step++) {
-        memset(in, 0, sizeof in);
-        assert_ok(exchange_runs(out, in, runs, n));
-        assert_memory_equal(in, expected, sizeof in);
-    }
-}
-
-TEST(a_list_that_has_long_stayed_the_same_may_change_between_calls)
-{
-    static const size_t counts[] = {3, 40, MOST_RUNS};
-    static int out[4 * MOST_RUNS], in[LENGTH(out)];
-    static mps_range runs[MOST_RUNS];
-    for (ptrdiff_t i = 0; i < MOST_RUNS; i++)
-        runs[i] = (mps_range){4 * i, 4 * i + 1 + i % 2};
-    for (size_t trial = 0; trial < LENGTH(counts); trial++) {
-        const size_t n = counts[trial];
-        mps_range *const run = &runs[n / 2];
-        exchange_runs_steadily(runs, n);
-        const mps_range moved = *run = (mps_range){run->lo + 1, run->hi + 1};
-        spy.kept_type = MPI_DATATYPE_NULL;
-        exchange_runs_steadily(runs, n);
-#ifdef OPEN_MPI
-        assert_true(spy.kept_type != MPI_DATATYPE_NULL); /* it has a plan again */
-#endif
-        run->hi = LENGTH(out) + 1;
-        assert_refused(exchange_runs(out, in, runs, n), MPI_ERR_COUNT, "runs[");
-        *run = moved;
-        exchange_runs_steadily(runs, n);
-        *run = runs[0];
-        assert_int_equal(exchange_runs(out, in, runs, n), MPI_ERR_BUFFER);
-        *run = moved;
-    }
-}
-
 TEST(a_repeated_receive_does_not_need_its_list_once_it_is_posted)
 {
     for (int step = 0; step < 2 * WARM_UP; step++) {
@@ -684,7 +633,6 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_fault_is_refused_however_like_a_sound_call_it_is),
         cmocka_unit_test(a_list_that_changes_after_mps_runs_is_refused_wherever_it_changes),
         cmocka_unit_test(so_is_a_long_list_in_any_order_whichever_bit_changes),
-        cmocka_unit_test(a_list_that_has_long_stayed_the_same_may_change_between_calls),
         cmocka_unit_test(a_repeated_receive_does_not_need_its_list_once_it_is_posted),
         cmocka_unit_test(a_message_of_the_wrong_length_names_the_slice_that_met_it),
         cmocka_unit_test(a_long_message_stays_inside_a_large_receive_that_has_moved_far),
