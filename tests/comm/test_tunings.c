@@ -114,24 +114,28 @@ TEST(a_long_column_sent_on_zen3_is_packed_unless_its_stride_is_round)
     assert_sender_makes(0, mps_cols(MPS_ARRAY(odd), 0, 1));
 }
 
-TEST(a_large_posted_exchange_on_zen3_packs_a_thin_block_only_to_send_it)
+/* A packed receive leaves its array alone until the wait. */
+TEST(a_large_posted_exchange_on_zen3_packs_a_thin_block_at_both_ends)
 {
     enum { ROWS = 9000, WIDTH = 4 };
     static double sent[ROWS][WIDTH + 5], received[ROWS][WIDTH + 6];
     if (!is_tuned_for("zen3"))
         return;
     for (int rows = ROWS - 1; rows <= ROWS; rows++) { /* the first shows that the line is two-way */
-        mps_request requests[2];
+        mps_request receiving, sending;
         for (int i = 0; i < rows * WIDTH; i++)
             sent[i / WIDTH][i % WIDTH] = 2 * (i + rows) + rank;
         const mps_slice out = mps_block(MPS_ARRAY(sent), 0, rows, 0, WIDTH);
         const mps_slice in = mps_block(MPS_ARRAY(received), 0, rows, 0, WIDTH);
+        const double before = received[0][0];
+        assert_ok(mps_irecv(in, 1 - rank, 0, WORLD, &receiving));
         const int commits = spy.commits;
-        assert_ok(mps_irecv(in, 1 - rank, 0, WORLD, &requests[0]));
-        assert_int_equal(spy.commits - commits, 1);
-        assert_ok(mps_isend(out, 1 - rank, 0, WORLD, &requests[1]));
-        assert_int_equal(spy.commits - commits, 1);
-        assert_ok(mps_waitall(2, requests, MPI_STATUSES_IGNORE));
+        assert_ok(mps_isend(out, 1 - rank, 0, WORLD, &sending));
+        assert_int_equal(spy.commits, commits);
+        assert_ok(mps_wait(&sending, MPI_STATUS_IGNORE));
+        MPI_Barrier(WORLD);
+        assert_true(rows < ROWS || received[0][0] == before);
+        assert_ok(mps_wait(&receiving, MPI_STATUS_IGNORE));
         for (int i = 0; i < rows * WIDTH; i++)
             assert_true(received[i / WIDTH][i % WIDTH] == 2 * (i + rows) + 1 - rank);
     }
@@ -384,7 +388,7 @@ int main(void)
         cmocka_unit_test(a_block_of_a_megabyte_is_packed_only_in_sendrecv_on_zen4),
         cmocka_unit_test(a_modest_block_is_packed_only_by_its_sender_on_zen),
         cmocka_unit_test(a_long_column_sent_on_zen3_is_packed_unless_its_stride_is_round),
-        cmocka_unit_test(a_large_posted_exchange_on_zen3_packs_a_thin_block_only_to_send_it),
+        cmocka_unit_test(a_large_posted_exchange_on_zen3_packs_a_thin_block_at_both_ends),
         cmocka_unit_test(a_column_a_page_apart_is_packed_on_zen3_once_it_is_long),
         cmocka_unit_test(a_narrow_column_sent_on_zen3_takes_a_datatype_once_it_outgrows_the_cache),
         cmocka_unit_test(a_dense_thin_block_swapped_on_zen3_takes_a_datatype_from_two_megabytes),
