@@ -185,6 +185,9 @@ MPS_INLINE mps_slice mps_block(mps_slice s, ptrdiff_t row_lo, ptrdiff_t row_hi, 
 /* Private: what shows that a list has changed. */
 MPS_API __attribute__((pure, nothrow)) uint64_t mps_fingerprint_(const mps_range *runs, size_t n);
 
+/* Private: a list's likely fingerprint, which serves to look for its plan. */
+MPS_API __attribute__((nothrow)) uint64_t mps_guess_fingerprint_(const mps_range *runs, size_t n);
+
 /* Private: the address of a zero. For all the compiler knows, it is any byte of the list. */
 MPS_API __attribute__((const, nothrow)) const unsigned char *mps_witness_(const mps_range *runs);
 

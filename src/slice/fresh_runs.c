@@ -2,7 +2,6 @@
 
 #include "slice/scramble.h"
 
-#include <mpislice/detail/fresh_runs.h>
 #include <stdatomic.h>
 
 /* The last list of some length at some address. Threads may mix their writes, and so guess wrong.

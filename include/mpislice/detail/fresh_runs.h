@@ -13,9 +13,6 @@ MPS_INLINE bool mps_has_fresh_runs_(mps_slice s)
     return __builtin_constant_p(change) && change == 0;
 }
 
-/* A list's likely fingerprint, which serves to look for its plan. */
-MPS_API __attribute__((nothrow)) uint64_t mps_guess_fingerprint_(const mps_range *runs, size_t n);
-
 /* The slice for a point-to-point call that follows at once. */
 MPS_INLINE mps_slice mps_hand_over_(mps_slice s, bool has_fresh_runs)
 {
