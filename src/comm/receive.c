@@ -9,7 +9,7 @@
 static bool is_quicker_staged(const layout *l, call_mode mode)
 {
     if (!is_contiguous(l))
-        return is_quick_to_copy_twice(l->bytes, mode);
+        return is_quick_to_copy_twice(l, mode);
     return is_quicker_unprobed(l->bytes, mode) && !has_holes(&l->element);
 }
 
@@ -17,8 +17,8 @@ static bool is_quicker_staged(const layout *l, call_mode mode)
 static bool is_better_fenced(const layout *l)
 {
     if (!is_contiguous(l))
-        return is_quicker_fenced(l->bytes) && can_spare_a_huge_page(l);
-    return is_worth_staging_for_a_fence(l->bytes) && !has_holes(&l->element) &&
+        return is_quicker_fenced(l) && can_spare_a_huge_page(l);
+    return is_worth_staging_for_a_fence(l) && !has_holes(&l->element) &&
            l->bytes <= MOST_STAGED_BYTES && scratch_pool_can_lend(l->bytes);
 }
 

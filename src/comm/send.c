@@ -28,7 +28,7 @@ static bool may_have_a_datatype(const layout *l)
 static bool is_better_with_a_gap(const layout *l, call_mode mode)
 {
     return l->bytes >= SMALL_BYTES && runtime.overruns_receives &&
-           is_quick_to_copy_twice(l->bytes, mode) &&
+           is_quick_to_copy_twice(l, mode) &&
            (mode != NONBLOCKING || may_post_with_a_gap(l->bytes / stretch_count(l))) &&
            may_have_a_datatype(l);
 }

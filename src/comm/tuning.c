@@ -53,9 +53,20 @@ bool is_quicker_packed(const traffic *t)
     return tuned_for == ZEN4 ? zen4_packs(t) : zen5_packs(t);
 }
 
-/* The copies do not overlap in a message of one fragment, which on Xeon tells from 8 KB on. */
-bool is_quick_to_copy_twice(size_t bytes, call_mode mode)
+/* Packing it takes far longer than any copy of the result. */
+static bool is_sparse(const layout *l)
 {
+    const pattern *p = &l->pattern;
+    return !l->pieces && p->depth > 0 && p->chunk <= 32 &&
+           stretch_count(l) * p->loops[0].stride >= MB(2);
+}
+
+/* The copies do not overlap in a message of one fragment, which on Xeon tells from 8 KB on. */
+bool is_quick_to_copy_twice(const layout *l, call_mode mode)
+{
+    const size_t bytes = l->bytes;
+    if (tuned_for == ZEN4 && mode != BLOCKING && bytes > KB(64) && is_sparse(l))
+        return false;
     if (tuned_for == ZEN5 || (mode == AMONG_OTHERS && tuned_for != ZEN4))
         return bytes <= KB(256);
     if (tuned_for == XEON)
@@ -63,14 +74,14 @@ bool is_quick_to_copy_twice(size_t bytes, call_mode mode)
     return bytes <= KB(tuned_for == SAPPHIRE && mode != BLOCKING ? 96 : 192);
 }
 
-bool is_quicker_fenced(size_t bytes)
+bool is_quicker_fenced(const layout *l)
 {
-    return bytes > KB(64) && !is_quick_to_copy_twice(bytes, NONBLOCKING);
+    return l->bytes > KB(64) && !is_quick_to_copy_twice(l, NONBLOCKING);
 }
 
-bool is_worth_staging_for_a_fence(size_t bytes)
+bool is_worth_staging_for_a_fence(const layout *l)
 {
-    return tuned_for == ZEN4 && is_quicker_fenced(bytes);
+    return tuned_for == ZEN4 && is_quicker_fenced(l);
 }
 
 /* Beyond this size, data that the receiver's cache still holds is far quicker copied once.

@@ -28,11 +28,11 @@ typedef struct {
 bool is_quicker_packed(const traffic *t);
 
 /* Whether MPI's two copies of freshly packed data take no longer than its single one. */
-bool is_quick_to_copy_twice(size_t bytes, call_mode mode);
+bool is_quick_to_copy_twice(const layout *l, call_mode mode);
 
 /* Whether a posted receive gains by a fence: one that is packed anyway, and one that is not. */
-bool is_quicker_fenced(size_t bytes);
-bool is_worth_staging_for_a_fence(size_t bytes);
+bool is_quicker_fenced(const layout *l);
+bool is_worth_staging_for_a_fence(const layout *l);
 
 /* Whether a blocking receive of adjacent elements is better staged behind a guard than probed for.
  * A probe has Open MPI copy a message from a sender with gaps once more. */

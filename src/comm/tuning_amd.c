@@ -108,24 +108,36 @@ static bool zen4_packs_in_a_crowd(const traffic *t)
 {
     if (t->is_two_way || (t->cut && t->stretch >= 32))
         return true;
-    return t->use == TO_READ && t->stretches < (t->stretch < 8 ? 4096 : 16384);
+    const size_t most = t->stretch < 8 ? 4096 : t->stretch < 32 ? KB(64) / t->stretch : 16384;
+    return t->use == TO_READ && t->stretches < most;
+}
+
+/* Each stretch takes a line at least, and a round stride leaves most sets unused. */
+static bool zen4_outgrows_the_cache(const traffic *t)
+{
+    const size_t roundness = is_listed(t) ? 0 : roundness_of(t->stride | KB(4));
+    return t->stretches * (roundness > CACHE_LINE ? roundness : CACHE_LINE) >= MB(24);
 }
 
 static bool zen4_waits_for_memory(const traffic *t)
 {
-    if (roundness_of(t->stride) >= 256)
-        return t->stretches >= 65536;
-    return t->stretch < 8 && t->stride >= CACHE_LINE && t->stretches >= 131072;
+    if (roundness_of(t->stride) >= 512 && t->stretches >= 65536)
+        return true;
+    return t->stretch < 8 && t->stride >= CACHE_LINE && zen4_outgrows_the_cache(t);
 }
 
 /* Both ends pack long stretches only for the single copy. */
 static bool zen4_packs_long_stretches(const traffic *t)
 {
-    if (t->use == TO_READ && t->bytes <= KB(256) && t->stretch < (is_listed(t) ? 768 : 384))
+    if (t->is_two_way && t->bytes > KB(192) && may_exchange_in_one_copy(t))
         return true;
-    if (t->is_two_way)
-        return may_exchange_in_one_copy(t) && t->bytes > KB(192);
-    return t->stretch < 256 && t->bytes > KB(256) && t->bytes <= KB(1536);
+    if (t->is_two_way || t->bytes <= KB(256))
+        return t->use == TO_READ && t->bytes <= KB(256) && t->stretch < 768;
+    if (zen4_outgrows_the_cache(t))
+        return false;
+    if (!kernel_copies_messages())
+        return t->stretch < 256 && t->bytes <= KB(1536);
+    return t->bytes <= MB(3) ? t->stretch < KB(1) : t->stretch < 160 && t->stride < 512;
 }
 
 bool zen4_packs(const traffic *t)

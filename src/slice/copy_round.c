@@ -14,10 +14,13 @@ size_t cut_at_page_ends(const layout *l)
 
 /* Zen 3 takes up to twice as long over a burst of moves that all fall into a few cache sets as over
  * the same moves with another store between them, and Zen 4 half as long again if they fall into
- * one. Longer columns wait for memory instead. */
-static bool is_quicker_spaced(const pattern *p)
+ * one. Longer columns wait for memory instead, and spacing then slows an exchange on Zen 4. */
+static bool is_quicker_spaced(const layout *l)
 {
+    const pattern *p = &l->pattern;
     const loop inner = p->loops[0];
+    if (tuned_for == ZEN4 && (l->bytes > 64 << 10 || inner.count > 8192))
+        return false;
     if (p->chunk <= 16 && inner.count > 256)
         return inner.count < (inner.stride % 4096 == 0 ? 24576 : 12288);
     return inner.stride % 1024 == 0 && inner.count > 16 && inner.count <= 4096 &&
@@ -61,7 +64,7 @@ mover *mover_of_round_stride(const layout *l, direction way)
 {
     const bool may_gain =
         tuned_for == ZEN3 || (tuned_for == ZEN4 && l->pattern.loops[0].stride % 4096 == 0);
-    if (!may_gain || !(cut_at_page_ends(l) || is_quicker_spaced(&l->pattern)))
+    if (!may_gain || !(cut_at_page_ends(l) || is_quicker_spaced(l)))
         return NULL;
     return way == PACKING ? pack_round : unpack_round;
 }

@@ -148,6 +148,22 @@ TEST(so_does_a_row_of_half_its_size)
     assert_memory_equal(row, sent, sizeof row);
 }
 
+TEST(and_a_wide_block_that_goes_one_way)
+{
+    enum { ROWS = 2001, WIDTH = 150 };
+    static float cells[ROWS][WIDTH + 9];
+    const mps_slice block = mps_cols(MPS_ARRAY(cells), 0, WIDTH);
+    const int commits = spy.commits;
+    if (rank > partner()) {
+        MPI_Send(sent, ROWS * WIDTH, MPI_FLOAT, partner(), 0, WORLD);
+        return;
+    }
+    assert_ok(mps_recv(block, partner(), 0, WORLD, MPI_STATUS_IGNORE));
+    printf("datatypes made for a wide block: %d\n", spy.commits - commits);
+    for (size_t row = 0; row < ROWS; row++)
+        assert_memory_equal(cells[row], &sent[row * WIDTH], WIDTH * sizeof(float));
+}
+
 #ifdef OPEN_MPI
 static int handled_errors;
 
@@ -378,6 +394,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_column_arrives_whole),
         cmocka_unit_test(so_does_a_row_of_half_its_size),
+        cmocka_unit_test(and_a_wide_block_that_goes_one_way),
 #ifdef OPEN_MPI
         cmocka_unit_test(the_first_small_receives_have_a_gap),
         cmocka_unit_test(later_ones_have_a_fence_each_while_there_are_any),

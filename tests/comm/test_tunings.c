@@ -205,25 +205,45 @@ TEST(a_box_is_packed_on_zen3_if_its_planes_have_few_short_rows)
 
 TEST(a_column_sent_on_zen4_takes_a_datatype_if_packing_would_wait)
 {
-    static float paged[4100][1024], even[65540][64], sparse[131080][17];
+    static float paged[4100][1024], even[65540][128], sparse[196620][32];
     if (!is_tuned_for("zen4"))
         return;
     assert_sender_makes(0, mps_block(MPS_ARRAY(paged), 0, 4090, 0, 1));
     assert_sender_makes(1, mps_cols(MPS_ARRAY(paged), 0, 1));
+    assert_sender_makes(0, mps_block(MPS_ARRAY(paged), 0, 4091, 0, 4));
+    assert_sender_makes(1, mps_cols(MPS_ARRAY(paged), 0, 4));
     assert_sender_makes(0, mps_block(MPS_ARRAY(even), 0, 65530, 0, 2));
     assert_sender_makes(1, mps_cols(MPS_ARRAY(even), 0, 2));
     assert_sender_makes(0, mps_cols(MPS_ARRAY(sparse), 0, 2));
+    assert_sender_makes(0, mps_block(MPS_ARRAY(sparse), 0, 196600, 0, 1));
     assert_sender_makes(1, mps_cols(MPS_ARRAY(sparse), 0, 1));
 }
 
-TEST(a_large_block_sent_on_zen4_is_packed_if_it_is_narrow_and_not_too_large)
+TEST(a_large_block_sent_on_zen4_is_packed_if_it_is_narrow_and_fits_the_cache)
 {
-    static double cells[13000][33];
+    static double cells[13000][160], paged[6200][512];
     if (!is_tuned_for("zen4"))
         return;
     assert_sender_makes(0, mps_block(MPS_ARRAY(cells), 0, 4001, 0, 16));
-    assert_sender_makes(1, mps_block(MPS_ARRAY(cells), 0, 4001, 0, 32));
-    assert_sender_makes(1, mps_cols(MPS_ARRAY(cells), 0, 16));
+    assert_sender_makes(1, mps_block(MPS_ARRAY(cells), 0, 1001, 0, 128));
+    assert_sender_makes(1, mps_cols(MPS_ARRAY(cells), 0, 31));
+    assert_sender_makes(0, mps_block(MPS_ARRAY(paged), 0, 6100, 0, 16));
+    assert_sender_makes(1, mps_cols(MPS_ARRAY(paged), 0, 16));
+}
+
+/* A receive that MPI copies twice makes a datatype for its guard. */
+TEST(an_exchanged_column_is_copied_once_on_zen4_if_it_is_sparse)
+{
+    static double dense[10001][9], sparse[10001][33];
+    const mps_slice arrays[] = {MPS_ARRAY(dense), MPS_ARRAY(sparse)};
+    for (size_t i = 0; i < LENGTH(arrays) && is_tuned_for("zen4"); i++) {
+        const int commits = spy.commits;
+        dense[10000][0] = sparse[10000][0] = 1 + rank;
+        assert_ok(mps_sendrecv(mps_cols(arrays[i], 0, 1), 1 - rank, 0, mps_cols(arrays[i], 1, 2),
+                               1 - rank, 0, WORLD, MPI_STATUS_IGNORE));
+        assert_true((i == 0 ? dense[10000][1] : sparse[10000][1]) == 2 - rank);
+        assert_int_equal(spy.commits - commits, i == 0);
+    }
 }
 
 TEST(a_wide_block_sent_on_zen5_is_packed_up_to_256_kb)
@@ -395,7 +415,8 @@ int main(void)
         cmocka_unit_test(a_thin_block_is_packed_on_zen3_and_zen5_if_pages_end_inside_its_rows),
         cmocka_unit_test(a_box_is_packed_on_zen3_if_its_planes_have_few_short_rows),
         cmocka_unit_test(a_column_sent_on_zen4_takes_a_datatype_if_packing_would_wait),
-        cmocka_unit_test(a_large_block_sent_on_zen4_is_packed_if_it_is_narrow_and_not_too_large),
+        cmocka_unit_test(a_large_block_sent_on_zen4_is_packed_if_it_is_narrow_and_fits_the_cache),
+        cmocka_unit_test(an_exchanged_column_is_copied_once_on_zen4_if_it_is_sparse),
         cmocka_unit_test(a_wide_block_sent_on_zen5_is_packed_up_to_256_kb),
         cmocka_unit_test(a_column_sent_on_zen5_takes_a_datatype_if_packing_would_wait),
         cmocka_unit_test(a_short_column_is_packed_on_zen5_however_long_its_stride),

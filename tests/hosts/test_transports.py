@@ -11,6 +11,7 @@ SUITE = PROGRAMS / "test_fence"
 FENCED = "datatypes made: 0\n"
 RUNS_FENCED = "datatypes made for runs: 0\n"
 ROW_FENCED = "datatypes made for a row: 0"
+BLOCK_PACKED = "datatypes made for a wide block: 0\n"
 SMALL_FENCED = "a small receive has a gap: 0\n"
 CHANGING_FENCED = "changing receives with a fence: {}\n"
 PTRACE_SCOPE = Path("/proc/sys/kernel/yama/ptrace_scope")
@@ -42,6 +43,7 @@ def test_only_one_whole_copy_by_the_kernel_is_fenced(tuning, name, value, tmp_pa
     assert (FENCED in job.stdout) == (value == "cma")
     assert (RUNS_FENCED in job.stdout) == (value == "cma")
     assert (ROW_FENCED in job.stdout) == (value == "cma" and tuning == "zen4")
+    assert (BLOCK_PACKED in job.stdout) == (value == "cma" and tuning == "zen4")
     assert (SMALL_FENCED in job.stdout) == (value == "cma")
     assert CHANGING_FENCED.format(64 if value == "cma" else 0) in job.stdout
 
