@@ -8,7 +8,6 @@
 #ifndef MPISLICE_POINT_TO_POINT_H
 #define MPISLICE_POINT_TO_POINT_H
 
-#include <mpislice/detail/fresh_runs.h>
 #include <mpislice/request.h>
 #include <mpislice/slice.h>
 
@@ -48,30 +47,25 @@ MPS_API int mps_irecv_upto_at(mps_site site, const mps_slice *s, int source, int
  * just been built stalls the processor for a good part of a small message's latency. */
 MPS_INLINE int mps_send_(mps_site site, mps_slice s, int dest, int tag, MPI_Comm comm)
 {
-    const mps_slice given = mps_hand_over_(s, mps_has_fresh_runs_(s));
-    return mps_send_at(site, &given, dest, tag, comm);
+    return mps_send_at(site, &s, dest, tag, comm);
 }
 
 MPS_INLINE int mps_recv_(__typeof__(mps_recv_at) *function, mps_site site, mps_slice s, int source,
                          int tag, MPI_Comm comm, MPI_Status *status)
 {
-    const mps_slice given = mps_hand_over_(s, mps_has_fresh_runs_(s));
-    return function(site, &given, source, tag, comm, status);
+    return function(site, &s, source, tag, comm, status);
 }
 
 MPS_INLINE int mps_sendrecv_(mps_site site, mps_slice out, int dest, int out_tag, mps_slice in,
                              int source, int in_tag, MPI_Comm comm, MPI_Status *status)
 {
-    const bool is_out_fresh = mps_has_fresh_runs_(out), is_in_fresh = mps_has_fresh_runs_(in);
-    const mps_slice from = mps_hand_over_(out, is_out_fresh), to = mps_hand_over_(in, is_in_fresh);
-    return mps_sendrecv_at(site, &from, dest, out_tag, &to, source, in_tag, comm, status);
+    return mps_sendrecv_at(site, &out, dest, out_tag, &in, source, in_tag, comm, status);
 }
 
 MPS_INLINE int mps_post_(__typeof__(mps_isend_at) *function, mps_site site, mps_slice s,
                          int other_rank, int tag, MPI_Comm comm, mps_request *request)
 {
-    const mps_slice given = mps_hand_over_(s, mps_has_fresh_runs_(s));
-    return function(site, &given, other_rank, tag, comm, request);
+    return function(site, &s, other_rank, tag, comm, request);
 }
 
 #endif

@@ -48,7 +48,7 @@ enum {
 };
 
 /* Private: what selection leaves in a slice. */
-enum { MPS_HAS_RUNS_ = 8, MPS_HAS_DATATYPE_ = 16, MPS_FRESH_RUNS_ = 64 };
+enum { MPS_HAS_RUNS_ = 8, MPS_HAS_DATATYPE_ = 16 };
 enum {
     MPS_SOUND_,
     MPS_BAD_DIMS_,
@@ -183,13 +183,7 @@ MPS_INLINE mps_slice mps_block(mps_slice s, ptrdiff_t row_lo, ptrdiff_t row_hi, 
 }
 
 /* Private: what shows that a list has changed. */
-MPS_API __attribute__((pure, nothrow)) uint64_t mps_fingerprint_(const mps_range *runs, size_t n);
-
-/* Private: a list's likely fingerprint, which serves to look for its plan. */
-MPS_API __attribute__((nothrow)) uint64_t mps_guess_fingerprint_(const mps_range *runs, size_t n);
-
-/* Private: the address of a zero. For all the compiler knows, it is any byte of the list. */
-MPS_API __attribute__((const, nothrow)) const unsigned char *mps_witness_(const mps_range *runs);
+MPS_API uint64_t mps_fingerprint_(const mps_range *runs, size_t n);
 
 /* Selects `n` row ranges, in this order. The list is borrowed until the posting call returns, and
  * refused if it has changed by then. Runs may overlap in a send, but not in a receive. */
@@ -198,12 +192,10 @@ MPS_INLINE mps_slice mps_runs(mps_slice s, const mps_range *rows, size_t n)
     s = mps_rows(s, 0, s.length[0]); /* notes a missing dimension, or runs of runs */
     if (s.flaw == MPS_SOUND_) {
         s.flags |= MPS_HAS_RUNS_;
+        s.runs = rows;
         s.run_count = n;
         s.runs_fingerprint = mps_fingerprint_(rows, n);
     }
-    /* Outside the branch, so that the compiler can follow them to mps_has_fresh_runs_. */
-    s.runs = rows;
-    s.start[MPS_MAX_DIMS - 1] += *mps_witness_(rows);
     return s;
 }
 

@@ -3,8 +3,8 @@
 #define MPISLICE_COMM_COMMUNICATOR_H
 
 #include "comm/results.h"
+#include "comm/scramble.h"
 #include "slice/lock.h"
-#include "slice/scramble.h"
 
 enum { NO_GRID = -1, COMMUNICATOR_BUCKET_BITS = 8 };
 

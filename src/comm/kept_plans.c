@@ -2,7 +2,6 @@
 
 #include "comm/kept_tables.h"
 #include "comm/small_fence.h"
-#include "slice/fresh_runs.h"
 #include "slice/row_index.h"
 #include "slice/rows.h"
 #include "slice/strip.h"
@@ -71,7 +70,7 @@ static bool is_worth_its_own_buffer(const layout *l)
 static bool is_keepable(const receive *plan, plan_key key, unsigned streak, errand task)
 {
     const layout *l = &plan->layout;
-    if (l->bytes == 0 || !is_running() || attached_tool.overruns || was_guessed_wrong(l) ||
+    if (l->bytes == 0 || !is_running() || attached_tool.overruns ||
         (is_table(l->slice) && !is_table_keepable(key, l->slice)))
         return false;
     if (plan->wire.is_staged)

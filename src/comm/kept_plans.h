@@ -5,7 +5,7 @@
 #define MPISLICE_COMM_KEPT_PLANS_H
 
 #include "comm/request_table.h"
-#include "slice/scramble.h"
+#include "comm/scramble.h"
 
 /* Open plans, which open_plans.h describes, are kept even if all other places are taken. */
 enum { MOST_KEPT_PLANS = 512, MOST_OPEN_PLANS = 64 };

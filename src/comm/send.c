@@ -1,6 +1,6 @@
 #include "comm/send.h"
 
-#include "slice/scramble.h"
+#include "comm/scramble.h"
 
 enum { ORDER = 10 };
 

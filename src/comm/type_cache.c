@@ -1,7 +1,7 @@
 #include "comm/type_cache.h"
 
+#include "comm/scramble.h"
 #include "slice/lock.h"
-#include "slice/scramble.h"
 
 #include <stdlib.h>
 #include <string.h>

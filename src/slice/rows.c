@@ -1,6 +1,5 @@
 #include "slice/rows.h"
 
-#include "slice/fresh_runs.h"
 #include "slice/run_list.h"
 #include "slice/wording.h"
 
@@ -40,7 +39,7 @@ COLD static void explain_runs(const mps_slice *s, problem *p)
         say(t, s->runs ? ", is longer than INT_MAX" : ", is a null pointer");
         return;
     }
-    if (has_list_changed(s, mps_fingerprint_(s->runs, s->run_count))) {
+    if (mps_fingerprint_(s->runs, s->run_count) != s->runs_fingerprint) {
         p->kind = MPS_KIND_LIFETIME;
         say(t, ", has changed since mps_runs was given it");
         return;
@@ -251,7 +250,7 @@ static bool check_list_of_runs(const mps_slice *s, run_survey *survey)
     if (!has_readable_list(s))
         return false;
     *survey = survey_runs(s->runs, s->run_count, s->length[0]);
-    return !has_list_changed(s, survey->fingerprint) &&
+    return survey->fingerprint == s->runs_fingerprint &&
            (survey->is_sorted || count_rows(s, &survey->rows));
 }
 

@@ -43,8 +43,8 @@ ALWAYS_INLINE uint64_t mix(uint64_t fingerprint, uint64_t first, uint64_t second
 }
 
 /* Running sums of three orders, as in Fletcher's checksum. A change to three runs or fewer always
- * shows in them. They are folded so that each bound has an odd weight, and none of its bits is
- * lost. */
+ * shows in them. The last two are doubled, so that a bound's whole weight is odd and none of its
+ * bits is lost. */
 ALWAYS_INLINE tally tally_pairs(const mps_range *runs, size_t n, bool wants_steps)
 {
     words first = {0}, second = {0}, third = {0}, step_bits = {0};
@@ -64,11 +64,12 @@ ALWAYS_INLINE tally tally_pairs(const mps_range *runs, size_t n, bool wants_step
             }
         }
     }
-    const words sums = first + (second << 21) + (third << 42);
     tally t = {0, 0, 0};
 #pragma GCC unroll 2
     for (int lo = 0; lo < LANES; lo += 2) {
-        t.fingerprint = mix(t.fingerprint, sums[lo], sums[lo + 1]);
+        t.fingerprint = mix(t.fingerprint, first[lo], first[lo + 1]);
+        t.fingerprint = mix(t.fingerprint, 2 * second[lo], 2 * second[lo + 1]);
+        t.fingerprint = mix(t.fingerprint, 2 * third[lo], 2 * third[lo + 1]);
         t.step_bits |= step_bits[lo] | step_bits[lo + 1];
         t.rows += first[lo + 1] - first[lo];
     }

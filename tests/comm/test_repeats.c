@@ -232,6 +232,28 @@ TEST(a_list_that_changes_after_mps_runs_is_refused_wherever_it_changes)
     }
 }
 
+/* Such moves cancel in the fingerprint's first two sums. The array is only claimed. */
+TEST(so_is_one_in_which_three_runs_move_against_each_other)
+{
+    static mps_range runs[MOST_RUNS];
+    const ptrdiff_t extent = (ptrdiff_t)1 << 50;
+    char cell;
+    const mps_slice whole =
+        mps_describe(&cell, "cells", MPS_CHAR, 1, MPS_CLAIMED, 1, &extent, MPS_UNKNOWN_ROOM);
+    for (int gap = 1; 2 * gap < MOST_RUNS; gap *= 2) {
+        for (ptrdiff_t move = 1; move < extent / 4096; move *= 8) {
+            for (ptrdiff_t i = 0; i < MOST_RUNS; i++)
+                runs[i] = (mps_range){i * 2 * move, i * 2 * move + 1};
+            const mps_slice s = mps_runs(whole, runs, MOST_RUNS);
+            for (ptrdiff_t i = 0; i < 3; i++) {
+                runs[i * gap].lo += i == 1 ? -2 * move : move;
+                runs[i * gap].hi += i == 1 ? -2 * move : move;
+            }
+            assert_refused(post_to_nobody(false, s, 0), MPI_ERR_ARG, "has changed");
+        }
+    }
+}
+
 /* Tries each bit on the start of a run, on its end, and on both. */
 static void assert_any_bit_shows(mps_slice s, mps_range *run)
 {
@@ -632,6 +654,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_fault_is_refused_however_like_a_sound_call_it_is),
         cmocka_unit_test(a_list_that_changes_after_mps_runs_is_refused_wherever_it_changes),
+        cmocka_unit_test(so_is_one_in_which_three_runs_move_against_each_other),
         cmocka_unit_test(so_is_a_long_list_in_any_order_whichever_bit_changes),
         cmocka_unit_test(a_repeated_receive_does_not_need_its_list_once_it_is_posted),
         cmocka_unit_test(a_message_of_the_wrong_length_names_the_slice_that_met_it),

@@ -80,6 +80,34 @@ __attribute__((noinline)) static int only_sometimes(mps_range *runs, int changes
     return SEND(s);
 }
 
+static int in_an_inlined_helper(mps_slice s, mps_range *restrict runs)
+{
+    runs[1].hi++;
+    return SEND(s);
+}
+
+static mps_slice with_a_list_that_dies(void)
+{
+    const mps_range runs[] = SOUND_LIST;
+    return mps_runs(MPS_ARRAY(cells), runs, RUNS); // NOLINT(*StackAddressEscape): the fault itself
+}
+
+/* The dead list may happen to be intact, and is then as good as a live one. */
+static void expect_a_dead_list_to_send_all_or_nothing(void)
+{
+    MPI_Request request;
+    MPI_Status status;
+    int count;
+    MPI_Irecv(others, RUNS, MPI_DOUBLE, 0, 0, MPI_COMM_SELF, &request);
+    const int result = mps_send(with_a_list_that_dies(), 0, 0, MPI_COMM_SELF);
+    if (result != MPI_SUCCESS)
+        MPI_Cancel(&request);
+    MPI_Wait(&request, &status);
+    MPI_Get_count(&status, MPI_DOUBLE, &count);
+    if (result == MPI_SUCCESS ? count != RUNS : !strstr(mps_last_error(), "has changed"))
+        puts("a dead list");
+}
+
 static void expect_refusal(int result, const char *call)
 {
     if (result != MPI_ERR_ARG || !strstr(mps_last_error(), "has changed"))
@@ -100,5 +128,7 @@ int main(int argc, char **argv)
     EXPECT_REFUSAL(through_restrict(runs));
     EXPECT_REFUSAL(through_an_alias(runs, &runs[1].hi));
     EXPECT_REFUSAL(only_sometimes(runs, argc));
+    EXPECT_REFUSAL(in_an_inlined_helper(mps_runs(MPS_ARRAY(cells), runs, RUNS), runs));
+    expect_a_dead_list_to_send_all_or_nothing();
     return MPI_Finalize();
 }

@@ -1,6 +1,6 @@
 /* Spreads keys over a table, which takes the highest bits of the result as an index. */
-#ifndef MPISLICE_SLICE_SCRAMBLE_H
-#define MPISLICE_SLICE_SCRAMBLE_H
+#ifndef MPISLICE_COMM_SCRAMBLE_H
+#define MPISLICE_COMM_SCRAMBLE_H
 
 #include "slice/problem.h"
 
