@@ -4,7 +4,7 @@
 
 /* When a rank sends and receives at once, its peer is never idle, so copying at the same time gains
  * nothing. A receive is posted before that is known, so it goes by what its line did last time. */
-static bool is_two_way(int line_number, purpose use)
+bool is_two_way(int line_number, purpose use)
 {
     enum { BOTH = 1 << TO_READ | 1 << TO_WRITE };
     static _Thread_local struct {

@@ -14,6 +14,9 @@ typedef struct {
     bool has_buffer; /* so packing takes nothing from the pool */
 } ruling;
 
+/* Whether the call at this line is one of a send and a receive that are under way together. */
+bool is_two_way(int line_number, purpose use);
+
 /* `line` is that of the call. `last` is zeroed, or is left from a call with the same shape. */
 bool is_large_slice_better_packed(int line, const layout *l, purpose use, call_mode mode,
                                   ruling *last);

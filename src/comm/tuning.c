@@ -84,6 +84,11 @@ bool is_worth_staging_for_a_fence(const layout *l)
     return tuned_for == ZEN4 && is_quicker_fenced(l);
 }
 
+bool is_worth_reclaiming(size_t bytes)
+{
+    return bytes > KB(192) && bytes <= KB(2304) && tuned_for == ZEN4 && kernel_copies_messages();
+}
+
 /* Beyond this size, data that the receiver's cache still holds is far quicker copied once.
  * Intel gains only from a sender with gaps, and the two ends of a halo are alike. */
 bool is_quicker_unprobed(size_t bytes, call_mode mode)

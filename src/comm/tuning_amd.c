@@ -112,18 +112,17 @@ static bool zen4_packs_in_a_crowd(const traffic *t)
     return t->use == TO_READ && t->stretches < most;
 }
 
-/* Each stretch takes a line at least, and a round stride leaves most sets unused. */
-static bool zen4_outgrows_the_cache(const traffic *t)
-{
-    const size_t roundness = is_listed(t) ? 0 : roundness_of(t->stride | KB(4));
-    return t->stretches * (roundness > CACHE_LINE ? roundness : CACHE_LINE) >= MB(24);
-}
-
 static bool zen4_waits_for_memory(const traffic *t)
 {
-    if (roundness_of(t->stride) >= 512 && t->stretches >= 65536)
-        return true;
-    return t->stretch < 8 && t->stride >= CACHE_LINE && zen4_outgrows_the_cache(t);
+    if (roundness_of(t->stride) >= 512)
+        return t->stretches >= 65536;
+    return t->stretch < 8 && t->stride >= CACHE_LINE && t->stretches >= 196608;
+}
+
+/* A round stride leaves most of the cache's sets unused. */
+static bool zen4_outgrows_the_cache(const traffic *t)
+{
+    return !is_listed(t) && t->stretches * roundness_of(t->stride | KB(4)) >= MB(24);
 }
 
 /* Both ends pack long stretches only for the single copy. */
