@@ -34,8 +34,7 @@ bool is_quick_to_copy_twice(const layout *l, call_mode mode);
 bool is_quicker_fenced(const layout *l);
 bool is_worth_staging_for_a_fence(const layout *l);
 
-/* Whether a buffer that the peer has read from gains by a store to each line before it is packed.
- */
+/* Whether a buffer that the peer has read gains by a store to each line before it is packed. */
 bool is_worth_reclaiming(size_t bytes);
 
 /* Whether a blocking receive of adjacent elements is better staged behind a guard than probed for.

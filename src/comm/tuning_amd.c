@@ -128,11 +128,11 @@ static bool zen4_outgrows_the_cache(const traffic *t)
 /* Both ends pack long stretches only for the single copy. */
 static bool zen4_packs_long_stretches(const traffic *t)
 {
-    if (t->is_two_way && t->bytes > KB(192) && may_exchange_in_one_copy(t))
+    if (t->use == TO_READ && t->bytes <= KB(256) && t->stretch < 768)
         return true;
-    if (t->is_two_way || t->bytes <= KB(256))
-        return t->use == TO_READ && t->bytes <= KB(256) && t->stretch < 768;
-    if (zen4_outgrows_the_cache(t))
+    if (t->is_two_way)
+        return may_exchange_in_one_copy(t) && t->bytes > KB(192);
+    if (t->bytes <= KB(256) || zen4_outgrows_the_cache(t))
         return false;
     if (!kernel_copies_messages())
         return t->stretch < 256 && t->bytes <= KB(1536);
