@@ -10,6 +10,8 @@ mpislice_suite(test_fence RANKS 2 EACH_TUNING)
 mpislice_suite(test_repeats RANKS 2 EACH_TUNING)
 mpislice_mpi_test(test_repeats RANKS 3 ARGUMENT threads)
 mpislice_suite(test_changing_shapes RANKS 2 3)
+mpislice_suite(test_steady_lists RANKS 2)
+mpislice_mpi_test(test_steady_lists RANKS 1 ARGUMENT threads)
 mpislice_suite(test_profiler RANKS 2)
 
 foreach(suite test_collectives test_whole_arrays)
