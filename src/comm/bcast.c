@@ -1,4 +1,4 @@
-#include "comm/collective.h"
+#include "comm/plain_rows.h"
 
 #include <mpislice/collective.h>
 
@@ -8,11 +8,13 @@ static bool broadcast(call *c, const mps_slice *s)
 {
     const purpose use = role_of(c) == MEMBER ? TO_WRITE : TO_READ;
     layout l;
-    wire w = empty_wire(use);
-    if (role_of(c) != BYSTANDER && !(check(c, s, use, &l) && plan_plain(c, &l, use, &w)))
+    wire w;
+    if (role_of(c) == BYSTANDER)
+        w = empty_wire(use);
+    else if (!find_plain_wire(s, use, &w) && !(check(c, s, use, &l) && plan_plain(c, &l, use, &w)))
         return false;
     return posted(c, MPI_Bcast(w.buffer, w.count, w.type, c->header.root, c->comm->handle)) &&
-           (use == TO_READ || deliver(c, &w, &l, l.count));
+           (use == TO_READ || !w.is_staged || deliver(c, &w, &l, l.count));
 }
 
 int mps_bcast_at(mps_site site, mps_slice s, int root, MPI_Comm comm)

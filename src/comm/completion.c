@@ -9,7 +9,7 @@ static bool was_cancelled(const pending *request, const MPI_Status *status)
 }
 
 /* Resumes the call that posted the request, so that a problem is reported against that call. */
-static int conclude(const call_header *waiter, pending *request, const MPI_Status *status)
+int finish_slowly(const call_header *waiter, pending *request, const MPI_Status *status)
 {
     const bool is_ours = request->role != ADOPTED;
     call c;
@@ -22,13 +22,6 @@ static int conclude(const call_header *waiter, pending *request, const MPI_Statu
     if (!ok || request->is_cancelled)
         forget_plan(request);
     return ok ? MPI_SUCCESS : report_problem(&c, is_ours ? waiter : NULL);
-}
-
-int finish_slowly(const call_header *waiter, pending *request, MPI_Status *given)
-{
-    if (given && request->is_done)
-        *given = request->status;
-    return conclude(waiter, request, status_or(given, &request->status));
 }
 
 int give_empty_status(MPI_Status *status)

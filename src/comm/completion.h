@@ -15,25 +15,26 @@ ALWAYS_INLINE void expect_errors(const pending *request)
         expect_truncation(request->comm);
 }
 
-/* For a request that a test has completed, or whose wait has ended in anything unusual. */
-int finish_slowly(const call_header *waiter, pending *request, MPI_Status *given);
+/* For a request that MPI has completed with anything unusual. */
+int finish_slowly(const call_header *waiter, pending *request, const MPI_Status *status);
 
 /* Waits for a request if need be, and returns its own result. `given` may be NULL. */
 ALWAYS_INLINE int finish(const call_header *waiter, pending *request, bool is_receive,
                          MPI_Status *given)
 {
-    bool is_plain = false;
+    MPI_Status *status = given ? given : &request->status;
     if (LIKELY(!request->is_done)) {
-        MPI_Status *status = given ? given : &request->status;
         if (is_receive)
             expect_errors(request);
-        const int error = request->error =
+        request->error =
             is_receive || given ? MPI_Wait(&request->raw, status) : wait_for_send(&request->raw);
-        is_plain = is_receive ? LIKELY(!request->is_cancelled) &&
-                                    deliver_if_exact(&request->plan, error, status)
-                              : error == MPI_SUCCESS;
+    } else if (given) {
+        *given = request->status;
     }
-    const int result = LIKELY(is_plain) ? MPI_SUCCESS : finish_slowly(waiter, request, given);
+    const bool is_plain = is_receive ? LIKELY(!request->is_cancelled) &&
+                                           deliver_if_exact(&request->plan, request->error, status)
+                                     : request->error == MPI_SUCCESS;
+    const int result = LIKELY(is_plain) ? MPI_SUCCESS : finish_slowly(waiter, request, status);
     if (given)
         given->MPI_ERROR = result;
     delete_request(request);
@@ -48,6 +49,15 @@ ALWAYS_INLINE int finish_any(const call_header *waiter, pending *request, MPI_St
 
 /* What MPI gives for a null request. */
 int give_empty_status(MPI_Status *status);
+
+/* For a checked handle and its request, which are both null or both not. */
+ALWAYS_INLINE int complete_one(const call_header *waiter, pending *request, mps_request *handle,
+                               MPI_Status *status)
+{
+    *handle = MPS_REQUEST_NULL;
+    return LIKELY(request) ? finish_any(waiter, request, status_or(status, NULL))
+                           : give_empty_status(status);
+}
 
 /* One at a time, so that each has its own error. Sends go first: a peer may need this rank to be in
  * MPI for them, which it is not while it unpacks. `statuses` may be NULL. */

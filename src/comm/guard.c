@@ -3,10 +3,12 @@
 _Atomic(MPI_Datatype) small_guards[MPS_BYTE + 1][SMALL_ORDER + 1];
 static cached_type *entries[MPS_BYTE + 1][SMALL_ORDER + 1];
 
-/* The table takes the datatype over from the call, unless another thread came first. */
+/* The table takes the datatype over from the call, unless another thread came first. To Open MPI
+ * a datatype without any data has no gaps, however it is spread out, so bytes stand in for it. */
 bool find_small_guard(call *c, const layout *l, int order, size_t half, MPI_Datatype *type)
 {
-    if (!type_of_elements(c, &l->element, (size_t)1 << order, WITH_EXTENT, half, type))
+    const element_type e = l->element.wire_size ? l->element : (element_type){MPI_BYTE, 1, 1};
+    if (!type_of_elements(c, &e, (size_t)1 << order, WITH_EXTENT, half, type))
         return false;
     MPI_Datatype none = 0;
     if (has_named_element(l->slice) &&

@@ -5,7 +5,9 @@
  *   small, frequent   a fence, where small_fence.h has one.
  *   large, blocking   MPI_Mprobe first, which keeps MPI's single-copy path.
  *   large, posted     a fence, which keeps it too, where fence.h allows.
- *   any other         the buffer, or one to stage in, then a gap, then one spare element. */
+ *   any other         the buffer, or one to stage in, then a gap, then one spare element.
+ *
+ * A hole between two members of the slice's structs is such a gap too. */
 #ifndef MPISLICE_COMM_GUARD_H
 #define MPISLICE_COMM_GUARD_H
 

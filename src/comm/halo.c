@@ -18,11 +18,19 @@ typedef struct {
 /* What goes to and comes from the neighbour on one side. */
 typedef struct {
     int rank;
-    mps_slice inner, outer;
-    layout sent;
+    mps_slice outer;
     receive received;
     MPI_Request sending, receiving;
 } side;
+
+/* The first layers of a dimension. Its other faces have the same shape. */
+typedef struct {
+    const halo *of;
+    int dim;
+    mps_slice slice;
+    layout layout;
+    size_t stride; /* from one layer to the next, or 0 if each face must be laid out anew */
+} model_face;
 
 static bool check_width(call *c, const halo *h, const mps_slice *given)
 {
@@ -43,43 +51,69 @@ static bool check_width(call *c, const halo *h, const mps_slice *given)
     return true;
 }
 
-/* Lays out the layers of dimension `dim` from `first` on. The whole array was checked for writing,
- * and so was its claim. */
-static bool lay_out_face(call *c, const halo *h, int dim, ptrdiff_t first, mps_slice *s, layout *l)
+static void select_first_face(const communicator *comm, const halo *h, int dim, mps_slice *s)
 {
-    const communicator *comm = c->comm;
     *s = *h->padded;
     s->flags &= ~MPS_CLAIMED;
     for (int d = 0; d < comm->grid_dims; d++) {
         const bool has_below = d < dim && comm->neighbours[d][BELOW] != MPI_PROC_NULL;
         const bool has_above = d < dim && comm->neighbours[d][ABOVE] != MPI_PROC_NULL;
-        const ptrdiff_t lo = d == dim ? first : has_below ? 0 : h->width;
-        const ptrdiff_t hi =
-            d == dim ? first + h->width : s->length[d] - (has_above ? 0 : h->width);
+        const ptrdiff_t lo = d == dim || has_below ? 0 : h->width;
+        const ptrdiff_t hi = d == dim ? h->width : s->length[d] - (has_above ? 0 : h->width);
         s->start[d] += lo;
         s->length[d] = hi - lo;
     }
-    return check(c, s, TO_READ, l);
 }
 
-static bool lay_out_inner(call *c, const halo *h, int dim, int which, side *s)
+/* The whole array was checked for writing, and so was its claim. */
+static bool make_model(call *c, const halo *h, int dim, model_face *m)
 {
-    const ptrdiff_t first = which == BELOW ? h->width : h->padded->length[dim] - 2 * h->width;
-    return lay_out_face(c, h, dim, first, &s->inner, &s->sent);
+    const mps_slice *s = &m->slice;
+    m->of = h;
+    m->dim = dim;
+    m->stride = 0;
+    select_first_face(c->comm, h, dim, &m->slice);
+    if (is_table(s))
+        return true;
+    if (!check(c, s, TO_READ, &m->layout))
+        return false;
+    m->stride = m->layout.count ? s->element_size : 0;
+    for (int d = dim + 1; d < s->dims; d++)
+        m->stride *= (size_t)s->extent[d];
+    return true;
 }
 
-static bool lay_out_outer(call *c, const halo *h, int dim, int which, side *s)
+/* Lays out the layers from `first` on. */
+static bool lay_out_face(call *c, const model_face *m, ptrdiff_t first, mps_slice *s, layout *l)
 {
-    const ptrdiff_t first = which == BELOW ? 0 : h->padded->length[dim] - h->width;
-    return lay_out_face(c, h, dim, first, &s->outer, &s->received.layout);
+    *s = m->slice;
+    s->start[m->dim] += first;
+    if (!m->stride)
+        return check(c, s, TO_READ, l);
+    *l = m->layout;
+    l->slice = s;
+    shift_layout(l, (size_t)first * m->stride);
+    return true;
 }
 
-static bool copy_around(call *c, const halo *h, int dim)
+static ptrdiff_t first_inner_layer(const model_face *m, int which)
 {
-    side s;
+    return which == BELOW ? m->of->width : m->of->padded->length[m->dim] - 2 * m->of->width;
+}
+
+static ptrdiff_t first_outer_layer(const model_face *m, int which)
+{
+    return which == BELOW ? 0 : m->of->padded->length[m->dim] - m->of->width;
+}
+
+static bool copy_around(call *c, const model_face *m)
+{
+    mps_slice inner, outer;
+    layout from, to;
     for (int which = 0; which < SIDES; which++)
-        if (!lay_out_inner(c, h, dim, which, &s) || !lay_out_outer(c, h, dim, !which, &s) ||
-            !copy_elements(&s.sent, &s.received.layout, &c->held.memory, &c->problem))
+        if (!lay_out_face(c, m, first_inner_layer(m, which), &inner, &from) ||
+            !lay_out_face(c, m, first_outer_layer(m, !which), &outer, &to) ||
+            !copy_elements(&from, &to, &c->held.memory, &c->problem))
             return false;
     return true;
 }
@@ -90,23 +124,26 @@ static int tag_towards(int dim, int which)
     return SIDES * dim + which;
 }
 
-static bool send_face(call *c, const halo *h, int dim, int which, side *s)
+static bool send_face(call *c, const model_face *m, int which, side *s)
 {
+    mps_slice inner;
+    layout l;
     wire w;
-    return lay_out_inner(c, h, dim, which, s) && plan(c, &s->sent, TO_READ, AMONG_OTHERS, &w) &&
-           posted(c, MPI_Isend(w.buffer, w.count, w.type, s->rank, tag_towards(dim, which),
+    return lay_out_face(c, m, first_inner_layer(m, which), &inner, &l) &&
+           plan(c, &l, TO_READ, AMONG_OTHERS, &w) &&
+           posted(c, MPI_Isend(w.buffer, w.count, w.type, s->rank, tag_towards(m->dim, which),
                                c->comm->halo, &s->sending));
 }
 
 /* A receive that must probe first is left to receive_face. */
-static bool expect_face(call *c, const halo *h, int dim, int which, side *s)
+static bool expect_face(call *c, const model_face *m, int which, side *s)
 {
     const wire *w = &s->received.wire;
     s->received.rule = EXACTLY;
-    return lay_out_outer(c, h, dim, which, s) &&
+    return lay_out_face(c, m, first_outer_layer(m, which), &s->outer, &s->received.layout) &&
            plan_receive(c, &s->received, s->rank, AMONG_OTHERS) &&
            (s->received.probes_first ||
-            posted(c, MPI_Irecv(w->buffer, w->count, w->type, s->rank, tag_towards(dim, !which),
+            posted(c, MPI_Irecv(w->buffer, w->count, w->type, s->rank, tag_towards(m->dim, !which),
                                 c->comm->halo, &s->receiving)));
 }
 
@@ -121,8 +158,9 @@ static bool receive_face(call *c, int dim, int which, side *s)
 }
 
 /* A face of the wrong length does not stop the rest, so no neighbour is left waiting. */
-static bool swap_faces(call *c, const halo *h, int dim)
+static bool swap_faces(call *c, const model_face *m)
 {
+    const int dim = m->dim;
     side sides[SIDES];
     bool is_expected[SIDES] = {false, false};
     bool ok = true;
@@ -130,11 +168,11 @@ static bool swap_faces(call *c, const halo *h, int dim)
         sides[which].rank = c->comm->neighbours[dim][which];
         sides[which].sending = MPI_REQUEST_NULL;
         if (sides[which].rank != MPI_PROC_NULL)
-            ok &= send_face(c, h, dim, which, &sides[which]);
+            ok &= send_face(c, m, which, &sides[which]);
     }
     for (int which = ABOVE; which >= BELOW; which--)
         if (sides[which].rank != MPI_PROC_NULL)
-            ok &= (is_expected[which] = expect_face(c, h, dim, which, &sides[which]));
+            ok &= (is_expected[which] = expect_face(c, m, which, &sides[which]));
     for (int which = ABOVE; which >= BELOW; which--)
         if (is_expected[which])
             ok &= receive_face(c, dim, which, &sides[which]);
@@ -151,9 +189,9 @@ static bool exchange_dimension(call *c, const halo *h, int dim)
     const int *neighbours = c->comm->neighbours[dim];
     if (neighbours[BELOW] == MPI_PROC_NULL && neighbours[ABOVE] == MPI_PROC_NULL)
         return true;
-    if (neighbours[BELOW] == c->comm->rank && neighbours[ABOVE] == c->comm->rank)
-        return copy_around(c, h, dim);
-    return swap_faces(c, h, dim);
+    const bool is_alone = neighbours[BELOW] == c->comm->rank && neighbours[ABOVE] == c->comm->rank;
+    model_face m;
+    return make_model(c, h, dim, &m) && (is_alone ? copy_around(c, &m) : swap_faces(c, &m));
 }
 
 /* The private communicator keeps the faces away from the program's wildcard receives. */

@@ -64,10 +64,10 @@ static bool is_worth_its_own_buffer(const layout *l)
     return l->bytes <= (runtime.overruns_receives ? 64 << 10 : 8 << 10) || is_kept_for_its_runs(l);
 }
 
-/* The guard of a large contiguous receive serves only one address. Plans that take turns at a line
- * are better off sharing one buffer, which stays in the cache. So are tables whose rows are evenly
- * spaced, which are quick to check. */
-static bool is_keepable(const receive *plan, plan_key key, unsigned streak, errand task)
+/* The datatype that guards a contiguous slice serves only one address. Plans that take turns at a
+ * line are better off sharing one buffer, which stays in the cache. So are tables whose rows are
+ * evenly spaced, which are quick to check. */
+static bool is_keepable(const receive *plan, plan_key key, unsigned streak)
 {
     const layout *l = &plan->layout;
     if (l->bytes == 0 || !is_running() || attached_tool.overruns ||
@@ -76,7 +76,7 @@ static bool is_keepable(const receive *plan, plan_key key, unsigned streak, erra
     if (plan->wire.is_staged)
         return l->bytes < SMALL_BYTES ||
                (is_worth_its_own_buffer(l) && streak > 1 && (l->pieces || !is_table(l->slice)));
-    return !is_posted_receive(task) || !is_contiguous(l) || !runtime.overruns_receives;
+    return !is_contiguous(l) || plan->wire.type == l->element.datatype;
 }
 
 typedef struct {
@@ -278,8 +278,7 @@ static bool hold_the_element(call *c, const pending *p)
            type_of_elements(c, &p->plan.layout.element, 1, AS_IT_IS, 0, &unused);
 }
 
-/* Starting a persistent receive saves Open MPI as much time as the guard costs it. */
-static void make_persistent(pending *p)
+void make_persistent(pending *p)
 {
     const wire *w = &p->plan.wire;
     const endpoint source = p->header.source;
@@ -342,7 +341,7 @@ bool keep_plan(call *c, pending *p, plan_key key, errand task, endpoint peer)
     if (streak < LONGEST_STREAK && !is_repeat(key))
         return false;
     tick(1);
-    if ((is_table(s) && !has_come_lately(key)) || !is_keepable(&p->plan, key, streak, task))
+    if ((is_table(s) && !has_come_lately(key)) || !is_keepable(&p->plan, key, streak))
         return false;
     ptrdiff_t array_bytes = 0;
     size_of_array(s, MPS_MAX_DIMS, &array_bytes);

@@ -191,6 +191,9 @@ bool is_plan_likely_cached(plan_key key);
  * room. The slot then has its own copy of the slice, and of its list. */
 bool keep_plan(call *c, pending *p, plan_key key, errand task, endpoint peer);
 
+/* Starting a persistent receive saves Open MPI as much time as the guard costs it. */
+void make_persistent(pending *p);
+
 /* Keeps the open plan of a receive that holds nothing. */
 void keep_open_plan(pending *p, plan_key key, errand task);
 

@@ -32,29 +32,37 @@ static const operation predefined[] = {
     OPERATION(MPI_OP_NULL, 0),
 };
 
-static bool check_predefined(const operation *op, const layout *l, problem *p)
+/* NULL for one of the program's own. */
+static const operation *find_predefined(MPI_Op op)
 {
-    if (op->families == 0)
-        return REFUSE(p, MPS_KIND_ARGUMENT, MPI_ERR_OP, "%s is not a reduction", op->name);
-    if (l->count == 0)
-        return true;
-    const element_family family = family_of(l->element.datatype);
-    if (family & (op->families | FAMILY_UNKNOWN))
-        return true;
-    text *t = begin_problem(p, MPS_KIND_TYPE, MPI_ERR_OP);
-    say(t, "%s is not defined for the elements of ", op->name);
-    say_array(t, l->slice);
-    if (family == FAMILY_DERIVED)
-        say(t, "; a derived datatype needs an operation from MPI_Op_create");
-    return false;
+    for (size_t i = 0; i < sizeof predefined / sizeof predefined[0]; i++)
+        if (predefined[i].op == op)
+            return &predefined[i];
+    return NULL;
+}
+
+bool is_operation_for(MPI_Op op, element_family family)
+{
+    const operation *known = find_predefined(op);
+    return !known || (known->families && (family & (known->families | FAMILY_UNKNOWN)));
 }
 
 bool check_operation(MPI_Op op, const layout *l, problem *p)
 {
-    for (size_t i = 0; i < sizeof predefined / sizeof predefined[0]; i++)
-        if (predefined[i].op == op)
-            return check_predefined(&predefined[i], l, p);
-    return true;
+    const operation *known = find_predefined(op);
+    if (!known)
+        return true;
+    if (known->families == 0)
+        return REFUSE(p, MPS_KIND_ARGUMENT, MPI_ERR_OP, "%s is not a reduction", known->name);
+    const element_family family = l->count ? family_of(l->element.datatype) : FAMILY_UNKNOWN;
+    if (is_operation_for(op, family))
+        return true;
+    text *t = begin_problem(p, MPS_KIND_TYPE, MPI_ERR_OP);
+    say(t, "%s is not defined for the elements of ", known->name);
+    say_array(t, l->slice);
+    if (family == FAMILY_DERIVED)
+        say(t, "; a derived datatype needs an operation from MPI_Op_create");
+    return false;
 }
 
 MPI_Datatype any_type_for(MPI_Op op)

@@ -10,4 +10,7 @@ bool check_operation(MPI_Op op, const layout *l, problem *p);
 /* A datatype that the operation accepts, for reducing nothing. */
 MPI_Datatype any_type_for(MPI_Op op);
 
+/* Whether check_operation would accept elements of this family. */
+bool is_operation_for(MPI_Op op, element_family family);
+
 #endif

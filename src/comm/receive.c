@@ -22,19 +22,15 @@ static bool is_better_fenced(const layout *l)
            l->bytes <= MOST_STAGED_BYTES && scratch_pool_can_lend(l->bytes);
 }
 
-bool plan_any_receive(call *c, receive *r, int source, call_mode mode)
+// NOLINTNEXTLINE(readability-non-const-parameter): it is a mover
+static void unpack_leading_members(const layout *l, char *flat)
+{
+    copy_stretch(l->start, flat, l->element.wire_size);
+}
+
+static bool plan_guarded(call *c, receive *r, int source, call_mode mode)
 {
     const layout *l = &r->layout;
-    if (source == MPI_PROC_NULL) {
-        r->wire = wire_for_proc_null(l);
-        return true;
-    }
-    if (!runtime.overruns_receives)
-        return plan(c, l, TO_WRITE, mode, &r->wire);
-    if (!is_contiguous(l) && !is_better_packed(c, l, TO_WRITE, mode))
-        return plan_with_datatype(c, l, &r->wire);
-    if (l->count == 0)
-        return plan_small_guard(c, l, 0, &r->wire);
     if (mode == NONBLOCKING) /* a spare element serves too where a fence finds no memory */
         return (is_better_fenced(l) && scratch_can_fence(l->bytes) &&
                 would_fence_hold(c->comm, source) && plan_with_fence(c, l, &r->wire)) ||
@@ -46,9 +42,39 @@ bool plan_any_receive(call *c, receive *r, int source, call_mode mode)
     return plan_plain(c, l, TO_WRITE, &r->wire);
 }
 
-static size_t room_of(const layout *l)
+/* For a contiguous slice. Holes between members are gaps to MPI, and so a guard already. A lone
+ * struct that is only padded has none; staged, its plan serves any address. */
+static bool plan_with_holes(call *c, receive *r, int source, call_mode mode)
 {
-    return l->count * l->element.wire_size;
+    const layout *l = &r->layout;
+    const MPI_Count members = (MPI_Count)l->element.wire_size;
+    MPI_Count first = 0, reach = 0;
+    if (l->count == 1 &&
+        !posted(c, MPI_Type_get_true_extent_x(l->element.datatype, &first, &reach)))
+        return false;
+    if (l->count > 1 || reach > members)
+        return plan_plain(c, l, TO_WRITE, &r->wire);
+    if (first > 0 || reach < members || l->bytes >= SMALL_BYTES)
+        return plan_guarded(c, r, source, mode);
+    r->move = unpack_leading_members;
+    return plan_small_guard(c, l, 1, &r->wire);
+}
+
+bool plan_any_receive(call *c, receive *r, int source, call_mode mode)
+{
+    const layout *l = &r->layout;
+    if (source == MPI_PROC_NULL) {
+        r->wire = wire_for_proc_null(l);
+        return true;
+    }
+    if (!runtime.overruns_receives)
+        return plan(c, l, TO_WRITE, mode, &r->wire);
+    if (room_of(l) == 0)
+        return plan_small_guard(c, l, 0, &r->wire);
+    if (!is_contiguous(l) && !is_better_packed(c, l, TO_WRITE, mode))
+        return plan_with_datatype(c, l, &r->wire);
+    return has_holes(&l->element) ? plan_with_holes(c, r, source, mode)
+                                  : plan_guarded(c, r, source, mode);
 }
 
 /* A probe is there to keep the single copy. A sender with gaps forgoes that anyway, and sends its

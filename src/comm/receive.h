@@ -21,6 +21,7 @@ typedef struct {
     gap_history gaps;  /* of a plan that probes first */
 } receive;
 
+/* Sets `move` too, if it stages an element with holes. */
 bool plan_any_receive(call *c, receive *r, int source, call_mode mode);
 
 /* Plans a receive whose layout and rule are set. */
@@ -33,7 +34,7 @@ ALWAYS_INLINE bool plan_receive(call *c, receive *r, int source, call_mode mode)
     if (LIKELY(is_small) ? !plan_small_guard(c, l, l->count, &r->wire)
                          : !plan_any_receive(c, r, source, mode))
         return false;
-    if (r->wire.is_staged)
+    if (r->wire.is_staged && !has_holes(&l->element))
         r->move = mover_for(l, UNPACKING);
     return true;
 }
@@ -53,12 +54,16 @@ ALWAYS_INLINE size_t bytes_in(const MPI_Status *status)
 #endif
 }
 
+ALWAYS_INLINE size_t room_of(const layout *l)
+{
+    return l->count * l->element.wire_size;
+}
+
 /* Delivers a message that fills the slice exactly. Otherwise it does nothing, and says so. */
 ALWAYS_INLINE bool deliver_if_exact(const receive *r, int error, const MPI_Status *status)
 {
     const layout *l = &r->layout;
-    if (!LIKELY(error == MPI_SUCCESS && bytes_in(status) == l->bytes && l->bytes > 0 &&
-                !has_holes(&l->element)))
+    if (!LIKELY(error == MPI_SUCCESS && bytes_in(status) == room_of(l) && room_of(l) > 0))
         return false;
     if (r->wire.is_staged)
         r->move(l, r->wire.buffer);

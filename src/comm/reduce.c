@@ -1,5 +1,5 @@
-#include "comm/collective.h"
 #include "comm/operation.h"
+#include "comm/plain_rows.h"
 #include "slice/wording.h"
 
 #include <mpislice/collective.h>
@@ -52,8 +52,36 @@ static bool plan_sides(call *c, reduction *r)
                           : plan_side(c, &r->out, TO_WRITE, &r->received);
 }
 
-/* For a reduce or an allreduce. Afterwards `sent` has the count and datatype for MPI. */
-static bool plan_reduction(call *c, reduction *r, const mps_slice *in, const mps_slice *out)
+/* MPICH 4.0 crashes on a long MPI_Reduce in place, unless the root is rank 0. */
+static bool may_call_in_place(const call *c)
+{
+    return !c->comm->is_inter &&
+           (IS_OPEN_MPI || !(c->header.has & HAS_ROOT) || c->header.root == 0);
+}
+
+ALWAYS_INLINE bool find_plain_sides(const call *c, reduction *r, const mps_slice *in,
+                                    const mps_slice *out)
+{
+    strip from, to;
+    if (!in || !are_plain_rows(in, TO_READ, &from) ||
+        !is_operation_for(r->op, named_types[in->element].family))
+        return false;
+    r->sent = (wire){from.start, (int)from.count, named_datatype(in), false};
+    if (!out) {
+        r->received = empty_wire(TO_WRITE);
+        return true;
+    }
+    if (out->element != in->element || !are_plain_rows(out, TO_WRITE, &to) ||
+        to.count != from.count)
+        return false;
+    r->received = (wire){.buffer = to.start};
+    if (to.start != from.start)
+        return lie_apart(&from, &to);
+    r->sent.buffer = MPI_IN_PLACE;
+    return may_call_in_place(c);
+}
+
+static bool plan_any_reduction(call *c, reduction *r, const mps_slice *in, const mps_slice *out)
 {
     static const mps_slice none;
     const buffer_use sides[] = {{&r->in, false, "in", -1}, {&r->out, true, "out", -1}};
@@ -64,9 +92,7 @@ static bool plan_reduction(call *c, reduction *r, const mps_slice *in, const mps
     r->is_in_place = same_elements(&r->in, &r->out);
     if (!check_sides_apart(c, r))
         return false;
-    /* MPICH 4.0 crashes on a long MPI_Reduce in place, unless the root is rank 0. */
-    const bool would_crash = !IS_OPEN_MPI && (c->header.has & HAS_ROOT) && c->header.root != 0;
-    if (r->is_in_place && !c->comm->is_inter && !would_crash) {
+    if (r->is_in_place && may_call_in_place(c)) {
         if (!plan_plain(c, &r->in, TO_READ, &r->received))
             return false;
         r->sent = r->received;
@@ -82,6 +108,17 @@ static bool plan_reduction(call *c, reduction *r, const mps_slice *in, const mps
     return true;
 }
 
+/* For a reduce or an allreduce. Afterwards `sent` has the count and datatype for MPI. */
+ALWAYS_INLINE bool plan_reduction(call *c, reduction *r, const mps_slice *in, const mps_slice *out)
+{
+    return find_plain_sides(c, r, in, out) || plan_any_reduction(c, r, in, out);
+}
+
+ALWAYS_INLINE bool deliver_result(call *c, const reduction *r)
+{
+    return !r->received.is_staged || deliver(c, &r->received, &r->out, r->out.count);
+}
+
 static bool reduce(call *c, const mps_slice *in, const mps_slice *out, MPI_Op op)
 {
     const rooted_role role = role_of(c);
@@ -92,7 +129,7 @@ static bool reduce(call *c, const mps_slice *in, const mps_slice *out, MPI_Op op
     return plan_reduction(c, &r, contributes ? in : NULL, role == ROOT ? out : NULL) &&
            posted(c, MPI_Reduce(r.sent.buffer, r.received.buffer, r.sent.count, r.sent.type, r.op,
                                 c->header.root, c->comm->handle)) &&
-           deliver(c, &r.received, &r.out, r.out.count);
+           deliver_result(c, &r);
 }
 
 int mps_reduce_at(mps_site site, mps_slice in, mps_slice out, MPI_Op op, int root, MPI_Comm comm)
@@ -111,7 +148,7 @@ int mps_allreduce_at(mps_site site, mps_slice in, mps_slice out, MPI_Op op, MPI_
                             plan_reduction(&c, &r, &in, &out) &&
                             posted(&c, MPI_Allreduce(r.sent.buffer, r.received.buffer, r.sent.count,
                                                      r.sent.type, op, comm)) &&
-                            deliver(&c, &r.received, &r.out, r.out.count));
+                            deliver_result(&c, &r));
 }
 
 /* Narrows the counts, and gives the sum of those before this rank's. */

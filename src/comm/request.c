@@ -16,7 +16,7 @@ mps_request mps_adopt(MPI_Request raw)
     return start_request(request, ADOPTED);
 }
 
-static bool test(pending *request)
+ALWAYS_INLINE bool test(pending *request)
 {
     if (!request->is_done) {
         int flag = 0;
@@ -27,160 +27,88 @@ static bool test(pending *request)
     return request->is_done;
 }
 
-/* For a checked handle, which may be null. */
-static int complete(const call *waiter, mps_request *handle, MPI_Status *status)
+static bool test_all(int count, const mps_request *handles)
 {
-    pending *request = find_request(*handle);
-    *handle = MPS_REQUEST_NULL;
-    return request ? finish_any(&waiter->header, request, status_or(status, NULL))
-                   : give_empty_status(status);
+    for (int i = 0; i < count; i++)
+        if (handles[i] && !test(find_request(handles[i])))
+            return false;
+    return true;
 }
 
-/* For checked handles. */
-static int complete_all(const call *waiter, int count, mps_request *handles, MPI_Status *statuses)
-{
-    request_list list = {NULL, NULL, false};
-    list_requests(count, handles, &list);
-    return complete_list(&waiter->header, list, count, handles, statuses);
-}
-
-static bool test_all(int count, const mps_request *handles, int *flag)
-{
-    *flag = 1;
-    for (int i = 0; i < count && *flag; i++)
-        *flag = !handles[i] || test(find_request(handles[i]));
-    return *flag;
-}
-
-/* Completion has reported its own failure, so it is only passed on. */
-ALWAYS_INLINE int end_with(call *c, int result)
-{
-    end_call(c, true);
-    return result;
-}
-
-NEVER_INLINE static int wait_with_care(mps_site site, mps_request *request, MPI_Status *status)
+/* Waits and tests set up a `call` only here, if their arguments are in doubt. A wait has no flag to
+ * lack. */
+NEVER_INLINE static int check_arguments(mps_site site, const char *name, int count,
+                                        const mps_request *handles, bool lacks_flag)
 {
     call c;
-    if (!enter_call(&c, site, "mps_wait") || !check_requests(&c, 1, request))
-        return end_call(&c, false);
-    return end_with(&c, complete(&c, request, status));
+    return end_call(&c, enter_call(&c, site, name) && check_requests(&c, count, handles) &&
+                            (!lacks_flag || check_pointer(&c, NULL, "flag")));
 }
 
-/* The two waits set up a call only if their arguments are in doubt. */
-int mps_wait_at(mps_site site, mps_request *request, MPI_Status *status)
+/* A test passes its `flag`, and completes the request only if that needs no waiting. */
+ALWAYS_INLINE int end_one(mps_site site, const char *name, bool is_test, mps_request *handle,
+                          int *flag, MPI_Status *status)
 {
-    pending *found = LIKELY(request) && is_running() ? find_request(*request) : NULL;
-    if (UNLIKELY(!found))
-        return wait_with_care(site, request, status);
-    call_header waiter;
+    const bool lacks_flag = is_test && !flag;
+    pending *request = LIKELY(handle && !lacks_flag) && is_running() ? find_request(*handle) : NULL;
+    if (UNLIKELY(!request)) {
+        const int refusal = check_arguments(site, name, 1, handle, lacks_flag);
+        if (refusal != MPI_SUCCESS)
+            return refusal;
+        request = find_request(*handle);
+    }
+    int result = MPI_SUCCESS;
     library_call_depth++;
-    start_header(&waiter, site, "mps_wait");
-    *request = MPS_REQUEST_NULL;
-    const int result = finish_any(&waiter, found, status_or(status, NULL));
+    if (!is_test || (*flag = !request || test(request))) {
+        call_header waiter;
+        start_header(&waiter, site, name);
+        result = complete_one(&waiter, request, handle, status);
+    }
     finish_step();
     return result;
+}
+
+ALWAYS_INLINE int end_all(mps_site site, const char *name, bool is_test, int count,
+                          mps_request *handles, int *flag, MPI_Status *statuses)
+{
+    const bool lacks_flag = is_test && !flag;
+    request_list list;
+    if (UNLIKELY(!handles || count <= 0 || lacks_flag || !is_running() ||
+                 list_requests(count, handles, &list) < count)) {
+        const int refusal = check_arguments(site, name, count, handles, lacks_flag);
+        if (refusal != MPI_SUCCESS)
+            return refusal;
+        list_requests(count, handles, &list);
+    }
+    int result = MPI_SUCCESS;
+    library_call_depth++;
+    if (!is_test || (*flag = test_all(count, handles))) {
+        call_header waiter;
+        start_header(&waiter, site, name);
+        result = complete_list(&waiter, list, count, handles, statuses);
+    }
+    finish_step();
+    return result;
+}
+
+int mps_wait_at(mps_site site, mps_request *request, MPI_Status *status)
+{
+    return end_one(site, "mps_wait", false, request, NULL, status);
 }
 
 int mps_test_at(mps_site site, mps_request *request, int *flag, MPI_Status *status)
 {
-    call c;
-    if (!enter_call(&c, site, "mps_test") || !check_requests(&c, 1, request) ||
-        !check_pointer(&c, flag, "flag"))
-        return end_call(&c, false);
-    return end_with(&c, test_all(1, request, flag) ? complete(&c, request, status) : MPI_SUCCESS);
-}
-
-NEVER_INLINE static int waitall_with_care(mps_site site, int count, mps_request *requests,
-                                          MPI_Status *statuses)
-{
-    call c;
-    if (!enter_call(&c, site, "mps_waitall") || !check_requests(&c, count, requests))
-        return end_call(&c, false);
-    return end_with(&c, complete_all(&c, count, requests, statuses));
+    return end_one(site, "mps_test", true, request, flag, status);
 }
 
 int mps_waitall_at(mps_site site, int count, mps_request *requests, MPI_Status *statuses)
 {
-    request_list list;
-    if (UNLIKELY(!requests || count <= 0 || !is_running() ||
-                 list_requests(count, requests, &list) < count))
-        return waitall_with_care(site, count, requests, statuses);
-    call_header waiter;
-    library_call_depth++;
-    start_header(&waiter, site, "mps_waitall");
-    const int result = complete_list(&waiter, list, count, requests, statuses);
-    finish_step();
-    return result;
+    return end_all(site, "mps_waitall", false, count, requests, NULL, statuses);
 }
 
 int mps_testall_at(mps_site site, int count, mps_request *requests, int *flag, MPI_Status *statuses)
 {
-    call c;
-    if (!enter_call(&c, site, "mps_testall") || !check_requests(&c, count, requests) ||
-        !check_pointer(&c, flag, "flag"))
-        return end_call(&c, false);
-    return end_with(&c, test_all(count, requests, flag)
-                            ? complete_all(&c, count, requests, statuses)
-                            : MPI_SUCCESS);
-}
-
-/* When one fails, Open MPI's MPI_Waitany frees all that have failed, and keeps their statuses to
- * itself. */
-COLD static void note_other_failures(int count, const mps_request *handles, const MPI_Request *raw,
-                                     int error)
-{
-    for (int i = 0; i < count; i++) {
-        pending *request = find_request(handles[i]);
-        if (!request || request->is_done || raw[i] != MPI_REQUEST_NULL)
-            continue;
-        const bool is_receive = request->role == RECEIVING;
-        request->raw = raw[i];
-        request->is_done = true;
-        request->error = error;
-        request->status =
-            (MPI_Status){.MPI_SOURCE = is_receive ? request->header.source.rank : MPI_ANY_SOURCE,
-                         .MPI_TAG = is_receive ? request->header.source.tag : MPI_ANY_TAG};
-    }
-}
-
-/* Sets `index` to a request that is done, or to MPI_UNDEFINED if none is active. */
-static bool wait_for_any(call *c, int count, const mps_request *handles, int *index)
-{
-    MPI_Request *raw = take(c, (size_t)count, sizeof *raw);
-    if (!raw)
-        return false;
-    for (*index = 0; *index < count; ++*index) {
-        const pending *request = find_request(handles[*index]);
-        if (request && request->is_done)
-            return true;
-        if (request)
-            expect_errors(request);
-        raw[*index] = request ? request->raw : MPI_REQUEST_NULL;
-    }
-    MPI_Status status;
-    *index = MPI_UNDEFINED;
-    const int error = MPI_Waitany(count, raw, index, &status);
-    if (error != MPI_SUCCESS)
-        note_other_failures(count, handles, raw, error);
-    if (*index < 0 || *index >= count)
-        return posted(c, error);
-    pending *request = find_request(handles[*index]);
-    request->raw = raw[*index];
-    request->is_done = true;
-    request->error = error;
-    request->status = status;
-    return true;
-}
-
-int mps_waitany_at(mps_site site, int count, mps_request *requests, int *index, MPI_Status *status)
-{
-    call c;
-    mps_request none = MPS_REQUEST_NULL;
-    if (!enter_call(&c, site, "mps_waitany") || !check_requests(&c, count, requests) ||
-        !check_pointer(&c, index, "index") || !wait_for_any(&c, count, requests, index))
-        return end_call(&c, false);
-    return end_with(&c, complete(&c, *index == MPI_UNDEFINED ? &none : &requests[*index], status));
+    return end_all(site, "mps_testall", true, count, requests, flag, statuses);
 }
 
 static bool cancel(call *c, pending *request)

@@ -11,13 +11,6 @@ COLD static void explain_handle(call *c, int index, int count, bool is_repeat)
         is_repeat ? "is in the array twice" : "was completed already, or was never started");
 }
 
-void unlist_requests(int count, const mps_request *handles)
-{
-    for (int i = 0; i < count; i++)
-        if (handles[i])
-            find_request(handles[i])->is_listed = false;
-}
-
 bool check_requests(call *c, int count, const mps_request *handles)
 {
     request_list list;
@@ -29,7 +22,5 @@ bool check_requests(call *c, int count, const mps_request *handles)
     const int bad = list_requests(count, handles, &list);
     if (bad < count)
         explain_handle(c, bad, count, find_request(handles[bad]) != NULL);
-    else
-        unlist_requests(count, handles);
     return bad == count;
 }

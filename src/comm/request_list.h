@@ -10,10 +10,19 @@ typedef struct {
     bool has_nulls;
 } request_list;
 
-void unlist_requests(int count, const mps_request *handles);
+/* For a handle that is not null, once all before it have been listed. NULL if it is not that of a
+ * pending request, or has come before. */
+ALWAYS_INLINE pending *list_request(const mps_request *handles, int index)
+{
+    pending *request = find_request(handles[index]);
+    if (UNLIKELY(!request) ||
+        UNLIKELY(request->index < index && handles[request->index] == handles[index]))
+        return NULL;
+    request->index = index;
+    return request;
+}
 
-/* Returns the index of the first bad handle. If there is none it returns `count`, and leaves the
- * requests marked as listed. */
+/* Returns the index of the first bad handle, or `count` if there is none. */
 ALWAYS_INLINE int list_requests(int count, const mps_request *handles, request_list *list)
 {
     pending **last_send = &list->sends, **last_other = &list->others;
@@ -23,13 +32,9 @@ ALWAYS_INLINE int list_requests(int count, const mps_request *handles, request_l
             list->has_nulls = true;
             continue;
         }
-        pending *request = find_request(handles[i]);
-        if (UNLIKELY(!request || request->is_listed)) {
-            unlist_requests(i, handles);
+        pending *request = list_request(handles, i);
+        if (UNLIKELY(!request))
             return i;
-        }
-        request->is_listed = true;
-        request->index = i;
         if (request->role == SENDING) {
             *last_send = request;
             last_send = &request->next;
@@ -42,7 +47,7 @@ ALWAYS_INLINE int list_requests(int count, const mps_request *handles, request_l
     return count;
 }
 
-/* Refuses a bad array, and marks nothing. */
+/* Refuses a bad array. */
 bool check_requests(call *c, int count, const mps_request *handles);
 
 #endif

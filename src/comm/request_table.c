@@ -5,13 +5,12 @@
 _Static_assert(sizeof(mps_request) == sizeof(uint64_t), "a handle holds two 32-bit halves");
 
 struct request_table request_table;
-static pending first_page[1 << FIRST_PAGE]; /* so that a call from a finalizer leaks nothing */
 static int next_order = FIRST_PAGE;
 
 static bool add_page(void)
 {
     const size_t slots = (size_t)1 << next_order;
-    pending *page = next_order == FIRST_PAGE  ? first_page
+    pending *page = next_order == FIRST_PAGE  ? request_table.first_page
                     : next_order <= LAST_PAGE ? calloc(slots, sizeof *page)
                                               : NULL;
     if (!page)
@@ -48,6 +47,7 @@ void empty_slot(pending *slot)
     if (UNLIKELY(slot->is_persistent) && slot->raw != MPI_REQUEST_NULL)
         MPI_Request_free(&slot->raw);
     slot->is_persistent = false;
+    slot->posts_until_restart = 0;
     slot->kept.serial = slot->kept.apart_from.serial = 0;
     release_holdings(&slot->held);
     slot->home = &request_table.unused;
@@ -75,7 +75,7 @@ bool close_request_table(void)
         slots_in_use--;
     for (; slots_in_use == 0 && next_order > FIRST_PAGE; request_table.unused = NULL) {
         pending *page = atomic_exchange(&request_table.pages[--next_order], NULL);
-        if (page != first_page)
+        if (page != request_table.first_page)
             free(page);
     }
     return slots_in_use == 0;

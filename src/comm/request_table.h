@@ -42,12 +42,12 @@ enum { SLOT_AREA = 1280 }; /* enough to guard a receive of 512 bytes */
 typedef struct pending {
     mps_request handle;
     request_role role;
-    bool is_listed; /* marks a request while an array is searched for repeats */
     bool is_cancelled;
-    bool is_done;       /* MPI has completed it, with `error` and `status` */
-    bool is_persistent; /* `raw` is the slot's own, and outlasts its completion */
+    bool is_done;                      /* MPI has completed it, with `error` and `status` */
+    bool is_persistent;                /* `raw` is the slot's own, and outlasts its completion */
+    unsigned char posts_until_restart; /* if not 0, it was persistent until its tag changed */
     request_role planned_role;
-    int index; /* in the array that is being completed */
+    int index; /* in the last array that it was listed in; never negative */
     MPI_Request raw;
     MPI_Comm comm;
     struct pending **home; /* the list that it joins when it ends, or NULL if it is emptied first */
@@ -70,6 +70,7 @@ enum { FIRST_PAGE = 6, PAGE_BITS = 5, LAST_PAGE = 32 - PAGE_BITS };
 INTERNAL struct request_table {
     pending *unused;
     _Atomic(pending *) pages[1 << PAGE_BITS];
+    pending first_page[1 << FIRST_PAGE]; /* so that a call from a finalizer leaks nothing */
 } request_table;
 
 /* A slot that holds nothing. NULL if every slot is in use. */
@@ -111,20 +112,27 @@ ALWAYS_INLINE void return_slot(pending *slot)
 ALWAYS_INLINE mps_request start_request(pending *slot, request_role role)
 {
     slot->role = role;
-    slot->is_listed = slot->is_cancelled = slot->is_done = false;
+    slot->is_cancelled = slot->is_done = false;
     return slot->handle;
+}
+
+/* NULL if there is no such slot. Most programs need only the first page, which is always there. */
+ALWAYS_INLINE pending *slot_numbered(uint32_t number)
+{
+    const uint32_t order = number % (1 << PAGE_BITS), index = number >> PAGE_BITS;
+    if (LIKELY((number & ~(((1U << FIRST_PAGE) - 1) << PAGE_BITS)) == FIRST_PAGE))
+        return &request_table.first_page[index];
+    pending *page = atomic_load_explicit(&request_table.pages[order], memory_order_acquire);
+    return page && index >> order == 0 ? &page[index] : NULL;
 }
 
 /* NULL if the handle is not that of a pending request. */
 ALWAYS_INLINE pending *find_request(mps_request handle)
 {
-    const uint32_t order = (uint32_t)(uintptr_t)handle % (1 << PAGE_BITS);
-    const uint32_t index = (uint32_t)(uintptr_t)handle >> PAGE_BITS;
-    pending *page = atomic_load_explicit(&request_table.pages[order], memory_order_acquire);
-    if (UNLIKELY(!page) || UNLIKELY(index >> order))
-        return NULL;
-    pending *slot = &page[index];
-    return LIKELY(slot->handle == handle) && LIKELY(slot->role != NO_REQUEST) ? slot : NULL;
+    pending *slot = slot_numbered((uint32_t)(uintptr_t)handle);
+    return LIKELY(slot) && LIKELY(slot->handle == handle) && LIKELY(slot->role != NO_REQUEST)
+               ? slot
+               : NULL;
 }
 
 /* Makes the handle stale, but keeps the slot and what it holds from being used again. */

@@ -1,6 +1,7 @@
 /* A root copies its own part itself and calls MPI in place, which saves staging that part. */
 #include "comm/scatter_gather.h"
 
+#include "comm/plain_rows.h"
 #include "slice/copy.h"
 
 #include <mpislice/collective.h>
@@ -79,12 +80,14 @@ static bool plan_for_relay(call *c, const layout *mine, purpose use, wire *w)
 
 static bool plan_as_other(call *c, const mps_slice *mine, purpose use, layout *l, wire *w)
 {
-    *w = empty_wire(use);
     l->count = 0;
-    if (role_of(c) == BYSTANDER)
+    if (role_of(c) == BYSTANDER) {
+        *w = empty_wire(use);
         return true;
-    return check_argument(c, "mine", mine, use, l) &&
-           (c->comm->is_inter ? plan_for_relay(c, l, use, w) : plan(c, l, use, COLLECTIVE, w));
+    }
+    return find_plain_wire(mine, use, w) ||
+           (check_argument(c, "mine", mine, use, l) &&
+            (c->comm->is_inter ? plan_for_relay(c, l, use, w) : plan(c, l, use, COLLECTIVE, w)));
 }
 
 bool scatter_as_other(call *c, const mps_slice *mine)

@@ -3,7 +3,7 @@
 #include "comm/open_plans.h"
 
 /* The wire of a receive that has no fence. A staged one is still without its buffer. */
-ALWAYS_INLINE bool find_plain_wire(const mps_slice *s, const strip *found, wire *w)
+ALWAYS_INLINE bool find_unfenced_wire(const mps_slice *s, const strip *found, wire *w)
 {
     if (!runtime.overruns_receives) {
         *w = wire_of_rows(s, found);
@@ -44,9 +44,10 @@ NEVER_INLINE static pending *plan_for_one_call(const mps_slice *s, errand task, 
         return NULL;
     if (runtime.overruns_receives)
         consider_an_open_plan(s, task, line, source, known);
-    pending *p = !find_plain_wire(s, &found, &w) || is_to_be_kept(s, task, line, source.rank, comm)
-                     ? NULL
-                     : unused_slot();
+    pending *p =
+        !find_unfenced_wire(s, &found, &w) || is_to_be_kept(s, task, line, source.rank, comm)
+            ? NULL
+            : unused_slot();
     if (!p)
         return NULL;
     address_receive(p, task, source, comm);

@@ -60,16 +60,26 @@ static bool plan_errand(call *c, receive *r, errand task, int peer)
 }
 
 ALWAYS_INLINE pending *recall_table_of(const mps_slice *s, int dims, errand task, int line,
-                                       int peer, MPI_Comm comm)
+                                       int peer, int tag, MPI_Comm comm)
 {
     const plan_key key = key_of_table(key_of(s, dims, task, line, peer, comm), s, dims);
-    return take_likeliest_plan(key, s, dims, task, comm);
+    return take_likeliest_plan(key, s, dims, task, tag, comm);
 }
 
-pending *recall_table(const mps_slice *s, errand task, int line, int peer, MPI_Comm comm)
+pending *recall_table(const mps_slice *s, errand task, int line, int peer, int tag, MPI_Comm comm)
 {
-    return LIKELY(s->dims == 2) ? recall_table_of(s, 2, task, line, peer, comm)
-                                : recall_table_of(s, dims_to_compare(s), task, line, peer, comm);
+    return LIKELY(s->dims == 2)
+               ? recall_table_of(s, 2, task, line, peer, tag, comm)
+               : recall_table_of(s, dims_to_compare(s), task, line, peer, tag, comm);
+}
+
+NEVER_INLINE static pending *recall_among_threads(const mps_slice *s, errand task, int line,
+                                                  endpoint peer, MPI_Comm comm)
+{
+    lock_caches();
+    pending *p = recall_slice(s, task, line, peer, comm);
+    unlock_caches();
+    return p && still_holds(p, s, task, line) ? p : NULL;
 }
 
 static pending *plan_anew(call *c, plan_key key, const mps_slice *s, errand task, endpoint peer)
@@ -97,7 +107,7 @@ static pending *plan_anew(call *c, plan_key key, const mps_slice *s, errand task
     return NULL;
 }
 
-pending *plan_transfer(call *c, const mps_slice *s, errand task, MPI_Comm comm)
+NEVER_INLINE static pending *find_or_plan(call *c, const mps_slice *s, errand task, MPI_Comm comm)
 {
     if (!check_endpoints(c, comm))
         return NULL;
@@ -114,12 +124,34 @@ pending *plan_transfer(call *c, const mps_slice *s, errand task, MPI_Comm comm)
     return p;
 }
 
-int post_receive_anew(pending *p)
+pending *plan_transfer(call *c, const mps_slice *s, errand task, MPI_Comm comm)
 {
-    const wire *w = &p->plan.wire;
-    const endpoint source = p->header.source;
+    pending *p = calls_are_concurrent ? recall_among_threads(s, task, c->header.site.line,
+                                                             *peer_in(&c->header, task), comm)
+                                      : NULL;
+    return p ? p : find_or_plan(c, s, task, comm);
+}
+
+/* A plan gives up its request when its tag changes, and makes another once the tag has settled. */
+static void follow_tag(pending *p, int tag)
+{
+    enum { SETTLED_AFTER = 16 };
     if (p->is_persistent)
         MPI_Request_free(&p->raw);
     p->is_persistent = false;
-    return MPI_Irecv(w->buffer, w->count, w->type, source.rank, source.tag, p->comm, &p->raw);
+    if (tag != p->header.source.tag)
+        p->posts_until_restart = SETTLED_AFTER;
+    else if (--p->posts_until_restart == 0)
+        make_persistent(p);
+}
+
+int post_receive_anew(pending *p, int tag)
+{
+    if (p->is_persistent || p->posts_until_restart)
+        follow_tag(p, tag);
+    p->header.source.tag = tag;
+    const wire *w = &p->plan.wire;
+    return p->is_persistent ? MPI_Start(&p->raw)
+                            : MPI_Irecv(w->buffer, w->count, w->type, p->header.source.rank, tag,
+                                        p->comm, &p->raw);
 }

@@ -77,38 +77,61 @@ ALWAYS_INLINE bool still_holds(pending *p, const mps_slice *s, errand task, int 
     return LIKELY(!p->kept.needs_confirming) || confirm_plan(p, s, task, line);
 }
 
-ALWAYS_INLINE pending *take_likeliest_plan(plan_key key, const mps_slice *s, int dims, errand task,
-                                           MPI_Comm comm)
+/* Like receives that are pending together have a plan each, which restarts only for its own tag. */
+ALWAYS_INLINE pending **link_to_likeliest_plan(plan_key key, errand task, int tag)
 {
-    pending *p = LIKELY(*census_of(key)) ? take_if_alike(bucket_of(key), key, s, dims, comm) : NULL;
+    enum { MOST_TRIED = 8 };
+    pending **link = bucket_of(key);
+    if (!is_posted_receive(task) || UNLIKELY(!*link) || LIKELY((*link)->header.source.tag == tag))
+        return link;
+    pending *before = *link;
+    for (int tried = 1; tried < MOST_TRIED && before->next; tried++, before = before->next)
+        if (before->next->header.source.tag == tag && before->next->kept.key.digest == key.digest)
+            return &before->next;
+    return link;
+}
+
+ALWAYS_INLINE pending *take_likeliest_plan(plan_key key, const mps_slice *s, int dims, errand task,
+                                           int tag, MPI_Comm comm)
+{
+    pending *p = LIKELY(*census_of(key))
+                     ? take_if_alike(link_to_likeliest_plan(key, task, tag), key, s, dims, comm)
+                     : NULL;
     if (LIKELY(p))
         note_slice(p, s, dims, task);
     return p;
 }
 
 ALWAYS_INLINE pending *recall_array(const mps_slice *s, int dims, errand task, int line, int peer,
-                                    MPI_Comm comm)
+                                    int tag, MPI_Comm comm)
 {
-    pending *p = take_likeliest_plan(key_of(s, dims, task, line, peer, comm), s, dims, task, comm);
+    const plan_key key = key_of(s, dims, task, line, peer, comm);
+    pending *p = take_likeliest_plan(key, s, dims, task, tag, comm);
     if (LIKELY(p))
         move_plan(p, s, dims);
     return p;
 }
 
-pending *recall_table(const mps_slice *s, errand task, int line, int peer, MPI_Comm comm);
+pending *recall_table(const mps_slice *s, errand task, int line, int peer, int tag, MPI_Comm comm);
 
-/* A slot with a kept plan, if one is at hand without a lock. A tool sees every call in full. */
+/* A tool sees every call in full. */
+ALWAYS_INLINE pending *recall_slice(const mps_slice *s, errand task, int line, endpoint peer,
+                                    MPI_Comm comm)
+{
+    if (UNLIKELY(attached_tool.overruns) || !has_valid_tag(peer, task & RECEIVES))
+        return NULL;
+    return UNLIKELY(is_table(s)) ? recall_table(s, task, line, peer.rank, peer.tag, comm)
+           : s->dims == 2        ? recall_array(s, 2, task, line, peer.rank, peer.tag, comm)
+           : s->dims < 2         ? recall_array(s, 1, task, line, peer.rank, peer.tag, comm)
+           : s->dims == 3        ? recall_array(s, 3, task, line, peer.rank, peer.tag, comm)
+                                 : recall_array(s, 4, task, line, peer.rank, peer.tag, comm);
+}
+
+/* A slot with a kept plan, if one is at hand without a lock. */
 ALWAYS_INLINE pending *recall_transfer(const mps_slice *s, errand task, int line, endpoint peer,
                                        MPI_Comm comm)
 {
-    if (UNLIKELY(calls_are_concurrent) || UNLIKELY(attached_tool.overruns) ||
-        !has_valid_tag(peer, task & RECEIVES))
-        return NULL;
-    pending *p = UNLIKELY(is_table(s)) ? recall_table(s, task, line, peer.rank, comm)
-                 : s->dims == 2        ? recall_array(s, 2, task, line, peer.rank, comm)
-                 : s->dims < 2         ? recall_array(s, 1, task, line, peer.rank, comm)
-                 : s->dims == 3        ? recall_array(s, 3, task, line, peer.rank, comm)
-                                       : recall_array(s, 4, task, line, peer.rank, comm);
+    pending *p = UNLIKELY(calls_are_concurrent) ? NULL : recall_slice(s, task, line, peer, comm);
     return LIKELY(p) && still_holds(p, s, task, line) ? p : NULL;
 }
 
@@ -123,14 +146,13 @@ ALWAYS_INLINE const wire *loaded_wire(const pending *p)
     return &p->plan.wire;
 }
 
-int post_receive_anew(pending *p);
+int post_receive_anew(pending *p, int tag);
 
 ALWAYS_INLINE int post_receive(pending *p, int tag)
 {
     if (LIKELY(p->is_persistent) && LIKELY(tag == p->header.source.tag))
         return MPI_Start(&p->raw);
-    p->header.source.tag = tag;
-    return post_receive_anew(p);
+    return post_receive_anew(p, tag);
 }
 
 #endif

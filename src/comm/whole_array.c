@@ -1,4 +1,5 @@
 #include "comm/grid.h"
+#include "comm/plain_rows.h"
 #include "comm/scatter_gather.h"
 #include "slice/rows.h"
 #include "slice/wording.h"
@@ -98,6 +99,10 @@ static bool scatter(call *c, const mps_slice *whole, const mps_slice *mine, divi
     cut_array a;
     if (role_of(c) != ROOT)
         return scatter_as_other(c, mine);
+    plain_shares plain;
+    if (by.dims == 1 &&
+        find_plain_shares(c, whole, TO_READ, mine, own_part_to_leave_out(c), &plain))
+        return posted(c, scatter_plain_shares(c, &plain));
     return cut(c, &a, whole, TO_READ, mine, by) && scatter_as_root(c, &a.shares, &a.mine);
 }
 
@@ -106,7 +111,20 @@ static bool gather(call *c, const mps_slice *mine, const mps_slice *whole, divis
     cut_array a;
     if (role_of(c) != ROOT)
         return gather_as_other(c, mine);
+    plain_shares plain;
+    if (by.dims == 1 &&
+        find_plain_shares(c, whole, TO_WRITE, mine, own_part_to_leave_out(c), &plain))
+        return posted(c, gather_plain_shares(c, &plain));
     return cut(c, &a, whole, TO_WRITE, mine, by) && gather_as_root(c, &a.shares, &a.mine);
+}
+
+static bool allgather(call *c, const mps_slice *mine, const mps_slice *whole, division by)
+{
+    cut_array a;
+    plain_shares plain;
+    if (find_plain_shares(c, whole, TO_WRITE, mine, NO_PART, &plain))
+        return posted(c, allgather_plain_shares(c, &plain));
+    return cut(c, &a, whole, TO_WRITE, mine, by) && gather_to_all(c, &a.shares, &a.mine);
 }
 
 static bool check_one_group(call *c)
@@ -144,10 +162,8 @@ int mps_gather_rows_at(mps_site site, mps_slice mine, mps_slice whole, int root,
 int mps_allgather_rows_at(mps_site site, mps_slice mine, mps_slice whole, MPI_Comm comm)
 {
     call c;
-    cut_array a;
     return end_call(&c, begin_call(&c, site, "mps_allgather_rows", comm) && check_one_group(&c) &&
-                            cut(&c, &a, &whole, TO_WRITE, &mine, by_rows(&c)) &&
-                            gather_to_all(&c, &a.shares, &a.mine));
+                            allgather(&c, &mine, &whole, by_rows(&c)));
 }
 
 int mps_scatter_grid_at(mps_site site, mps_slice whole, mps_slice mine, int root, MPI_Comm cart)

@@ -73,7 +73,7 @@ NEVER_INLINE static void copy_by_lines(char *to, const char *from, size_t bytes)
     memcpy(to + last, from + last, CACHE_LINE);
 }
 
-ALWAYS_INLINE void copy_whole(char *to, const char *from, size_t bytes)
+inline void copy_whole(char *to, const char *from, size_t bytes)
 {
     if (UNLIKELY(bytes > MOST_UNALIASED_BYTES) && are_aliased(to, from))
         copy_by_lines(to, from, bytes);
@@ -123,14 +123,42 @@ mover *mover_for(const layout *l, direction way)
     return stretches_to_look_ahead(p, way) ? loops->move_ahead[way] : loops->move_plane[way];
 }
 
-static void unpack_start(const char *from, const layout *to, size_t bytes)
+/* Fills fewer bytes than the pattern has: the whole passes of each loop, then part of a stretch. */
+static void unpack_start_of_pattern(char *from, char *spread, pattern p, size_t bytes)
 {
-    for (cursor c = cursor_over(to); c.at && bytes > 0; advance(&c)) {
-        const size_t step = c.pattern.chunk < bytes ? c.pattern.chunk : bytes;
-        copy_whole(c.at, from, step);
-        from += step;
-        bytes -= step;
+    while (p.depth > 0 && bytes > 0) {
+        loop *outer = &p.loops[p.depth - 1];
+        size_t pass = p.chunk;
+        for (const loop *inner = p.loops; inner != outer; inner++)
+            pass *= inner->count;
+        outer->count = bytes / pass;
+        from = move_pattern(spread, &p, from, UNPACKING);
+        spread += outer->count * outer->stride;
+        bytes %= pass;
+        p.depth--;
     }
+    if (bytes > 0)
+        copy_whole(spread, from, bytes);
+}
+
+/* The pieces that are filled whole go through the loop that suits them. */
+static void unpack_start_of_pieces(char *from, const layout *to, size_t bytes)
+{
+    size_t row_bytes = to->pattern.chunk;
+    for (int i = 0; i < to->pattern.depth; i++)
+        row_bytes *= to->pattern.loops[i].count;
+    size_t whole = 0, filled = 0;
+    for (size_t next; (next = filled + piece_of(to, whole).rows * row_bytes) <= bytes; whole++)
+        filled = next;
+    if (filled > 0) {
+        layout head = *to;
+        head.piece_count = whole;
+        head.bytes = filled;
+        head.sorted = NULL;
+        mover_for(&head, UNPACKING)(&head, from);
+    }
+    const piece last = piece_of(to, whole);
+    unpack_start_of_pattern(from + filled, last.start, pattern_of_piece(to, last), bytes - filled);
 }
 
 /* Only MPI knows which bytes a datatype omits, so these elements go through MPI_Unpack. */
@@ -171,10 +199,13 @@ bool unpack(const char *from, const layout *to, size_t count, scratch *memory, p
 {
     if (has_holes(&to->element))
         return unpack_members(from, to, count, memory, p);
-    if (count < to->count)
-        unpack_start(from, to, count * to->element.size);
+    char *const flat = (char *)from;
+    if (count == to->count)
+        mover_for(to, UNPACKING)(to, flat);
+    else if (to->pieces)
+        unpack_start_of_pieces(flat, to, count * to->element.size);
     else
-        mover_for(to, UNPACKING)(to, (char *)from);
+        unpack_start_of_pattern(flat, to->start, to->pattern, count * to->element.size);
     return true;
 }
 

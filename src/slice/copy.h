@@ -34,6 +34,9 @@ ALWAYS_INLINE void copy_stretch(char *to, const char *from, size_t bytes)
     }
 }
 
+/* The same for a stretch that may be long. */
+void copy_whole(char *to, const char *from, size_t bytes);
+
 /* Copies `count` stretches of `chunk` bytes. */
 void copy_chunks(char *first_to, size_t to_stride, const char *first_from, size_t from_stride,
                  size_t count, size_t chunk);

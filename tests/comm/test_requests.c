@@ -129,6 +129,58 @@ TEST(a_stale_or_repeated_request_is_refused)
     assert_ok(mps_wait(&requests[0], MPI_STATUS_IGNORE));
 }
 
+typedef enum { WAITALL, TESTALL, WAITANY, ENDINGS } ending;
+
+static int end_some(ending how, int count, mps_request *requests)
+{
+    int answer;
+    return how == WAITALL   ? mps_waitall(count, requests, MPI_STATUSES_IGNORE)
+           : how == TESTALL ? mps_testall(count, requests, &answer, MPI_STATUSES_IGNORE)
+                            : mps_waitany(count, requests, &answer, MPI_STATUS_IGNORE);
+}
+
+/* A request remembers its place in the last array, which must not pass for a place in this one. */
+TEST(a_bad_handle_is_refused_behind_good_ones_and_a_moved_one_is_not)
+{
+    for (ending how = 0; how < ENDINGS; how++) {
+        mps_request a, b, stale;
+        assert_ok(mps_isend(MPS_NONE, MPI_PROC_NULL, 0, WORLD, &a));
+        assert_ok(mps_isend(MPS_NONE, MPI_PROC_NULL, 0, WORLD, &b));
+        assert_ok(mps_isend(MPS_NONE, MPI_PROC_NULL, 0, WORLD, &stale));
+        assert_ok(mps_wait((mps_request[]){stale}, MPI_STATUS_IGNORE));
+        assert_refused(end_some(how, 4, (mps_request[]){a, MPS_REQUEST_NULL, b, stale}),
+                       MPI_ERR_REQUEST, "requests[3] of 4 was completed already");
+        assert_refused(end_some(how, 3, (mps_request[]){b, a, a}), MPI_ERR_REQUEST,
+                       "requests[2] of 3 is in the array twice");
+        mps_request moved[] = {MPS_REQUEST_NULL, MPS_REQUEST_NULL, a, b};
+        while (moved[2] || moved[3])
+            assert_ok(end_some(how, 4, moved));
+    }
+}
+
+TEST(a_missing_argument_is_refused_and_leaves_the_request_pending)
+{
+    int answer;
+    mps_request request;
+    assert_ok(mps_isend(MPS_NONE, MPI_PROC_NULL, 0, WORLD, &request));
+    assert_refused(mps_test(&request, NULL, MPI_STATUS_IGNORE), MPI_ERR_ARG, "flag is a null");
+    assert_refused(mps_testall(1, &request, NULL, MPI_STATUSES_IGNORE), MPI_ERR_ARG,
+                   "flag is a null");
+    assert_refused(mps_waitany(1, &request, NULL, MPI_STATUS_IGNORE), MPI_ERR_ARG,
+                   "index is a null");
+    assert_refused(mps_test(NULL, &answer, MPI_STATUS_IGNORE), MPI_ERR_ARG, "address is a null");
+    for (ending how = 0; how < ENDINGS; how++) {
+        assert_refused(end_some(how, 1, NULL), MPI_ERR_ARG, "address is a null");
+        assert_refused(end_some(how, -1, &request), MPI_ERR_COUNT, "negative");
+        assert_ok(end_some(how, 0, NULL));
+    }
+    assert_true(request != MPS_REQUEST_NULL);
+    assert_ok(mps_wait(&request, MPI_STATUS_IGNORE));
+    answer = 0;
+    assert_ok(mps_test(&request, &answer, MPI_STATUS_IGNORE));
+    assert_true(answer);
+}
+
 TEST(more_requests_may_be_pending_than_the_caches_hold)
 {
     enum { PENDING = 4500, ROW = 1024 };
@@ -256,6 +308,8 @@ int main(void)
         cmocka_unit_test(waitall_completes_the_others_when_one_fails),
         cmocka_unit_test(a_cancelled_receive_leaves_its_slice_alone),
         cmocka_unit_test(a_stale_or_repeated_request_is_refused),
+        cmocka_unit_test(a_bad_handle_is_refused_behind_good_ones_and_a_moved_one_is_not),
+        cmocka_unit_test(a_missing_argument_is_refused_and_leaves_the_request_pending),
         cmocka_unit_test(more_requests_may_be_pending_than_the_caches_hold),
         cmocka_unit_test(a_long_message_is_explained_after_errors_were_made_fatal_again),
         cmocka_unit_test(a_request_may_outlive_its_communicator),
