@@ -64,19 +64,36 @@ static bool is_worth_its_own_buffer(const layout *l)
     return l->bytes <= (runtime.overruns_receives ? 64 << 10 : 8 << 10) || is_kept_for_its_runs(l);
 }
 
-/* The datatype that guards a contiguous slice serves only one address. Plans that take turns at a
- * line are better off sharing one buffer, which stays in the cache. So are tables whose rows are
- * evenly spaced, which are quick to check. */
+/* The datatype that guards a contiguous slice where it lies has the distance to a spare element. */
+static bool serves_one_address(const receive *plan)
+{
+    const layout *l = &plan->layout;
+    return is_contiguous(l) && !plan->wire.is_staged && plan->wire.type != l->element.datatype;
+}
+
+/* Plans that take turns at a line are better off sharing one buffer, which stays in the cache. So
+ * are tables whose rows are evenly spaced, which are quick to check. */
 static bool is_keepable(const receive *plan, plan_key key, unsigned streak)
 {
     const layout *l = &plan->layout;
-    if (l->bytes == 0 || !is_running() || attached_tool.overruns ||
+    if ((l->bytes == 0 && has_listed_rows(l->slice)) || !is_running() || attached_tool.overruns ||
         (is_table(l->slice) && !is_table_keepable(key, l->slice)))
         return false;
     if (plan->wire.is_staged)
         return l->bytes < SMALL_BYTES ||
                (is_worth_its_own_buffer(l) && streak > 1 && (l->pieces || !is_table(l->slice)));
-    return !is_contiguous(l) || plan->wire.type == l->element.datatype;
+    return !serves_one_address(plan) || streak > 1;
+}
+
+/* What must stay the same for a streak to go on. Tables of one shape share one, as arrays do. */
+static plan_key key_of_streak(const call *c, const pending *p, plan_key key, errand task, int peer)
+{
+    const mps_slice *s = p->plan.layout.slice;
+    if (is_table(s))
+        key = key_of(s, dims_to_compare(s), task, c->header.site.line, peer, p->comm);
+    if (serves_one_address(&p->plan))
+        key.digest = scrambled(key.digest + p->plan.layout.lowest);
+    return key;
 }
 
 typedef struct {
@@ -217,7 +234,8 @@ static bool has_same_route(pending *p, errand task, int line)
 
 bool confirm_plan(pending *p, const mps_slice *s, errand task, int line)
 {
-    if (has_same_list(p, s) && has_same_route(p, task, line))
+    const bool has_moved_away = p->kept.only_start && p->kept.only_start != p->plan.layout.start;
+    if (!has_moved_away && has_same_list(p, s) && has_same_route(p, task, line))
         return true;
     forget_plan(p);
     empty_slot(p);
@@ -332,10 +350,7 @@ bool keep_plan(call *c, pending *p, plan_key key, errand task, endpoint peer)
     const mps_slice *s = l->slice;
     /* A large call comes too seldom to wait for its one chance in 16. */
     const bool is_large = l->bytes >= SMALL_BYTES;
-    /* Tables of one shape share a streak, as arrays do. Each must also have come before. */
-    const plan_key shape =
-        is_table(s) ? key_of(s, dims_to_compare(s), task, c->header.site.line, peer.rank, p->comm)
-                    : key;
+    const plan_key shape = key_of_streak(c, p, key, task, peer.rank);
     const unsigned streak = is_large ? streak_of(shape) : 0;
     const uint64_t since = is_large ? steady_since(shape, streak) : 0;
     if (streak < LONGEST_STREAK && !is_repeat(key))
@@ -346,14 +361,18 @@ bool keep_plan(call *c, pending *p, plan_key key, errand task, endpoint peer)
     ptrdiff_t array_bytes = 0;
     size_of_array(s, MPS_MAX_DIMS, &array_bytes);
     p->slice = *s;
-    p->slice.room = is_table(s) ? (size_t)s->extent[0] * sizeof(char *) : (size_t)array_bytes;
+    p->slice.room = l->bytes == 0 ? 0
+                    : is_table(s) ? (size_t)s->extent[0] * sizeof(char *)
+                                  : (size_t)array_bytes;
     p->kept.bytes = weight_of_list(l) + scratch_capacity(&c->held.memory);
     p->kept.corner = corner_of(s, MPS_MAX_DIMS);
     p->kept.is_routed = l->bytes >= SMALL_BYTES && !is_contiguous(l) && !has_holes(&l->element) &&
                         peer.rank != MPI_PROC_NULL;
     p->kept.route = (ruling){.has_buffer = p->plan.wire.is_staged};
     p->kept.has_few_runs = s->run_count > 0 && s->run_count <= FEW_RUNS;
-    p->kept.needs_confirming = p->kept.is_routed || s->run_count > FEW_RUNS || is_table(s);
+    p->kept.only_start = serves_one_address(&p->plan) ? l->start : NULL;
+    p->kept.needs_confirming =
+        p->kept.only_start || p->kept.is_routed || s->run_count > FEW_RUNS || is_table(s);
     if (!start_keeping(p, key, since))
         return false;
     arrange_for_copying(c, &p->plan, task);

@@ -96,7 +96,7 @@ ALWAYS_INLINE uintptr_t corner_of(const mps_slice *s, int dims)
 }
 
 /* A kept slice's room is the size of its array or table. Selection has kept the window inside that.
- */
+ * Only an empty one can have a null base. */
 ALWAYS_INLINE bool is_alike(const mps_slice *s, int dims, const mps_slice *kept)
 {
 #pragma GCC unroll 4
@@ -106,7 +106,7 @@ ALWAYS_INLINE bool is_alike(const mps_slice *s, int dims, const mps_slice *kept)
     return LIKELY(s->element == kept->element) && LIKELY(s->element_size == kept->element_size) &&
            LIKELY(s->flags == kept->flags) && LIKELY(s->datatype == kept->datatype) &&
            LIKELY(s->dims == kept->dims) && LIKELY(s->room >= kept->room) &&
-           LIKELY(s->flaw == MPS_SOUND_) && LIKELY(s->base);
+           LIKELY(s->flaw == MPS_SOUND_) && (LIKELY(s->base) || !kept->base);
 }
 
 /* The fingerprint is compared too, since it shows a list that has changed after mps_runs. */
@@ -155,7 +155,8 @@ ALWAYS_INLINE void move_plan(pending *p, const mps_slice *s, int dims)
 /* Searches the whole bucket, and moves the plan that it finds. It is safe among threads. */
 pending *take_idle_plan(plan_key key, const mps_slice *s, MPI_Comm comm);
 
-/* Compares a long list, and asks again for the route. A plan that no longer holds is dropped. */
+/* Compares a long list and a guarded address, and asks again for the route. A plan that no longer
+ * holds is dropped. */
 bool confirm_plan(pending *p, const mps_slice *s, errand task, int line);
 
 /* For a call that has no plan. Notes it, if it is new. */

@@ -84,7 +84,7 @@ static int receive_probed(receive *r, MPI_Message *message, MPI_Status *status)
 {
     enum { FRAGMENT = 32 << 10, MOST_FRAGMENTS = 16 };
     const wire *w = &r->wire;
-    const size_t bytes = r->layout.bytes;
+    const size_t bytes = bytes_in(status);
     if (bytes < FRAGMENT || bytes > (size_t)MOST_FRAGMENTS * FRAGMENT || w->is_staged ||
         !runtime.single_copy_is_immediate || attached_tool.overruns)
         return MPI_Mrecv(w->buffer, w->count, w->type, message, status);

@@ -63,9 +63,9 @@ ALWAYS_INLINE size_t room_of(const layout *l)
 ALWAYS_INLINE bool deliver_if_exact(const receive *r, int error, const MPI_Status *status)
 {
     const layout *l = &r->layout;
-    if (!LIKELY(error == MPI_SUCCESS && bytes_in(status) == room_of(l) && room_of(l) > 0))
+    if (!LIKELY(error == MPI_SUCCESS && bytes_in(status) == room_of(l)))
         return false;
-    if (r->wire.is_staged)
+    if (r->wire.is_staged && LIKELY(room_of(l) > 0))
         r->move(l, r->wire.buffer);
     return true;
 }

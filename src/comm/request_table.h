@@ -24,9 +24,10 @@ typedef struct {
     size_t bytes; /* about what it holds */
     bool has_few_runs;
     bool is_routed;        /* it could be packed or not */
-    bool needs_confirming; /* it is routed, or has many runs or a table */
+    bool needs_confirming; /* it is routed, cannot move, or has many runs or a table */
     unsigned char uses;    /* of an open plan; it wraps */
     ruling route;
+    const char *only_start;         /* the one address that its guard serves, or NULL */
     const abridged_runs *abridged;  /* its list of runs, or NULL */
     const struct kept_table *table; /* if the slice is a table of rows */
     struct pending **place;         /* its place among the kept plans, or NULL */

@@ -60,7 +60,7 @@ ALWAYS_INLINE bool is_contiguous(const layout *l)
     return !l->pieces && l->pattern.depth == 0;
 }
 
-/* Moves a layout that is not empty by `shift` bytes, modulo the size of memory. */
+/* Moves a layout by `shift` bytes, modulo the size of memory. */
 ALWAYS_INLINE void shift_layout(layout *l, uintptr_t shift)
 {
     l->start = (char *)((uintptr_t)l->start + shift);
