@@ -1,6 +1,8 @@
 /* Usage: mpirun -n 2 bench_slices PATTERN ROUNDS [SEED]. This file lists the work. */
 #include "collectives.h"
 #include "drawn_shapes.h"
+#include "everyday.h"
+#include "habits.h"
 #include "transfer.h"
 
 #include <math.h>
@@ -116,18 +118,29 @@ static void race_changing_arrays(int columns)
     }
 }
 
+static void race_ways_of_calling(size_t bytes)
+{
+    const int n = (int)(bytes / sizeof(double));
+    race_habits("rows", (region[]){block(sizeof(double), n / 8, 8, 0)});
+    race_habits("column", (region[]){block(sizeof(double), n, 1, 12)});
+    race_habits("block", (region[]){block(sizeof(double), n / 4, 4, 12)});
+}
+
 static void race_grids(void)
 {
-    static const int scattered_sides[] = {32, 64, 128, 360, 1000, 1440};
+    static const int scattered_sides[] = {4, 16, 32, 64, 128, 360, 1000, 1440};
     for (size_t i = 0; i < LENGTH_OF(scattered_sides); i++)
         for (int dim = 0; dim < 2; dim++)
             race_scatter(scattered_sides[i], dim);
     for (int dim = 0; dim < 2; dim++) {
+        race_halo(16, 2, dim, 1);
+        race_halo(128, 2, dim, 1);
         race_halo(512, 2, dim, 1);
         race_halo(2000, 2, dim, 1);
         race_halo(1000, 2, dim, 3);
     }
     for (int dim = 0; dim < 3; dim++) {
+        race_halo(8, 3, dim, 1);
         race_halo(32, 3, dim, 1);
         race_halo(128, 3, dim, 2);
     }
@@ -155,6 +168,10 @@ static void race_listed_work(void)
         race_awkward_shapes(bytes);
     for (int columns = 1; columns <= 64; columns *= 8)
         race_changing_arrays(columns);
+    for (size_t bytes = 64; bytes <= 32 << 10; bytes *= 8)
+        race_ways_of_calling(bytes);
+    for (int n = 1; n <= 32768; n *= 8)
+        race_everyday_calls(n);
     race_grids();
 }
 

@@ -95,8 +95,9 @@ def changing(kinds: Sequence[str]) -> Callable[[Race], bool]:
     return lambda race: race.kind in kinds and race.shape == "changing array"
 
 
-def of_kind(kind: str) -> Callable[[Race], bool]:
-    return lambda race: race.kind == kind
+def of_kind(*kinds: str, is_large: bool = True) -> Callable[[Race], bool]:
+    """Whatever follows a colon in a race's kind is a detail."""
+    return lambda race: race.kind.split(":")[0] in kinds and (race.size >= LARGE) == is_large
 
 
 BEST = "best by hand"
@@ -123,6 +124,14 @@ GOALS = [
     Goal("Tables of rows", BEST, 1.10, awkward(("table",), True)),
     Goal("Thin ghost layers", BEST, 1.10, awkward(("ghosts",), True)),
     Goal("Those three, under 4 KB", BEST, 1.25, awkward(AWKWARD, False)),
+    Goal("Other habits, under 4 KB", BEST, 1.25, of_kind("one", is_large=False)),
+    Goal("Several at once, under 4 KB", BEST, 1.25, of_kind("several", is_large=False)),
+    Goal("Those two, from 4 KB", BEST, 1.10, of_kind("one", "several")),
+    Goal("Padded structs, under 4 KB", RAW, 1.25, of_kind("structs", is_large=False)),
+    Goal("Padded structs", RAW, 1.10, of_kind("structs")),
+    Goal("Collectives, under 4 KB", RAW, 1.25, of_kind("collective", is_large=False)),
+    Goal("Collectives", RAW, 1.02, of_kind("collective")),
+    Goal("Scatters and halos, under 4 KB", BEST, 1.25, of_kind("scatter", "halo", is_large=False)),
     Goal("Scatters", "best `MPI_Scatterv`", 1.05, of_kind("scatter")),
     Goal("Scatters", "sends by hand", 1.05, of_kind("scatter"), ["point to point"]),
     Goal("Halo exchange", BEST, 1.05, of_kind("halo")),
