@@ -14,7 +14,7 @@ static bool broadcast(call *c, const mps_slice *s)
     else if (!find_plain_wire(s, use, &w) && !(check(c, s, use, &l) && plan_plain(c, &l, use, &w)))
         return false;
     return posted(c, MPI_Bcast(w.buffer, w.count, w.type, c->header.root, c->comm->handle)) &&
-           (use == TO_READ || !w.is_staged || deliver(c, &w, &l, l.count));
+           (use == TO_READ || deliver_whole(c, &w, &l));
 }
 
 int mps_bcast_at(mps_site site, mps_slice s, int root, MPI_Comm comm)

@@ -77,7 +77,7 @@ static bool make_model(call *c, const halo *h, int dim, model_face *m)
         return true;
     if (!check(c, s, TO_READ, &m->layout))
         return false;
-    m->stride = m->layout.count ? s->element_size : 0;
+    m->stride = s->element_size;
     for (int d = dim + 1; d < s->dims; d++)
         m->stride *= (size_t)s->extent[d];
     return true;

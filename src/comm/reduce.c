@@ -114,11 +114,6 @@ ALWAYS_INLINE bool plan_reduction(call *c, reduction *r, const mps_slice *in, co
     return find_plain_sides(c, r, in, out) || plan_any_reduction(c, r, in, out);
 }
 
-ALWAYS_INLINE bool deliver_result(call *c, const reduction *r)
-{
-    return !r->received.is_staged || deliver(c, &r->received, &r->out, r->out.count);
-}
-
 static bool reduce(call *c, const mps_slice *in, const mps_slice *out, MPI_Op op)
 {
     const rooted_role role = role_of(c);
@@ -129,7 +124,7 @@ static bool reduce(call *c, const mps_slice *in, const mps_slice *out, MPI_Op op
     return plan_reduction(c, &r, contributes ? in : NULL, role == ROOT ? out : NULL) &&
            posted(c, MPI_Reduce(r.sent.buffer, r.received.buffer, r.sent.count, r.sent.type, r.op,
                                 c->header.root, c->comm->handle)) &&
-           deliver_result(c, &r);
+           deliver_whole(c, &r.received, &r.out);
 }
 
 int mps_reduce_at(mps_site site, mps_slice in, mps_slice out, MPI_Op op, int root, MPI_Comm comm)
@@ -148,7 +143,7 @@ int mps_allreduce_at(mps_site site, mps_slice in, mps_slice out, MPI_Op op, MPI_
                             plan_reduction(&c, &r, &in, &out) &&
                             posted(&c, MPI_Allreduce(r.sent.buffer, r.received.buffer, r.sent.count,
                                                      r.sent.type, op, comm)) &&
-                            deliver_result(&c, &r));
+                            deliver_whole(&c, &r.received, &r.out));
 }
 
 /* Narrows the counts, and gives the sum of those before this rank's. */

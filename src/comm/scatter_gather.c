@@ -80,7 +80,6 @@ static bool plan_for_relay(call *c, const layout *mine, purpose use, wire *w)
 
 static bool plan_as_other(call *c, const mps_slice *mine, purpose use, layout *l, wire *w)
 {
-    l->count = 0;
     if (role_of(c) == BYSTANDER) {
         *w = empty_wire(use);
         return true;
@@ -97,7 +96,7 @@ bool scatter_as_other(call *c, const mps_slice *mine)
     return plan_as_other(c, mine, TO_WRITE, &l, &w) &&
            posted(c, MPI_Scatterv(NULL, NULL, NULL, w.type, w.buffer, w.count, w.type,
                                   c->header.root, c->comm->handle)) &&
-           deliver(c, &w, &l, l.count);
+           deliver_whole(c, &w, &l);
 }
 
 bool gather_as_other(call *c, const mps_slice *mine)

@@ -60,3 +60,8 @@ bool deliver(call *c, const wire *w, const layout *l, size_t count)
 {
     return !w->is_staged || unpack(w->buffer, l, count, &c->held.memory, &c->problem);
 }
+
+bool deliver_whole(call *c, const wire *w, const layout *l)
+{
+    return !w->is_staged || deliver(c, w, l, l->count);
+}

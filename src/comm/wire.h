@@ -96,4 +96,7 @@ ALWAYS_INLINE bool plan(call *c, const layout *l, purpose use, call_mode mode, w
 /* After MPI has written `count` elements to the wire, brings them into the layout. */
 bool deliver(call *c, const wire *w, const layout *l, size_t count);
 
+/* The same for all of them. A wire that is not staged needs no layout. */
+bool deliver_whole(call *c, const wire *w, const layout *l);
+
 #endif

@@ -73,7 +73,7 @@ NEVER_INLINE static void copy_by_lines(char *to, const char *from, size_t bytes)
     memcpy(to + last, from + last, CACHE_LINE);
 }
 
-inline void copy_whole(char *to, const char *from, size_t bytes)
+void copy_whole(char *to, const char *from, size_t bytes)
 {
     if (UNLIKELY(bytes > MOST_UNALIASED_BYTES) && are_aliased(to, from))
         copy_by_lines(to, from, bytes);
