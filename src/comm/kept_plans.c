@@ -71,12 +71,21 @@ static bool serves_one_address(const receive *plan)
     return is_contiguous(l) && !plan->wire.is_staged && plan->wire.type != l->element.datatype;
 }
 
+/* A guard has room for several elements, however few the slice has. One for a datatype without any
+ * data is built from bytes, and would not keep MPI from giving that datatype's handle to another.
+ */
+static bool is_unusually_empty(const layout *l)
+{
+    return l->element.wire_size == 0 ||
+           (l->count == 0 && (has_listed_rows(l->slice) || l->element.size >= SMALL_BYTES));
+}
+
 /* Plans that take turns at a line are better off sharing one buffer, which stays in the cache. So
  * are tables whose rows are evenly spaced, which are quick to check. */
 static bool is_keepable(const receive *plan, plan_key key, unsigned streak)
 {
     const layout *l = &plan->layout;
-    if ((l->bytes == 0 && has_listed_rows(l->slice)) || !is_running() || attached_tool.overruns ||
+    if (is_unusually_empty(l) || !is_running() || attached_tool.overruns ||
         (is_table(l->slice) && !is_table_keepable(key, l->slice)))
         return false;
     if (plan->wire.is_staged)

@@ -54,7 +54,8 @@ static bool plan_with_holes(call *c, receive *r, int source, call_mode mode)
         return false;
     if (l->count > 1 || reach > members)
         return plan_plain(c, l, TO_WRITE, &r->wire);
-    if (first > 0 || reach < members || l->bytes >= SMALL_BYTES)
+    const bool is_one_leading_stretch = first == 0 && reach == members;
+    if (!is_one_leading_stretch || l->bytes >= SMALL_BYTES)
         return plan_guarded(c, r, source, mode);
     r->move = unpack_leading_members;
     return plan_small_guard(c, l, 1, &r->wire);

@@ -123,7 +123,7 @@ static bool cancel(call *c, pending *request)
 int mps_cancel_at(mps_site site, mps_request *request)
 {
     call c;
-    return end_call(&c, enter_call(&c, site, "mps_cancel") && check_requests(&c, 1, request) &&
+    return end_call(&c, enter_call(&c, site, "mps_cancel") && check_request(&c, request) &&
                             cancel(&c, find_request(*request)));
 }
 

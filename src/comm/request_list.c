@@ -1,7 +1,8 @@
 #include "comm/request_list.h"
 
-COLD static void explain_handle(call *c, int index, int count, bool is_repeat)
+bool refuse_handle(call *c, int count, const mps_request *handles, int index)
 {
+    const bool is_repeat = find_request(handles[index]) != NULL;
     text *t = begin_problem(&c->problem, MPS_KIND_LIFETIME, MPI_ERR_REQUEST);
     if (count > 1)
         say(t, "requests[%d] of %d ", index, count);
@@ -9,6 +10,7 @@ COLD static void explain_handle(call *c, int index, int count, bool is_repeat)
         say(t, "the request ");
     say(t, "%s",
         is_repeat ? "is in the array twice" : "was completed already, or was never started");
+    return false;
 }
 
 bool check_requests(call *c, int count, const mps_request *handles)
@@ -20,7 +22,11 @@ bool check_requests(call *c, int count, const mps_request *handles)
     if (count > 0 && !check_pointer(c, handles, "the request's address"))
         return false;
     const int bad = list_requests(count, handles, &list);
-    if (bad < count)
-        explain_handle(c, bad, count, find_request(handles[bad]) != NULL);
-    return bad == count;
+    return bad == count || refuse_handle(c, count, handles, bad);
+}
+
+bool check_request(call *c, const mps_request *handle)
+{
+    return check_pointer(c, handle, "the request's address") &&
+           (!*handle || find_request(*handle) || refuse_handle(c, 1, handle, 0));
 }

@@ -47,7 +47,13 @@ ALWAYS_INLINE int list_requests(int count, const mps_request *handles, request_l
     return count;
 }
 
-/* Refuses a bad array. */
+/* Says what is wrong with the handle at `index`, and returns false. */
+COLD bool refuse_handle(call *c, int count, const mps_request *handles, int index);
+
+/* Refuses a bad array. It lists the requests, so no other thread may be waiting for one. */
 bool check_requests(call *c, int count, const mps_request *handles);
+
+/* Refuses a bad handle, and writes nothing to its request. */
+bool check_request(call *c, const mps_request *handle);
 
 #endif

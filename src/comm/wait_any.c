@@ -19,9 +19,9 @@ COLD static void note_other_failures(int count, const mps_request *handles, cons
     }
 }
 
-/* Lists the array for MPI, and sets `done` to a request that a test has completed, if any has.
- * False if a handle is bad. */
-static bool list_for_mpi(int count, const mps_request *handles, MPI_Request *raw, int *done)
+/* Lists the array for MPI, and sets `done` to a request that a test has completed, if any has. */
+static bool list_for_mpi(call *c, int count, const mps_request *handles, MPI_Request *raw,
+                         int *done)
 {
     MPI_Comm prepared = MPI_COMM_NULL;
     for (int i = 0; i < count; i++) {
@@ -30,7 +30,7 @@ static bool list_for_mpi(int count, const mps_request *handles, MPI_Request *raw
             continue;
         const pending *request = list_request(handles, i);
         if (UNLIKELY(!request))
-            return false;
+            return refuse_handle(c, count, handles, i);
         raw[i] = request->raw;
         if (UNLIKELY(request->is_done) && *done == MPI_UNDEFINED)
             *done = i;
@@ -50,10 +50,8 @@ static bool wait_for_any(call *c, int count, const mps_request *handles, int *in
         return false;
     int done = MPI_UNDEFINED;
     MPI_Request *raw = take(c, (size_t)count, sizeof *raw);
-    if (!raw)
+    if (!raw || !list_for_mpi(c, count, handles, raw, &done))
         return false;
-    if (!list_for_mpi(count, handles, raw, &done))
-        return check_requests(c, count, handles);
     *index = done;
     if (done != MPI_UNDEFINED)
         return true;

@@ -23,6 +23,16 @@ TEST(they_may_lie_anywhere_or_nowhere)
         warm_up((way)(i / LENGTH(slices)), slices[i % LENGTH(slices)]);
 }
 
+TEST(they_may_have_a_datatype_of_no_size)
+{
+    MPI_Datatype nothing;
+    MPI_Type_contiguous(0, MPI_INT, &nothing);
+    MPI_Type_commit(&nothing);
+    for (way how = 0; how < WAYS; how++)
+        warm_up(how, mps_typed(MPS_NONE, nothing));
+    MPI_Type_free(&nothing);
+}
+
 TEST(any_message_is_too_long_for_one)
 {
     const mps_slice slices[] = {no_rows_of(grid[0]), MPS_NONE};
@@ -57,6 +67,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(they_may_lie_anywhere_or_nowhere),
+        cmocka_unit_test(they_may_have_a_datatype_of_no_size),
         cmocka_unit_test(any_message_is_too_long_for_one),
         cmocka_unit_test(one_on_a_null_pointer_vouches_for_no_other_slice),
     };

@@ -105,6 +105,19 @@ TEST(nor_one_that_meets_a_column_or_no_rows_of_structs_that_send_nothing)
     MPI_Type_free(&type);
 }
 
+/* MPI may give the freed handle to the next datatype. No fence serves a rank's own message. */
+TEST(a_datatype_that_sends_nothing_is_not_taken_for_its_successor)
+{
+    for (int step = 0; step < 4 * REPEATS; step++) {
+        const int length = step / REPEATS % 2;
+        MPI_Datatype type = type_with((unsigned)length);
+        assert_ok(mps_sendrecv(mps_rows(MPS_ARRAY(flat), 0, length), rank, 0,
+                               mps_typed(MPS_VALUE(records[0]), type), rank, 0, WORLD,
+                               MPI_STATUS_IGNORE));
+        MPI_Type_free(&type);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -112,6 +125,7 @@ int main(void)
         cmocka_unit_test(a_long_message_reaches_neither_the_holes_nor_past_the_slice),
         cmocka_unit_test(nor_does_one_that_meets_a_kept_plan),
         cmocka_unit_test(nor_one_that_meets_a_column_or_no_rows_of_structs_that_send_nothing),
+        cmocka_unit_test(a_datatype_that_sends_nothing_is_not_taken_for_its_successor),
     };
     return run_suite(tests, LENGTH(tests), MPI_THREAD_SINGLE);
 }

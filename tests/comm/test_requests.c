@@ -1,6 +1,7 @@
 #include "mpi_suite.h"
 
 #include <pthread.h>
+#include <semaphore.h>
 #include <stdio.h>
 
 TEST(waitall_serves_slices_plain_requests_and_null)
@@ -297,10 +298,65 @@ TEST(threads_exchange_at_once_and_keep_their_own_errors)
     }
 }
 
+static mps_request to_cancel;
+
+static sem_t is_waiting;
+
+static int query_status(__attribute__((unused)) void *unused, MPI_Status *status)
+{
+    MPI_Status_set_elements(status, MPI_BYTE, 0);
+    return MPI_Status_set_cancelled(status, 0);
+}
+
+/* MPI frees the request from inside the wait. */
+static int announce_the_wait(__attribute__((unused)) void *unused)
+{
+    return sem_post(&is_waiting);
+}
+
+static int never_cancelled(__attribute__((unused)) void *unused,
+                           __attribute__((unused)) int is_done)
+{
+    return MPI_SUCCESS;
+}
+
+static void *cancel_during_the_wait(__attribute__((unused)) void *unused)
+{
+    const int sent = 7;
+    sem_wait(&is_waiting);
+    const int result = mps_cancel(&to_cancel);
+    MPI_Send(&sent, 1, MPI_INT, rank, 31, WORLD);
+    MPI_Send(&sent, 1, MPI_INT, rank, 33, WORLD);
+    return result == MPI_SUCCESS ? NULL : "the cancel was refused";
+}
+
+TEST(another_thread_may_cancel_one_of_the_requests_of_a_waitall)
+{
+    int received[3] = {0};
+    mps_request requests[4];
+    MPI_Request signal;
+    pthread_t thread;
+    void *complaint;
+    sem_init(&is_waiting, 0, 0);
+    MPI_Grequest_start(query_status, announce_the_wait, never_cancelled, NULL, &signal);
+    MPI_Grequest_complete(signal);
+    requests[0] = mps_adopt(signal);
+    for (int i = 0; i < 3; i++)
+        assert_ok(mps_irecv(MPS_VALUE(received[i]), rank, 31 + i, WORLD, &requests[1 + i]));
+    to_cancel = requests[2];
+    pthread_create(&thread, NULL, cancel_during_the_wait, NULL);
+    assert_ok(mps_waitall(4, requests, MPI_STATUSES_IGNORE));
+    pthread_join(thread, &complaint);
+    assert_string_equal(complaint ? complaint : "", "");
+    assert_memory_equal(received, ((int[]){7, 0, 7}), sizeof received);
+    assert_true(!requests[1] && !requests[2] && !requests[3]);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(threads_exchange_at_once_and_keep_their_own_errors),
+        cmocka_unit_test(another_thread_may_cancel_one_of_the_requests_of_a_waitall),
         cmocka_unit_test(waitall_serves_slices_plain_requests_and_null),
         cmocka_unit_test(testall_completes_none_until_all_are_done),
         cmocka_unit_test(waitany_reports_the_request_that_failed),
