@@ -53,7 +53,8 @@ static void learn_facts(void)
     /* MPI reports an error that has no valid communicator on the world. */
     mps_log_mpi_errors(MPI_COMM_WORLD);
     MPI_Query_thread(&level);
-    calls_are_concurrent = level == MPI_THREAD_MULTIPLE;
+    if (level != MPI_THREAD_MULTIPLE)
+        calls_are_concurrent = false;
     MPI_Comm_get_attr(MPI_COMM_WORLD, MPI_TAG_UB, (void *)&largest_tag, &found);
     runtime.largest_tag = found ? *largest_tag : 32767;
     /* UCX truncates properly, and on RDMA networks the guard would cost it a copy. */

@@ -1,4 +1,5 @@
 #include "slice/lock.h"
 
-bool calls_are_concurrent;
+/* Several threads may make the first calls at once, and read this before it could be set. */
+bool calls_are_concurrent = true;
 pthread_mutex_t cache_mutex = PTHREAD_MUTEX_INITIALIZER;

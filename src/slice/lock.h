@@ -1,4 +1,5 @@
-/* One lock for the library's pools and caches. It is taken only under MPI_THREAD_MULTIPLE. */
+/* One lock for the library's pools and caches. It is taken only under MPI_THREAD_MULTIPLE, and
+ * until the first call has learnt the level. */
 #ifndef MPISLICE_SLICE_LOCK_H
 #define MPISLICE_SLICE_LOCK_H
 

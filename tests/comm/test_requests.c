@@ -299,8 +299,7 @@ TEST(threads_exchange_at_once_and_keep_their_own_errors)
 }
 
 static mps_request to_cancel;
-
-static sem_t is_waiting;
+static sem_t is_waiting, has_cancelled;
 
 static int query_status(__attribute__((unused)) void *unused, MPI_Status *status)
 {
@@ -308,10 +307,15 @@ static int query_status(__attribute__((unused)) void *unused, MPI_Status *status
     return MPI_Status_set_cancelled(status, 0);
 }
 
-/* MPI frees the request from inside the wait. */
 static int announce_the_wait(__attribute__((unused)) void *unused)
 {
     return sem_post(&is_waiting);
+}
+
+/* The messages order the threads too, but ThreadSanitizer cannot see that. */
+static int await_the_cancel(__attribute__((unused)) void *unused)
+{
+    return sem_wait(&has_cancelled);
 }
 
 static int never_cancelled(__attribute__((unused)) void *unused,
@@ -320,11 +324,21 @@ static int never_cancelled(__attribute__((unused)) void *unused,
     return MPI_SUCCESS;
 }
 
+/* MPI calls `action` from inside the wait for this request. */
+static mps_request request_that_calls(MPI_Grequest_free_function *action)
+{
+    MPI_Request raw;
+    MPI_Grequest_start(query_status, action, never_cancelled, NULL, &raw);
+    MPI_Grequest_complete(raw);
+    return mps_adopt(raw);
+}
+
 static void *cancel_during_the_wait(__attribute__((unused)) void *unused)
 {
     const int sent = 7;
     sem_wait(&is_waiting);
     const int result = mps_cancel(&to_cancel);
+    sem_post(&has_cancelled);
     MPI_Send(&sent, 1, MPI_INT, rank, 31, WORLD);
     MPI_Send(&sent, 1, MPI_INT, rank, 33, WORLD);
     return result == MPI_SUCCESS ? NULL : "the cancel was refused";
@@ -333,23 +347,21 @@ static void *cancel_during_the_wait(__attribute__((unused)) void *unused)
 TEST(another_thread_may_cancel_one_of_the_requests_of_a_waitall)
 {
     int received[3] = {0};
-    mps_request requests[4];
-    MPI_Request signal;
     pthread_t thread;
     void *complaint;
+    mps_request requests[5] = {request_that_calls(announce_the_wait), MPS_REQUEST_NULL,
+                               request_that_calls(await_the_cancel)};
     sem_init(&is_waiting, 0, 0);
-    MPI_Grequest_start(query_status, announce_the_wait, never_cancelled, NULL, &signal);
-    MPI_Grequest_complete(signal);
-    requests[0] = mps_adopt(signal);
+    sem_init(&has_cancelled, 0, 0);
     for (int i = 0; i < 3; i++)
-        assert_ok(mps_irecv(MPS_VALUE(received[i]), rank, 31 + i, WORLD, &requests[1 + i]));
-    to_cancel = requests[2];
+        assert_ok(mps_irecv(MPS_VALUE(received[i]), rank, 31 + i, WORLD, &requests[i ? 2 + i : 1]));
+    to_cancel = requests[3];
     pthread_create(&thread, NULL, cancel_during_the_wait, NULL);
-    assert_ok(mps_waitall(4, requests, MPI_STATUSES_IGNORE));
+    assert_ok(mps_waitall(5, requests, MPI_STATUSES_IGNORE));
     pthread_join(thread, &complaint);
     assert_string_equal(complaint ? complaint : "", "");
     assert_memory_equal(received, ((int[]){7, 0, 7}), sizeof received);
-    assert_true(!requests[1] && !requests[2] && !requests[3]);
+    assert_true(!requests[1] && !requests[3] && !requests[4]);
 }
 
 int main(void)
