@@ -359,12 +359,13 @@ bool keep_plan(call *c, pending *p, plan_key key, errand task, endpoint peer)
     const mps_slice *s = l->slice;
     /* A large call comes too seldom to wait for its one chance in 16. */
     const bool is_large = l->bytes >= SMALL_BYTES;
-    const plan_key shape = key_of_streak(c, p, key, task, peer.rank);
+    const plan_key shape = is_large ? key_of_streak(c, p, key, task, peer.rank) : key;
     const unsigned streak = is_large ? streak_of(shape) : 0;
     const uint64_t since = is_large ? steady_since(shape, streak) : 0;
     if (streak < LONGEST_STREAK && !is_repeat(key))
         return false;
     tick(1);
+    /* A table's streak is that of its shape, so it must also have come before itself. */
     if ((is_table(s) && !has_come_lately(key)) || !is_keepable(&p->plan, key, streak))
         return false;
     ptrdiff_t array_bytes = 0;

@@ -41,10 +41,15 @@ static const operation *find_predefined(MPI_Op op)
     return NULL;
 }
 
+static bool is_defined_for(const operation *known, element_family family)
+{
+    return known->families && (family & (known->families | FAMILY_UNKNOWN));
+}
+
 bool is_operation_for(MPI_Op op, element_family family)
 {
     const operation *known = find_predefined(op);
-    return !known || (known->families && (family & (known->families | FAMILY_UNKNOWN)));
+    return !known || is_defined_for(known, family);
 }
 
 bool check_operation(MPI_Op op, const layout *l, problem *p)
@@ -55,7 +60,7 @@ bool check_operation(MPI_Op op, const layout *l, problem *p)
     if (known->families == 0)
         return REFUSE(p, MPS_KIND_ARGUMENT, MPI_ERR_OP, "%s is not a reduction", known->name);
     const element_family family = l->count ? family_of(l->element.datatype) : FAMILY_UNKNOWN;
-    if (is_operation_for(op, family))
+    if (is_defined_for(known, family))
         return true;
     text *t = begin_problem(p, MPS_KIND_TYPE, MPI_ERR_OP);
     say(t, "%s is not defined for the elements of ", known->name);

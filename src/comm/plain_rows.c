@@ -28,7 +28,7 @@ bool find_plain_shares(call *c, const mps_slice *whole, purpose use, const mps_s
         return false;
     found->whole = all.start;
     found->own_share = all.start + (size_t)found->displacements[rank] * whole->element_size;
-    found->type = named_datatype(whole);
+    found->type = named_types[whole->element].datatype;
     if (left_out != NO_PART)
         found->counts[left_out] = 0;
     return found->mine.start == found->own_share || lie_apart(&found->mine, &all);

@@ -14,13 +14,8 @@ ALWAYS_INLINE bool are_plain_rows(const mps_slice *s, purpose use, strip *found)
 
 ALWAYS_INLINE bool lie_apart(const strip *a, const strip *b)
 {
-    return (uintptr_t)a->start + a->bytes <= (uintptr_t)b->start ||
-           (uintptr_t)b->start + b->bytes <= (uintptr_t)a->start;
-}
-
-ALWAYS_INLINE MPI_Datatype named_datatype(const mps_slice *s)
-{
-    return named_types[s->element].datatype;
+    const uintptr_t x = (uintptr_t)a->start, y = (uintptr_t)b->start;
+    return !spans_meet(x, x + a->bytes, y, y + b->bytes);
 }
 
 ALWAYS_INLINE bool find_plain_wire(const mps_slice *s, purpose use, wire *w)
@@ -28,7 +23,7 @@ ALWAYS_INLINE bool find_plain_wire(const mps_slice *s, purpose use, wire *w)
     strip found;
     if (!are_plain_rows(s, use, &found))
         return false;
-    *w = (wire){found.start, (int)found.count, named_datatype(s), false};
+    *w = wire_of_rows(s, &found);
     return true;
 }
 

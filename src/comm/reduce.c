@@ -66,7 +66,7 @@ ALWAYS_INLINE bool find_plain_sides(const call *c, reduction *r, const mps_slice
     if (!in || !are_plain_rows(in, TO_READ, &from) ||
         !is_operation_for(r->op, named_types[in->element].family))
         return false;
-    r->sent = (wire){from.start, (int)from.count, named_datatype(in), false};
+    r->sent = wire_of_rows(in, &from);
     if (!out) {
         r->received = empty_wire(TO_WRITE);
         return true;

@@ -87,7 +87,8 @@ ALWAYS_INLINE bool exchange_sending_last(call *c, const wire *w, pending *p, MPI
 
 ALWAYS_INLINE bool lies_outside(const strip *rows, const layout *l)
 {
-    return (uintptr_t)rows->start >= l->end || (uintptr_t)rows->start + rows->bytes <= l->lowest;
+    const uintptr_t start = (uintptr_t)rows->start;
+    return !spans_meet(start, start + rows->bytes, l->lowest, l->end);
 }
 
 int mps_sendrecv_at(mps_site site, const mps_slice *out, int dest, int out_tag, const mps_slice *in,

@@ -34,11 +34,6 @@ ALWAYS_INLINE bool has_shortcut_for_rows(const mps_slice *s, endpoint dest, MPI_
            may_send(found, dest, comm);
 }
 
-ALWAYS_INLINE wire wire_of_rows(const mps_slice *s, const strip *found)
-{
-    return (wire){found->start, (int)found->count, named_types[s->element].datatype, false};
-}
-
 /* A strip with gaps is packed into `room`. */
 ALWAYS_INLINE wire wire_of_strip(const mps_slice *s, const strip *found, char *room)
 {

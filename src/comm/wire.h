@@ -6,6 +6,7 @@
 #include "comm/route.h"
 #include "slice/rows.h"
 #include "slice/sorted_runs.h"
+#include "slice/strip.h"
 
 #include <limits.h>
 
@@ -19,6 +20,11 @@ typedef struct {
 ALWAYS_INLINE wire wire_for_proc_null(const layout *l)
 {
     return (wire){.buffer = l->start, .count = 0, .type = l->element.datatype};
+}
+
+ALWAYS_INLINE wire wire_of_rows(const mps_slice *s, const strip *found)
+{
+    return (wire){found->start, (int)found->count, named_types[s->element].datatype, false};
 }
 
 /* The datatype of a layout that is not empty, from its `start`. The call holds it. */

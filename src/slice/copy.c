@@ -123,14 +123,20 @@ mover *mover_for(const layout *l, direction way)
     return stretches_to_look_ahead(p, way) ? loops->move_ahead[way] : loops->move_plane[way];
 }
 
+static size_t bytes_in_inner_loops(const pattern *p, int depth)
+{
+    size_t bytes = p->chunk;
+    for (int i = 0; i < depth; i++)
+        bytes *= p->loops[i].count;
+    return bytes;
+}
+
 /* Fills fewer bytes than the pattern has: the whole passes of each loop, then part of a stretch. */
 static void unpack_start_of_pattern(char *from, char *spread, pattern p, size_t bytes)
 {
     while (p.depth > 0 && bytes > 0) {
         loop *outer = &p.loops[p.depth - 1];
-        size_t pass = p.chunk;
-        for (const loop *inner = p.loops; inner != outer; inner++)
-            pass *= inner->count;
+        const size_t pass = bytes_in_inner_loops(&p, p.depth - 1);
         outer->count = bytes / pass;
         from = move_pattern(spread, &p, from, UNPACKING);
         spread += outer->count * outer->stride;
@@ -144,9 +150,7 @@ static void unpack_start_of_pattern(char *from, char *spread, pattern p, size_t 
 /* The pieces that are filled whole go through the loop that suits them. */
 static void unpack_start_of_pieces(char *from, const layout *to, size_t bytes)
 {
-    size_t row_bytes = to->pattern.chunk;
-    for (int i = 0; i < to->pattern.depth; i++)
-        row_bytes *= to->pattern.loops[i].count;
+    const size_t row_bytes = bytes_in_inner_loops(&to->pattern, to->pattern.depth);
     size_t whole = 0, filled = 0;
     for (size_t next; (next = filled + piece_of(to, whole).rows * row_bytes) <= bytes; whole++)
         filled = next;

@@ -36,9 +36,14 @@ bool is_part_of(const layout *part, const layout *whole, size_t first);
 /* Whether two layouts hold the same elements in the same order; two empty ones do not. */
 bool same_elements(const layout *a, const layout *b);
 
+static inline bool spans_meet(uintptr_t a, uintptr_t a_end, uintptr_t b, uintptr_t b_end)
+{
+    return a < b_end && b < a_end;
+}
+
 static inline bool hulls_meet(const layout *a, const layout *b)
 {
-    return a->lowest < b->end && b->lowest < a->end;
+    return spans_meet(a->lowest, a->end, b->lowest, b->end);
 }
 
 #endif

@@ -6,8 +6,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#define WORLD MPI_COMM_WORLD
-
 enum { MOST_MESSAGES = 26, TAGS = 32000 };
 
 typedef enum { WAITALL, WAITANY, TEST, TESTALL } ending;
@@ -150,11 +148,6 @@ static void exchange_cached_type(void *state, unsigned turn)
 static void exchange_packing(void *state, unsigned turn)
 {
     exchange_by_hand(state, turn, PACKING);
-}
-
-static size_t in_whole_lines(size_t bytes)
-{
-    return (bytes + 63) / 64 * 64;
 }
 
 /* The first rows of the same columns, in an array of twice as many. */

@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#define WORLD MPI_COMM_WORLD
 #define LENGTH_OF(array) (sizeof(array) / sizeof((array)[0]))
 
 #ifdef __cplusplus
@@ -31,6 +32,11 @@ extern int rank, peer;
 void start_races(const char *pattern, int rounds);
 
 bool is_wanted(const workload *work);
+
+static inline size_t in_whole_lines(size_t bytes)
+{
+    return (bytes + 63) / 64 * 64;
+}
 
 /* Page-aligned and touched. It ends the job if there is none. */
 void *allocate(size_t bytes);

@@ -213,7 +213,7 @@ void race_transfer(const char *shape, transfer_form form, region *regions, unsig
     static const char *const kinds[] = {"blocking", "nonblocking", "exchange", "sendrecv",
                                         "exchange of old data"};
     const size_t bytes = message_bytes(regions);
-    const size_t spacing = (array_bytes(regions) + 63) / 64 * 64;
+    const size_t spacing = in_whole_lines(array_bytes(regions));
     const workload work = {kinds[form],
                            shape,
                            bytes,

@@ -10,8 +10,6 @@
 extern "C" {
 #endif
 
-#define WORLD MPI_COMM_WORLD
-
 typedef struct {
     region *regions; /* a power of two of them; each message takes the next */
     unsigned region_count;
