@@ -16,8 +16,10 @@ static int forget(MPI_Comm handle, int key, void *value, void *state)
     *link_to_communicator(c->handle) = c->next;
     unlock_caches();
     forget_plans_of(c->handle);
-    if (c->halo != MPI_COMM_NULL)
+    if (c->halo != MPI_COMM_NULL) {
+        forget_plans_of(c->halo);
         MPI_Comm_free(&c->halo);
+    }
     free(c);
     return MPI_SUCCESS;
 }

@@ -1,7 +1,7 @@
 /* One dimension after another. Each step's faces take in the halo that earlier steps filled, which
  * carries the corners without any diagonal message. */
 #include "comm/grid.h"
-#include "comm/receive.h"
+#include "comm/open_plans.h"
 #include "comm/send.h"
 #include "slice/copy.h"
 #include "slice/wording.h"
@@ -18,19 +18,19 @@ typedef struct {
 /* What goes to and comes from the neighbour on one side. */
 typedef struct {
     int rank;
-    mps_slice outer;
     receive received;
+    pending *open_plan; /* which has the request, or NULL */
     MPI_Request sending, receiving;
 } side;
 
-/* The first layers of a dimension. Its other faces have the same shape. */
+/* The faces of a dimension all have one shape. This is the one that was last asked for. */
 typedef struct {
     const halo *of;
     int dim;
     mps_slice slice;
     layout layout;
-    size_t stride; /* from one layer to the next, or 0 if each face must be laid out anew */
-} model_face;
+    size_t stride; /* from one layer to the next, or 0 for the rows of a table */
+} face;
 
 static bool check_width(call *c, const halo *h, const mps_slice *given)
 {
@@ -66,55 +66,56 @@ static void select_first_face(const communicator *comm, const halo *h, int dim, 
 }
 
 /* The whole array was checked for writing, and so was its claim. */
-static bool make_model(call *c, const halo *h, int dim, model_face *m)
+static bool lay_out_first_face(call *c, const halo *h, int dim, face *f)
 {
-    const mps_slice *s = &m->slice;
-    m->of = h;
-    m->dim = dim;
-    m->stride = 0;
-    select_first_face(c->comm, h, dim, &m->slice);
-    if (is_table(s))
+    const mps_slice *s = &f->slice;
+    f->of = h;
+    f->dim = dim;
+    f->stride = 0;
+    select_first_face(c->comm, h, dim, &f->slice);
+    if (is_table(s) && dim == 0)
         return true;
-    if (!check(c, s, TO_READ, &m->layout))
+    if (!check(c, s, TO_READ, &f->layout))
         return false;
-    m->stride = s->element_size;
+    f->stride = s->element_size;
     for (int d = dim + 1; d < s->dims; d++)
-        m->stride *= (size_t)s->extent[d];
+        f->stride *= (size_t)s->extent[d];
     return true;
 }
 
-/* Lays out the layers from `first` on. */
-static bool lay_out_face(call *c, const model_face *m, ptrdiff_t first, mps_slice *s, layout *l)
+/* Makes it the layers from `first` on. */
+ALWAYS_INLINE bool move_face(call *c, face *f, ptrdiff_t first)
 {
-    *s = m->slice;
-    s->start[m->dim] += first;
-    if (!m->stride)
-        return check(c, s, TO_READ, l);
-    *l = m->layout;
-    l->slice = s;
-    shift_layout(l, (size_t)first * m->stride);
+    ptrdiff_t *start = &f->slice.start[f->dim];
+    const ptrdiff_t layers = f->of->padded->start[f->dim] + first - *start;
+    *start += layers;
+    if (UNLIKELY(!f->stride))
+        return check(c, &f->slice, TO_READ, &f->layout);
+    shift_layout(&f->layout, (size_t)layers * f->stride);
     return true;
 }
 
-static ptrdiff_t first_inner_layer(const model_face *m, int which)
+ALWAYS_INLINE bool move_to_inner_face(call *c, face *f, int which)
 {
-    return which == BELOW ? m->of->width : m->of->padded->length[m->dim] - 2 * m->of->width;
+    const ptrdiff_t width = f->of->width;
+    return move_face(c, f, which == BELOW ? width : f->of->padded->length[f->dim] - 2 * width);
 }
 
-static ptrdiff_t first_outer_layer(const model_face *m, int which)
+ALWAYS_INLINE bool move_to_outer_face(call *c, face *f, int which)
 {
-    return which == BELOW ? 0 : m->of->padded->length[m->dim] - m->of->width;
+    return move_face(c, f, which == BELOW ? 0 : f->of->padded->length[f->dim] - f->of->width);
 }
 
-static bool copy_around(call *c, const model_face *m)
+static bool copy_around(call *c, face *f)
 {
-    mps_slice inner, outer;
-    layout from, to;
-    for (int which = 0; which < SIDES; which++)
-        if (!lay_out_face(c, m, first_inner_layer(m, which), &inner, &from) ||
-            !lay_out_face(c, m, first_outer_layer(m, !which), &outer, &to) ||
-            !copy_elements(&from, &to, &c->held.memory, &c->problem))
+    for (int which = 0; which < SIDES; which++) {
+        if (!move_to_inner_face(c, f, which))
             return false;
+        const layout inner = f->layout;
+        if (!move_to_outer_face(c, f, !which) ||
+            !copy_elements(&inner, &f->layout, &c->held.memory, &c->problem))
+            return false;
+    }
     return true;
 }
 
@@ -124,58 +125,96 @@ static int tag_towards(int dim, int which)
     return SIDES * dim + which;
 }
 
-static bool send_face(call *c, const model_face *m, int which, side *s)
+ALWAYS_INLINE endpoint source_of(const side *s, int dim, int which)
 {
-    mps_slice inner;
-    layout l;
+    return (endpoint){s->rank, tag_towards(dim, !which)};
+}
+
+ALWAYS_INLINE bool send_face(call *c, face *f, int which, side *s)
+{
     wire w;
-    return lay_out_face(c, m, first_inner_layer(m, which), &inner, &l) &&
-           plan(c, &l, TO_READ, AMONG_OTHERS, &w) &&
-           posted(c, MPI_Isend(w.buffer, w.count, w.type, s->rank, tag_towards(m->dim, which),
+    return move_to_inner_face(c, f, which) && plan(c, &f->layout, TO_READ, AMONG_OTHERS, &w) &&
+           posted(c, MPI_Isend(w.buffer, w.count, w.type, s->rank, tag_towards(f->dim, which),
                                c->comm->halo, &s->sending));
 }
 
-/* A receive that must probe first is left to receive_face. */
-static bool expect_face(call *c, const model_face *m, int which, side *s)
+/* The tag stands in for the line, so all halos of a grid and an element share their open plans. */
+ALWAYS_INLINE pending *find_open_plan(const call *c, const layout *l, endpoint source)
 {
-    const wire *w = &s->received.wire;
-    s->received.rule = EXACTLY;
-    return lay_out_face(c, m, first_outer_layer(m, which), &s->outer, &s->received.layout) &&
-           plan_receive(c, &s->received, s->rank, AMONG_OTHERS) &&
-           (s->received.probes_first ||
-            posted(c, MPI_Irecv(w->buffer, w->count, w->type, s->rank, tag_towards(m->dim, !which),
-                                c->comm->halo, &s->receiving)));
+    const errand task = RECEIVES | IN_A_PAIR;
+    if (l->bytes >= SMALL_BYTES || !has_named_element(l->slice) || calls_are_concurrent ||
+        attached_tool.overruns)
+        return NULL;
+    pending **link = link_to_open_plan(l->slice, task, source.tag, source.rank, c->comm->halo);
+    if (LIKELY(link))
+        return take_open_plan(link);
+    consider_an_open_plan(l->slice, task, source.tag, source, c->comm, c->comm->halo);
+    return NULL;
 }
 
-static bool receive_face(call *c, int dim, int which, side *s)
+/* A receive that must probe first is left to receive_face. */
+ALWAYS_INLINE bool expect_face(call *c, face *f, int which, side *s)
 {
     receive *r = &s->received;
-    const endpoint source = {s->rank, tag_towards(dim, !which)};
+    const wire *w = &r->wire;
+    const endpoint source = source_of(s, f->dim, which);
+    if (!move_to_outer_face(c, f, which))
+        return false;
+    r->layout = f->layout;
+    r->rule = EXACTLY;
+    if ((s->open_plan = find_open_plan(c, &r->layout, source))) {
+        r->wire = s->open_plan->plan.wire;
+        r->move = mover_for(&r->layout, UNPACKING);
+        r->probes_first = false;
+        return posted(c, post_receive(s->open_plan, source.tag));
+    }
+    return plan_receive(c, r, source.rank, AMONG_OTHERS) &&
+           (r->probes_first || posted(c, MPI_Irecv(w->buffer, w->count, w->type, source.rank,
+                                                   source.tag, c->comm->halo, &s->receiving)));
+}
+
+/* A problem is described by the face's slice, which has moved on since. */
+ALWAYS_INLINE bool receive_face(call *c, face *f, int which, side *s)
+{
+    receive *r = &s->received;
     MPI_Status status;
-    const int error = r->probes_first ? probe_or_post(c, r, source, c->comm->halo, &status)
-                                      : MPI_Wait(&s->receiving, &status);
-    return deliver_if_exact(r, error, &status) || complete_receive(c, r, error, &status);
+    const int error = r->probes_first
+                          ? probe_or_post(c, r, source_of(s, f->dim, which), c->comm->halo, &status)
+                          : MPI_Wait(s->open_plan ? &s->open_plan->raw : &s->receiving, &status);
+    return deliver_if_exact(r, error, &status) ||
+           (move_to_outer_face(c, f, which) && complete_receive(c, r, error, &status));
+}
+
+ALWAYS_INLINE void return_open_plan(pending *p, bool has_served)
+{
+    if (UNLIKELY(!has_served))
+        forget_plan(p);
+    return_slot(p);
 }
 
 /* A face of the wrong length does not stop the rest, so no neighbour is left waiting. */
-static bool swap_faces(call *c, const model_face *m)
+static bool swap_faces(call *c, face *f)
 {
-    const int dim = m->dim;
     side sides[SIDES];
     bool is_expected[SIDES] = {false, false};
     bool ok = true;
     for (int which = BELOW; which <= ABOVE; which++) {
-        sides[which].rank = c->comm->neighbours[dim][which];
+        sides[which].rank = c->comm->neighbours[f->dim][which];
+        sides[which].open_plan = NULL;
         sides[which].sending = MPI_REQUEST_NULL;
-        if (sides[which].rank != MPI_PROC_NULL)
-            ok &= send_face(c, m, which, &sides[which]);
     }
     for (int which = ABOVE; which >= BELOW; which--)
         if (sides[which].rank != MPI_PROC_NULL)
-            ok &= (is_expected[which] = expect_face(c, m, which, &sides[which]));
-    for (int which = ABOVE; which >= BELOW; which--)
+            ok &= (is_expected[which] = expect_face(c, f, which, &sides[which]));
+    for (int which = BELOW; which <= ABOVE; which++)
+        if (sides[which].rank != MPI_PROC_NULL)
+            ok &= send_face(c, f, which, &sides[which]);
+    for (int which = ABOVE; which >= BELOW; which--) {
         if (is_expected[which])
-            ok &= receive_face(c, dim, which, &sides[which]);
+            ok &= receive_face(c, f, which, &sides[which]);
+        if (sides[which].open_plan)
+            return_open_plan(sides[which].open_plan, ok);
+    }
     for (int which = BELOW; which <= ABOVE; which++) {
         const int error = wait_for_send(&sides[which].sending);
         ok = ok && posted(c, error);
@@ -190,8 +229,8 @@ static bool exchange_dimension(call *c, const halo *h, int dim)
     if (neighbours[BELOW] == MPI_PROC_NULL && neighbours[ABOVE] == MPI_PROC_NULL)
         return true;
     const bool is_alone = neighbours[BELOW] == c->comm->rank && neighbours[ABOVE] == c->comm->rank;
-    model_face m;
-    return make_model(c, h, dim, &m) && (is_alone ? copy_around(c, &m) : swap_faces(c, &m));
+    face f;
+    return lay_out_first_face(c, h, dim, &f) && (is_alone ? copy_around(c, &f) : swap_faces(c, &f));
 }
 
 /* The private communicator keeps the faces away from the program's wildcard receives. */

@@ -43,8 +43,9 @@ ALWAYS_INLINE pending *take_open_plan(pending **link)
     return p;
 }
 
-/* For the receive of a small strip that has found no plan. It may make one for the next call. */
+/* For the receive of a small strip that has found no plan. It may make one for the next call.
+ * `channel` is the communicator's handle, or that of its halos. */
 void consider_an_open_plan(const mps_slice *s, errand task, int line, endpoint source,
-                           const communicator *comm);
+                           const communicator *comm, MPI_Comm channel);
 
 #endif

@@ -43,7 +43,7 @@ NEVER_INLINE static pending *plan_for_one_call(const mps_slice *s, errand task, 
         !(known = known_with_peer(comm, source.rank)))
         return NULL;
     if (runtime.overruns_receives)
-        consider_an_open_plan(s, task, line, source, known);
+        consider_an_open_plan(s, task, line, source, known, comm);
     pending *p =
         !find_unfenced_wire(s, &found, &w) || is_to_be_kept(s, task, line, source.rank, comm)
             ? NULL

@@ -93,8 +93,9 @@ bool is_worth_reclaiming(size_t bytes)
  * Intel gains only from a sender with gaps, and the two ends of a halo are alike. */
 bool is_quicker_unprobed(size_t bytes, call_mode mode)
 {
-    const bool is_intel = tuned_for == XEON || tuned_for == SAPPHIRE;
-    return (mode == WITH_A_SEND || (mode == AMONG_OTHERS && !is_intel)) && bytes <= KB(16);
+    if (mode != AMONG_OTHERS)
+        return mode == WITH_A_SEND && bytes <= KB(16);
+    return tuned_for != XEON && tuned_for != SAPPHIRE && bytes <= KB(tuned_for == ZEN4 ? 8 : 16);
 }
 
 bool may_post_with_a_gap(size_t stretch)

@@ -18,6 +18,8 @@ mpislice_suite(test_empty RANKS 2)
 mpislice_suite(test_short_messages RANKS 1 EACH_TUNING)
 mpislice_suite(test_tags RANKS 2)
 mpislice_mpi_test(test_tags RANKS 1 ARGUMENT threads)
+mpislice_suite(test_halos RANKS 2)
+mpislice_mpi_test(test_halos RANKS 3 ARGUMENT threads)
 mpislice_suite(test_plain_rows RANKS 3)
 
 foreach(suite test_collectives test_whole_arrays)

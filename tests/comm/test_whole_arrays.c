@@ -182,30 +182,37 @@ static void pad(trial *t, ptrdiff_t width)
     }
 }
 
+static void exchange_a_new_halo(trial *t, ptrdiff_t width)
+{
+    specimen padded = make_specimen(&t->own, t->kind, t->block.mine);
+    for (size_t i = 0; i < padded.count; i++) {
+        /* A cell with no neighbour gets a value of its own, so that a copy of one shows. */
+        const ptrdiff_t index = index_in_whole(&t->grid, &t->block, i);
+        write_value(expected_at(&padded, i), t->kind, index < 0 ? 2 + (uint64_t)rank : 1,
+                    index < 0 ? i : (size_t)index);
+        if (index < 0 || is_interior(t, i, width))
+            memcpy(padded.at[i], expected_at(&padded, i), t->kind.size);
+    }
+    assert_ok(mps_halo_exchange(padded.slice, width, t->grid.comm));
+    verify_specimen(&padded);
+}
+
+/* A grid's third halo is the first that can be received by restarted requests. */
 TEST(a_halo_gets_edges_and_corners_where_there_is_a_neighbour)
 {
     for (uint64_t seed = 0; seed < trials; seed++) {
         trial t = begin_trial(seed, false);
         const ptrdiff_t width = (ptrdiff_t)((seed + 1) % (t.grid.dims < 3 ? 4 : 2));
         pad(&t, width);
-        specimen padded = make_specimen(&t.own, t.kind, t.block.mine);
-        for (size_t i = 0; i < padded.count; i++) {
-            /* A cell with no neighbour gets a value of its own, so that a copy of one shows. */
-            const ptrdiff_t index = index_in_whole(&t.grid, &t.block, i);
-            write_value(expected_at(&padded, i), t.kind, index < 0 ? 2 + (uint64_t)rank : 1,
-                        index < 0 ? i : (size_t)index);
-            if (index < 0 || is_interior(&t, i, width))
-                memcpy(padded.at[i], expected_at(&padded, i), t.kind.size);
-        }
         MPI_Request wildcard;
         int has_matched;
         MPI_Irecv(NULL, 0, MPI_INT, MPI_ANY_SOURCE, MPI_ANY_TAG, t.grid.comm, &wildcard);
-        assert_ok(mps_halo_exchange(padded.slice, width, t.grid.comm));
+        for (int i = 0; i < (is_megabyte ? 1 : 3); i++)
+            exchange_a_new_halo(&t, width);
         MPI_Test(&wildcard, &has_matched, MPI_STATUS_IGNORE);
         assert_false(has_matched);
         MPI_Cancel(&wildcard);
         MPI_Wait(&wildcard, MPI_STATUS_IGNORE);
-        verify_specimen(&padded);
         MPI_Comm_free(&t.grid.comm);
     }
 }

@@ -1,5 +1,7 @@
 """`mpislice diff` compares what two runs delivered, whatever calls delivered it."""
 
+from pathlib import Path
+
 import pytest
 from harness import BUILD, MPISLICE, mpirun
 from scenarios import diff, lines_named, marked, record, report
@@ -88,6 +90,11 @@ def test_a_difference_beside_a_replaced_halo_is_found(recorded):
 
 def test_two_runs_that_both_use_the_halo_exchange_are_compared_in_full(recorded):
     result = diff(recorded("slices", "halo"), recorded("slices", "halo"))
+    assert result.returncode == 0 and "24 messages" in result.stdout
+
+
+def test_a_halo_equals_a_sample_that_posted_its_sends_first(recorded):
+    result = diff(Path(__file__).parent / "samples/v1/halo_slices", recorded("slices", "halo"))
     assert result.returncode == 0 and "24 messages" in result.stdout
 
 

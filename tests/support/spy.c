@@ -26,7 +26,6 @@ WATCH(MPI_Irecv, (void *b, int n, MPI_Datatype t, int peer, int tag, MPI_Comm c,
       b, n, t, peer, tag, c, r)
 WATCH(MPI_Recv, (void *b, int n, MPI_Datatype t, int peer, int tag, MPI_Comm c, MPI_Status *s),
       b, n, t, peer, tag, c, s)
-WATCH(MPI_Start, (MPI_Request *r), r)
 WATCH(MPI_Mprobe, (int peer, int tag, MPI_Comm c, MPI_Message *m, MPI_Status *s),
       peer, tag, c, m, s)
 WATCH(MPI_Comm_dup, (MPI_Comm c, MPI_Comm *copy), c, copy)
@@ -56,11 +55,25 @@ int MPI_Send(const void *from, int count, MPI_Datatype type, int dest, int tag, 
     return MPI_ERR_OTHER;
 }
 
+int MPI_Start(MPI_Request *request)
+{
+    note("MPI_Start");
+    spy.starts++;
+    return PMPI_Start(request);
+}
+
 int MPI_Recv_init(void *to, int count, MPI_Datatype type, int source, int tag, MPI_Comm comm,
                   MPI_Request *request)
 {
     spy.kept_type = type;
+    spy.requests++;
     return PMPI_Recv_init(to, count, type, source, tag, comm, request);
+}
+
+int MPI_Request_free(MPI_Request *request)
+{
+    spy.requests--;
+    return PMPI_Request_free(request);
 }
 
 int MPI_Scatterv(const void *from, const int counts[], const int at[], MPI_Datatype unit, void *to,

@@ -8,6 +8,8 @@
 
 typedef struct {
     atomic_int posts;      /* calls that communicate */
+    atomic_int starts;     /* of persistent requests */
+    atomic_int requests;   /* persistent ones that were made, less any that were freed */
     atomic_int commits;    /* datatypes made */
     atomic_int twice_read; /* scatters that read a location twice */
     bool announces;        /* print each post */

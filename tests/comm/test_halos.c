@@ -1,0 +1,141 @@
+/* A grid's small faces come to reuse one request and one buffer each. That must hide no fault. A
+ * line of 2 or 3 ranks. */
+#include "ring.h"
+#include "spy.h"
+
+enum { WARM_UP = 200, ROWS = 4, LONGEST = 5000, UNTOUCHED = -1 };
+
+static int cells[ROWS][LONGEST];
+
+static MPI_Comm new_line(bool is_periodic)
+{
+    MPI_Comm line;
+    MPI_Cart_create(WORLD, 1, (int[]){ranks}, (int[]){is_periodic}, false, &line);
+    return line;
+}
+
+static int value_of(int owner, int row, int column, int step)
+{
+    return ((step * ROWS + row) * LONGEST + column) * ranks + owner;
+}
+
+/* Whatever the result, nothing beyond the slice may change. */
+static int exchange(int columns, int step, MPI_Comm line)
+{
+    for (int row = 0; row < ROWS; row++)
+        for (int i = 0; i < LONGEST; i++)
+            cells[row][i] =
+                i < columns && row > 0 && row < ROWS - 1 ? value_of(rank, row, i, step) : UNTOUCHED;
+    const int result = mps_halo_exchange(mps_cols(MPS_ARRAY(cells), 0, columns), 1, line);
+    for (int row = 0; row < ROWS; row++)
+        for (int i = columns; i < LONGEST; i++)
+            if (cells[row][i] != UNTOUCHED)
+                fail_msg("cells[%d][%d] was written", row, i);
+    return result;
+}
+
+static void exchange_and_verify(int columns, int step, MPI_Comm line, bool is_periodic)
+{
+    const bool has_below = is_periodic || rank > 0, has_above = is_periodic || NEXT > 0;
+    assert_ok(exchange(columns, step, line));
+    for (int i = 0; i < columns; i++) {
+        assert_int_equal(cells[0][i],
+                         has_below ? value_of(PREVIOUS, ROWS - 2, i, step) : UNTOUCHED);
+        assert_int_equal(cells[ROWS - 1][i], has_above ? value_of(NEXT, 1, i, step) : UNTOUCHED);
+    }
+}
+
+static void warm_up(MPI_Comm line, bool is_periodic)
+{
+    for (int step = 0; step < WARM_UP; step++)
+        exchange_and_verify(step * 37 % 1100, step, line, is_periodic);
+}
+
+/* A plan of mps_sendrecv's shows it, by receiving plain elements. */
+static bool has_fences(void)
+{
+    int out = 0, in;
+    spy.kept_type = MPI_DATATYPE_NULL;
+    for (int i = 0; i < 4; i++)
+        assert_ok(mps_sendrecv(MPS_VALUE(out), NEXT, 0, MPS_VALUE(in), PREVIOUS, 0, WORLD,
+                               MPI_STATUS_IGNORE));
+    return spy.kept_type == MPI_INT;
+}
+
+/* It runs first, so that no other call has prepared anything. */
+TEST(small_faces_of_any_size_and_element_are_restarted)
+{
+    static char letters[3][4000];
+    MPI_Comm line = new_line(true);
+    warm_up(line, true);
+    const int starts_before = spy.starts;
+    for (int step = 0; step < WARM_UP; step++) {
+        memset(letters[1], 'a' + (step + rank) % 2, sizeof letters[1]);
+        assert_ok(mps_halo_exchange(MPS_ARRAY(letters), 1, line));
+        assert_int_equal(letters[0][3999], 'a' + (step + PREVIOUS) % 2);
+        exchange_and_verify(1 + step, step, line, true);
+    }
+    const int starts = spy.starts - starts_before;
+    if (has_fences())
+        assert_in_range(starts, 4 * (WARM_UP - 1), 4 * WARM_UP);
+    else
+        assert_int_equal(starts, 0);
+    MPI_Comm_free(&line);
+}
+
+/* The lengths lie within the buffer, within it but sent on demand, and beyond its fence. */
+TEST(a_face_of_another_length_is_refused_and_the_next_one_arrives)
+{
+    static const int lengths[] = {11, 1500, LONGEST};
+    MPI_Comm line = new_line(true);
+    for (size_t i = 0; i < LENGTH(lengths); i++) {
+        warm_up(line, true);
+        assert_refused(exchange(rank == 0 ? 10 : lengths[i], 0, line),
+                       rank == 0 ? MPI_ERR_TRUNCATE : MPI_ERR_COUNT,
+                       rank == 0 ? "is too long for" : "is too short for");
+        exchange_and_verify(10, 1, line, true);
+    }
+    MPI_Comm_free(&line);
+}
+
+TEST(a_refusal_names_the_face_that_was_to_be_filled)
+{
+    MPI_Comm line = new_line(false);
+    for (int round = 0; round < 2; round++) {
+        const int result = exchange(rank == 0 ? 10 : 11, 0, line);
+        if (rank == 0)
+            assert_refused(result, MPI_ERR_TRUNCATE, "rows [3, 4)");
+        if (rank == 1)
+            assert_refused(result, MPI_ERR_COUNT, "rows [0, 1)");
+        warm_up(line, false);
+    }
+    MPI_Comm_free(&line);
+}
+
+/* MPI may give a new grid the handle of an old one, and there are more grids than fences. */
+TEST(grids_keep_their_own_messages_and_leave_no_request_behind)
+{
+    enum { GRIDS = 40 };
+    MPI_Comm lines[GRIDS];
+    const int requests = spy.requests;
+    for (int round = 0; round < 3; round++) {
+        for (int i = 0; i < GRIDS; i++)
+            lines[i] = new_line((i + round) % 4 != 0);
+        for (int step = 0; step < 5 * GRIDS; step++)
+            exchange_and_verify(3, step, lines[step % GRIDS], (step + round) % 4 != 0);
+        for (int i = 0; i < GRIDS; i++)
+            MPI_Comm_free(&lines[i]);
+        assert_true(spy.requests <= requests);
+    }
+}
+
+int main(int argc, __attribute__((unused)) char **argv)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(small_faces_of_any_size_and_element_are_restarted),
+        cmocka_unit_test(a_face_of_another_length_is_refused_and_the_next_one_arrives),
+        cmocka_unit_test(a_refusal_names_the_face_that_was_to_be_filled),
+        cmocka_unit_test(grids_keep_their_own_messages_and_leave_no_request_behind),
+    };
+    return run_suite(tests, LENGTH(tests), argc > 1 ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE);
+}
