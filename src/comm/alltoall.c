@@ -1,4 +1,4 @@
-#include "comm/parts.h"
+#include "comm/plain_rows.h"
 #include "slice/copy.h"
 
 #include <mpislice/collective.h>
@@ -49,13 +49,38 @@ static bool exchange_parts(call *c, parts *out, parts *in)
            copy_own_pair(c, out, in) && deliver_parts(c, in, NO_PART);
 }
 
+static bool find_plain_pairs(call *c, const mps_slice *out, const mps_slice *in, size_t n,
+                             plain_parts *sent, plain_parts *received)
+{
+    const int own = own_part_to_leave_out(c);
+    return own != NO_PART && find_plain_parts(c, out, n, TO_READ, own, sent) &&
+           find_plain_parts(c, in, n, TO_WRITE, own, received) && sent->type == received->type &&
+           sent->own_bytes == received->own_bytes && lie_apart(&sent->hull, &received->hull);
+}
+
+static int exchange_plain_pairs(const call *c, const plain_parts *out, const plain_parts *in)
+{
+    const int error =
+        MPI_Alltoallv(out->hull.start, out->counts, out->displacements, out->type, in->hull.start,
+                      in->counts, in->displacements, in->type, c->comm->handle);
+    if (error == MPI_SUCCESS && in->own_bytes > 0)
+        copy_whole(in->own, out->own, in->own_bytes);
+    return error;
+}
+
+static bool exchange(call *c, const mps_slice *out, const mps_slice *in, size_t n)
+{
+    plain_parts plain_out, plain_in;
+    if (find_plain_pairs(c, out, in, n, &plain_out, &plain_in))
+        return posted(c, exchange_plain_pairs(c, &plain_out, &plain_in));
+    parts sent, received;
+    return check_parts(c, &sent, "out", out, n, TO_READ) &&
+           check_parts(c, &received, "in", in, n, TO_WRITE) && exchange_parts(c, &sent, &received);
+}
+
 int mps_alltoall_at(mps_site site, const mps_slice *out, const mps_slice *in, size_t n,
                     MPI_Comm comm)
 {
     call c;
-    parts sent, received;
-    return end_call(&c, begin_call(&c, site, "mps_alltoall", comm) &&
-                            check_parts(&c, &sent, "out", out, n, TO_READ) &&
-                            check_parts(&c, &received, "in", in, n, TO_WRITE) &&
-                            exchange_parts(&c, &sent, &received));
+    return end_call(&c, begin_call(&c, site, "mps_alltoall", comm) && exchange(&c, out, in, n));
 }

@@ -1,8 +1,14 @@
-/* Checks for the calls that lay a slice over a process grid. */
+/* What is common to the calls that lay a slice over a process grid. */
 #ifndef MPISLICE_COMM_GRID_H
 #define MPISLICE_COMM_GRID_H
 
 #include "comm/call.h"
+
+/* How the ranks divide an array. By rows, they are a grid of one dimension. */
+typedef struct {
+    int dims;
+    const int *parts;
+} division;
 
 /* Refuses a communicator that has no grid. */
 bool check_grid(call *c);

@@ -12,6 +12,11 @@ ALWAYS_INLINE bool are_plain_rows(const mps_slice *s, purpose use, strip *found)
     return is_strip(s, use, found) && !has_gaps(found) && LIKELY(found->count <= INT_MAX);
 }
 
+ALWAYS_INLINE purpose opposite_of(purpose use)
+{
+    return use == TO_READ ? TO_WRITE : TO_READ;
+}
+
 ALWAYS_INLINE bool lie_apart(const strip *a, const strip *b)
 {
     const uintptr_t x = (uintptr_t)a->start, y = (uintptr_t)b->start;
@@ -27,15 +32,29 @@ ALWAYS_INLINE bool find_plain_wire(const mps_slice *s, purpose use, wire *w)
     return true;
 }
 
-/* An array that the ranks divide by rows, and this rank's copy of its share. */
+/* A part for each rank, in ascending order. */
 typedef struct {
-    char *whole, *own_share;
+    strip hull; /* only its start and its bytes are set */
+    char *own;  /* this rank's part, if it is not empty */
+    size_t own_bytes;
     int *counts, *displacements;
     MPI_Datatype type;
+} plain_parts;
+
+/* The parts, and this rank's copy of its own. */
+typedef struct {
+    plain_parts all;
     strip mine;
 } plain_shares;
 
-/* On an intracommunicator. `use` is that of the whole; the part `left_out` gets a count of 0. */
+/* In these three, `use` is that of the parts, and the part `left_out` gets a count of 0. */
+bool find_plain_parts(call *c, const mps_slice *slices, size_t n, purpose use, int left_out,
+                      plain_parts *found);
+
+bool find_listed_shares(call *c, const mps_slice *slices, size_t n, purpose use,
+                        const mps_slice *mine, int left_out, plain_shares *found);
+
+/* For an array that an intracommunicator's ranks divide by rows. */
 bool find_plain_shares(call *c, const mps_slice *whole, purpose use, const mps_slice *mine,
                        int left_out, plain_shares *found);
 

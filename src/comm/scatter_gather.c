@@ -138,12 +138,27 @@ bool gather_to_all(call *c, parts *p, const layout *mine)
 
 static bool as_root(call *c, const mps_slice *slices, size_t n, purpose use, const mps_slice *mine)
 {
+    plain_shares plain;
+    if (find_listed_shares(c, slices, n, use, mine, own_part_to_leave_out(c), &plain))
+        return posted(c, use == TO_READ ? scatter_plain_shares(c, &plain)
+                                        : gather_plain_shares(c, &plain));
     parts p;
     layout l;
     const layout *own = c->comm->is_inter ? NULL : &l;
     return check_parts(c, &p, "parts", slices, n, use) &&
            (!own || check_argument(c, "mine", mine, TO_READ, &l)) &&
            (use == TO_READ ? scatter_as_root(c, &p, own) : gather_as_root(c, &p, own));
+}
+
+static bool allgather(call *c, const mps_slice *mine, const mps_slice *slices, size_t n)
+{
+    plain_shares plain;
+    if (find_listed_shares(c, slices, n, TO_WRITE, mine, NO_PART, &plain))
+        return posted(c, allgather_plain_shares(c, &plain));
+    parts p;
+    layout l;
+    return check_parts(c, &p, "parts", slices, n, TO_WRITE) &&
+           check_argument(c, "mine", mine, TO_READ, &l) && gather_to_all(c, &p, &l);
 }
 
 int mps_scatter_at(mps_site site, const mps_slice *slices, size_t n, mps_slice mine, int root,
@@ -168,10 +183,6 @@ int mps_allgather_at(mps_site site, mps_slice mine, const mps_slice *slices, siz
                      MPI_Comm comm)
 {
     call c;
-    parts p;
-    layout l;
-    return end_call(&c, begin_call(&c, site, "mps_allgather", comm) &&
-                            check_parts(&c, &p, "parts", slices, n, TO_WRITE) &&
-                            check_argument(&c, "mine", &mine, TO_READ, &l) &&
-                            gather_to_all(&c, &p, &l));
+    return end_call(&c,
+                    begin_call(&c, site, "mps_allgather", comm) && allgather(&c, &mine, slices, n));
 }

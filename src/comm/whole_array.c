@@ -1,16 +1,11 @@
 #include "comm/grid.h"
 #include "comm/plain_rows.h"
 #include "comm/scatter_gather.h"
+#include "comm/small_blocks.h"
 #include "slice/rows.h"
 #include "slice/wording.h"
 
 #include <mpislice/whole_array.h>
-
-/* How the ranks divide an array. By rows, they are a grid of one dimension. */
-typedef struct {
-    int dims;
-    const int *parts;
-} division;
 
 typedef struct {
     layout whole, mine;
@@ -103,6 +98,9 @@ static bool scatter(call *c, const mps_slice *whole, const mps_slice *mine, divi
     if (by.dims == 1 &&
         find_plain_shares(c, whole, TO_READ, mine, own_part_to_leave_out(c), &plain))
         return posted(c, scatter_plain_shares(c, &plain));
+    small_blocks small;
+    if (find_small_blocks(c, whole, TO_READ, mine, by, &small))
+        return posted(c, scatter_small_blocks(c, &small));
     return cut(c, &a, whole, TO_READ, mine, by) && scatter_as_root(c, &a.shares, &a.mine);
 }
 
@@ -115,6 +113,9 @@ static bool gather(call *c, const mps_slice *mine, const mps_slice *whole, divis
     if (by.dims == 1 &&
         find_plain_shares(c, whole, TO_WRITE, mine, own_part_to_leave_out(c), &plain))
         return posted(c, gather_plain_shares(c, &plain));
+    small_blocks small;
+    if (find_small_blocks(c, whole, TO_WRITE, mine, by, &small))
+        return posted(c, gather_small_blocks(c, &small));
     return cut(c, &a, whole, TO_WRITE, mine, by) && gather_as_root(c, &a.shares, &a.mine);
 }
 

@@ -62,6 +62,11 @@ ALWAYS_INLINE bool has_gaps(const strip *s)
     return s->width != s->stride && s->rows > 1;
 }
 
+ALWAYS_INLINE uintptr_t end_of(const strip *s)
+{
+    return (uintptr_t)s->start + (s->rows - 1) * s->stride + s->width;
+}
+
 ALWAYS_INLINE void lay_out_strip(const mps_slice *s, const strip *found, layout *l)
 {
     set_named_element(s, &l->element);
@@ -73,7 +78,7 @@ ALWAYS_INLINE void lay_out_strip(const mps_slice *s, const strip *found, layout 
     l->pattern.depth = has_gaps(found);
     l->pattern.loops[0] = (loop){found->rows, found->stride};
     l->lowest = (uintptr_t)found->start;
-    l->end = l->lowest + (found->rows - 1) * found->stride + found->width;
+    l->end = end_of(found);
     l->ascends = true;
     l->row_stride = found->stride;
     l->pieces = NULL;
