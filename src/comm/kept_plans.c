@@ -211,6 +211,24 @@ void forget_plan(pending *p)
     unlock_caches();
 }
 
+/* Requests mostly end in the order of their posting, which leaves their plans listed backwards. So
+ * the plans that were passed over are turned round, and the next calls need not search. */
+void bring_plan_to_front(pending **bucket, uint64_t digest, int tag)
+{
+    enum { MOST_TRIED = 32 };
+    pending *wanted = *bucket;
+    for (int tried = 1; wanted->header.source.tag != tag || wanted->kept.key.digest != digest;
+         tried++)
+        if (tried == MOST_TRIED || !(wanted = wanted->next))
+            return;
+    pending *turned = wanted->next;
+    for (pending *p = *bucket, *next; turned != wanted; turned = p, p = next) {
+        next = p->next;
+        p->next = turned;
+    }
+    *bucket = wanted;
+}
+
 pending *take_idle_plan(plan_key key, const mps_slice *s, MPI_Comm comm)
 {
     pending *p = NULL;

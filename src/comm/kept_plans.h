@@ -152,6 +152,9 @@ ALWAYS_INLINE void move_plan(pending *p, const mps_slice *s, int dims)
         p->plan.wire.buffer = p->plan.layout.start;
 }
 
+/* Has a bucket start with the receive for this tag, if that is among its first few plans. */
+void bring_plan_to_front(pending **bucket, uint64_t digest, int tag);
+
 /* Searches the whole bucket, and moves the plan that it finds. It is safe among threads. */
 pending *take_idle_plan(plan_key key, const mps_slice *s, MPI_Comm comm);
 

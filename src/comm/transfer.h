@@ -80,14 +80,10 @@ ALWAYS_INLINE bool still_holds(pending *p, const mps_slice *s, errand task, int 
 /* Like receives that are pending together have a plan each, which restarts only for its own tag. */
 ALWAYS_INLINE pending **link_to_likeliest_plan(plan_key key, errand task, int tag)
 {
-    enum { MOST_TRIED = 8 };
     pending **link = bucket_of(key);
-    if (!is_posted_receive(task) || UNLIKELY(!*link) || LIKELY((*link)->header.source.tag == tag))
-        return link;
-    pending *before = *link;
-    for (int tried = 1; tried < MOST_TRIED && before->next; tried++, before = before->next)
-        if (before->next->header.source.tag == tag && before->next->kept.key.digest == key.digest)
-            return &before->next;
+    if (IS_OPEN_MPI && is_posted_receive(task) && LIKELY(*link) &&
+        UNLIKELY((*link)->header.source.tag != tag) && (*link)->next)
+        bring_plan_to_front(link, key.digest, tag);
     return link;
 }
 

@@ -2,7 +2,7 @@
 #include "ring.h"
 #include "spy.h"
 
-enum { MOST_PENDING = 12, SETTLING_STEPS = 40 };
+enum { MOST_PENDING = 40, SETTLING_STEPS = 40 };
 
 /* Posts like receives from one line, and sends in the other order. Returns how many were
  * restarted. */
@@ -53,6 +53,8 @@ TEST(each_of_a_few_pending_receives_finds_the_request_for_its_tag)
 {
     assert_int_equal(restarts_once_settled(6, 0, false), 6 * RESTARTS_OF_ONE);
     assert_int_equal(restarts_once_settled(6, 10, true), 6 * RESTARTS_OF_ONE);
+    assert_int_equal(restarts_once_settled(32, 20, false), 32 * RESTARTS_OF_ONE);
+    assert_int_equal(restarts_once_settled(26, 60, true), 26 * RESTARTS_OF_ONE);
 }
 
 TEST(more_of_them_still_get_their_own_messages)
