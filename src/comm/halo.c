@@ -1,5 +1,6 @@
 /* One dimension after another. Each step's faces take in the halo that earlier steps filled, which
  * carries the corners without any diagonal message. */
+#include "comm/face.h"
 #include "comm/grid.h"
 #include "comm/open_plans.h"
 #include "comm/send.h"
@@ -8,13 +9,6 @@
 
 #include <mpislice/whole_array.h>
 
-enum { BELOW, ABOVE, SIDES };
-
-typedef struct {
-    const mps_slice *padded;
-    ptrdiff_t width;
-} halo;
-
 /* What goes to and comes from the neighbour on one side. */
 typedef struct {
     int rank;
@@ -22,15 +16,6 @@ typedef struct {
     pending *open_plan; /* which has the request, or NULL */
     MPI_Request sending, receiving;
 } side;
-
-/* The faces of a dimension all have one shape. This is the one that was last asked for. */
-typedef struct {
-    const halo *of;
-    int dim;
-    mps_slice slice;
-    layout layout;
-    size_t stride; /* from one layer to the next, or 0 for the rows of a table */
-} face;
 
 static bool check_width(call *c, const halo *h, const mps_slice *given)
 {
@@ -49,61 +34,6 @@ static bool check_width(call *c, const halo *h, const mps_slice *given)
         return false;
     }
     return true;
-}
-
-static void select_first_face(const communicator *comm, const halo *h, int dim, mps_slice *s)
-{
-    *s = *h->padded;
-    s->flags &= ~MPS_CLAIMED;
-    for (int d = 0; d < comm->grid_dims; d++) {
-        const bool has_below = d < dim && comm->neighbours[d][BELOW] != MPI_PROC_NULL;
-        const bool has_above = d < dim && comm->neighbours[d][ABOVE] != MPI_PROC_NULL;
-        const ptrdiff_t lo = d == dim || has_below ? 0 : h->width;
-        const ptrdiff_t hi = d == dim ? h->width : s->length[d] - (has_above ? 0 : h->width);
-        s->start[d] += lo;
-        s->length[d] = hi - lo;
-    }
-}
-
-/* The whole array was checked for writing, and so was its claim. */
-static bool lay_out_first_face(call *c, const halo *h, int dim, face *f)
-{
-    const mps_slice *s = &f->slice;
-    f->of = h;
-    f->dim = dim;
-    f->stride = 0;
-    select_first_face(c->comm, h, dim, &f->slice);
-    if (is_table(s) && dim == 0)
-        return true;
-    if (!check(c, s, TO_READ, &f->layout))
-        return false;
-    f->stride = s->element_size;
-    for (int d = dim + 1; d < s->dims; d++)
-        f->stride *= (size_t)s->extent[d];
-    return true;
-}
-
-/* Makes it the layers from `first` on. */
-ALWAYS_INLINE bool move_face(call *c, face *f, ptrdiff_t first)
-{
-    ptrdiff_t *start = &f->slice.start[f->dim];
-    const ptrdiff_t layers = f->of->padded->start[f->dim] + first - *start;
-    *start += layers;
-    if (UNLIKELY(!f->stride))
-        return check(c, &f->slice, TO_READ, &f->layout);
-    shift_layout(&f->layout, (size_t)layers * f->stride);
-    return true;
-}
-
-ALWAYS_INLINE bool move_to_inner_face(call *c, face *f, int which)
-{
-    const ptrdiff_t width = f->of->width;
-    return move_face(c, f, which == BELOW ? width : f->of->padded->length[f->dim] - 2 * width);
-}
-
-ALWAYS_INLINE bool move_to_outer_face(call *c, face *f, int which)
-{
-    return move_face(c, f, which == BELOW ? 0 : f->of->padded->length[f->dim] - f->of->width);
 }
 
 static bool copy_around(call *c, face *f)
@@ -230,7 +160,11 @@ static bool exchange_dimension(call *c, const halo *h, int dim)
         return true;
     const bool is_alone = neighbours[BELOW] == c->comm->rank && neighbours[ABOVE] == c->comm->rank;
     face f;
-    return lay_out_first_face(c, h, dim, &f) && (is_alone ? copy_around(c, &f) : swap_faces(c, &f));
+    if (!lay_out_first_face(c, h, dim, &f))
+        return false;
+    const bool ok = is_alone ? copy_around(c, &f) : swap_faces(c, &f);
+    release_face(&f);
+    return ok;
 }
 
 /* The private communicator keeps the faces away from the program's wildcard receives. */
@@ -257,11 +191,10 @@ static bool exchange_all(call *c, const halo *h)
 int mps_halo_exchange_at(mps_site site, mps_slice padded, ptrdiff_t width, MPI_Comm cart)
 {
     call c;
-    layout whole;
     mps_slice restated;
     halo h = {&padded, width};
     return end_call(&c, begin_call(&c, site, "mps_halo_exchange", cart) && check_grid(&c) &&
-                            check(&c, &padded, TO_WRITE, &whole) &&
+                            check_padded(&c, &padded) &&
                             make_cuttable(&c, "padded", &h.padded, c.comm->grid_dims, &restated) &&
                             check_width(&c, &h, &padded) &&
                             (width == 0 || (open_channel(&c) && exchange_all(&c, &h))));

@@ -301,9 +301,12 @@ static bool own_the_list(call *c, pending *p)
     return true;
 }
 
-static void arrange_for_copying(call *c, receive *plan, errand task)
+/* A halo copies by the layout of a table that has no peer. */
+static void arrange_for_copying(call *c, receive *plan, errand task, int peer)
 {
     layout *l = &plan->layout;
+    if (l->pieces && is_table(l->slice) && peer == MPI_PROC_NULL)
+        index_rows(l, &c->held.memory, &c->problem);
     if (!plan->wire.is_staged || !l->pieces)
         return;
     const direction way = (task & RECEIVES) ? UNPACKING : PACKING;
@@ -403,7 +406,7 @@ bool keep_plan(call *c, pending *p, plan_key key, errand task, endpoint peer)
         p->kept.only_start || p->kept.is_routed || s->run_count > FEW_RUNS || is_table(s);
     if (!start_keeping(p, key, since))
         return false;
-    arrange_for_copying(c, &p->plan, task);
+    arrange_for_copying(c, &p->plan, task, peer.rank);
     if (!own_the_list(c, p) || !hold_the_element(c, p)) {
         forget_plan(p);
         return false;

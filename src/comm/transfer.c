@@ -132,6 +132,19 @@ pending *plan_transfer(call *c, const mps_slice *s, errand task, MPI_Comm comm)
     return p ? p : find_or_plan(c, s, task, comm);
 }
 
+pending *plan_for_no_peer(const call *c, const mps_slice *s, errand task)
+{
+    const endpoint nobody = {MPI_PROC_NULL, 0};
+    pending *p = recall_transfer(s, task, c->header.site.line, nobody, c->comm->handle);
+    if (p)
+        return p;
+    call own;
+    start_header(&own.header, c->header.site, c->header.name);
+    name_endpoints(&own.header, &nobody, &nobody);
+    hold_nothing(&own);
+    return plan_transfer(&own, s, task, c->comm->handle);
+}
+
 /* A plan gives up its request when its tag changes, and makes another once the tag has settled. */
 static void follow_tag(pending *p, int tag)
 {

@@ -162,7 +162,13 @@ static stretch *sort_stretches(stretch *from, stretch *to, size_t n, size_t larg
     return from;
 }
 
-/* Runs that are far apart. The lists that the caller gave bound the memory that this takes. */
+/* Whether the list that the caller gave has about an entry for each stretch. */
+static bool lists_its_stretches(const layout *l)
+{
+    return is_contiguous(l) || (l->pieces && stretch_count(l) / 2 <= l->piece_count);
+}
+
+/* Runs or rows that are far apart. The caller's lists bound the memory that this takes. */
 static bool apart_when_sorted(const search *s, scratch *memory, problem *p)
 {
     enum { TOO_FEW_TO_PAY = 128 };
@@ -171,7 +177,7 @@ static bool apart_when_sorted(const search *s, scratch *memory, problem *p)
     for (const buffer_use *use = s->uses; use < s->uses + s->n; use++) {
         if (!matters(s, use))
             continue;
-        if (!is_contiguous(use->layout) && !has_solid_pieces(use->layout))
+        if (!lists_its_stretches(use->layout))
             return false;
         origin = use->layout->lowest < origin ? use->layout->lowest : origin;
         n += stretch_count(use->layout);

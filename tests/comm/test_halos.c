@@ -1,5 +1,5 @@
-/* A grid's small faces come to reuse one request and one buffer each. That must hide no fault. A
- * line of 2 or 3 ranks. */
+/* Halos that repeat come to reuse requests, buffers and the plans of tables. That must hide no
+ * fault. A line of 2 or 3 ranks. */
 #include "ring.h"
 #include "spy.h"
 
@@ -129,6 +129,57 @@ TEST(grids_keep_their_own_messages_and_leave_no_request_behind)
     }
 }
 
+enum { SIDE = 200 };
+
+static int pool[SIDE + 1][SIDE + 3], *table[SIDE];
+
+/* The grid is periodic and cut across, so each rank is its own neighbour above and below. */
+static int exchange_table(int step, MPI_Comm grid)
+{
+    memset(pool, 0, sizeof pool);
+    for (int row = 1; row < SIDE - 1; row++)
+        for (int i = 1; table[row] && i < SIDE - 1; i++)
+            table[row][i] = value_of(rank, row, i, step);
+    return mps_halo_exchange(MPS_ROW_PTRS(table, SIDE, SIDE), 1, grid);
+}
+
+static void exchange_and_verify_tables(int steps, MPI_Comm grid)
+{
+    for (int step = 0; step < steps; step++) {
+        assert_ok(exchange_table(step, grid));
+        for (int row = 0; row < SIDE; row++) {
+            const int from = row == 0 ? SIDE - 2 : row == SIDE - 1 ? 1 : row;
+            assert_int_equal(table[row][0], value_of(PREVIOUS, from, SIDE - 2, step));
+            assert_int_equal(table[row][5], value_of(rank, from, 5, step));
+            assert_int_equal(table[row][SIDE - 1], value_of(NEXT, from, 1, step));
+        }
+    }
+}
+
+TEST(a_table_that_changes_after_many_steps_is_checked_and_listed_again)
+{
+    static const int changed_rows[] = {SIDE - 1, 77, 1, 0};
+    MPI_Comm grid;
+    MPI_Cart_create(WORLD, 2, (int[]){1, ranks}, (int[]){1, 1}, false, &grid);
+    for (int row = 0; row < SIDE; row++)
+        table[row] = pool[row * 73 % SIDE];
+    for (size_t i = 0; i < LENGTH(changed_rows); i++) {
+        int **const changed = &table[changed_rows[i]], *const before = *changed;
+        exchange_and_verify_tables(WARM_UP, grid);
+        *changed = table[100] + 2; /* no face shares an element with that row's */
+        assert_refused(exchange_table(0, grid), MPI_ERR_BUFFER, "its rows overlap");
+        assert_null(strstr(mps_last_error(), "MPI_PROC_NULL"));
+        *changed = NULL;
+        assert_refused(exchange_table(0, grid), MPI_ERR_BUFFER, "is a null pointer");
+        *changed = before;
+        exchange_and_verify_tables(WARM_UP, grid);
+        *changed = pool[SIDE];
+        exchange_and_verify_tables(2, grid);
+        *changed = before;
+    }
+    MPI_Comm_free(&grid);
+}
+
 int main(int argc, __attribute__((unused)) char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -136,6 +187,7 @@ int main(int argc, __attribute__((unused)) char **argv)
         cmocka_unit_test(a_face_of_another_length_is_refused_and_the_next_one_arrives),
         cmocka_unit_test(a_refusal_names_the_face_that_was_to_be_filled),
         cmocka_unit_test(grids_keep_their_own_messages_and_leave_no_request_behind),
+        cmocka_unit_test(a_table_that_changes_after_many_steps_is_checked_and_listed_again),
     };
     return run_suite(tests, LENGTH(tests), argc > 1 ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE);
 }

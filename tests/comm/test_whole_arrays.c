@@ -182,6 +182,7 @@ static void pad(trial *t, ptrdiff_t width)
     }
 }
 
+/* Several times, since a halo that repeats comes to use kept plans. */
 static void exchange_a_new_halo(trial *t, ptrdiff_t width)
 {
     specimen padded = make_specimen(&t->own, t->kind, t->block.mine);
@@ -193,11 +194,16 @@ static void exchange_a_new_halo(trial *t, ptrdiff_t width)
         if (index < 0 || is_interior(t, i, width))
             memcpy(padded.at[i], expected_at(&padded, i), t->kind.size);
     }
-    assert_ok(mps_halo_exchange(padded.slice, width, t->grid.comm));
+    void *before = memcpy(malloc(padded.bytes + 1), padded.memory, padded.bytes);
+    for (int i = 0; i < (is_megabyte ? 1 : 4); i++) {
+        memcpy(padded.memory, before, padded.bytes);
+        assert_ok(mps_halo_exchange(padded.slice, width, t->grid.comm));
+        assert_int_equal(memcmp(padded.memory, padded.expected, padded.bytes), 0);
+    }
+    free(before);
     verify_specimen(&padded);
 }
 
-/* A grid's third halo is the first that can be received by restarted requests. */
 TEST(a_halo_gets_edges_and_corners_where_there_is_a_neighbour)
 {
     for (uint64_t seed = 0; seed < trials; seed++) {
@@ -207,8 +213,7 @@ TEST(a_halo_gets_edges_and_corners_where_there_is_a_neighbour)
         MPI_Request wildcard;
         int has_matched;
         MPI_Irecv(NULL, 0, MPI_INT, MPI_ANY_SOURCE, MPI_ANY_TAG, t.grid.comm, &wildcard);
-        for (int i = 0; i < (is_megabyte ? 1 : 3); i++)
-            exchange_a_new_halo(&t, width);
+        exchange_a_new_halo(&t, width);
         MPI_Test(&wildcard, &has_matched, MPI_STATUS_IGNORE);
         assert_false(has_matched);
         MPI_Cancel(&wildcard);
