@@ -180,6 +180,14 @@ TEST(a_table_that_changes_after_many_steps_is_checked_and_listed_again)
     MPI_Comm_free(&grid);
 }
 
+TEST(a_table_without_columns_is_not_read)
+{
+    int **none = NULL;
+    MPI_Comm line = new_line(true);
+    assert_ok(mps_halo_exchange(MPS_ROW_PTRS(none, 3, 0), 1, line));
+    MPI_Comm_free(&line);
+}
+
 int main(int argc, __attribute__((unused)) char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -188,6 +196,7 @@ int main(int argc, __attribute__((unused)) char **argv)
         cmocka_unit_test(a_refusal_names_the_face_that_was_to_be_filled),
         cmocka_unit_test(grids_keep_their_own_messages_and_leave_no_request_behind),
         cmocka_unit_test(a_table_that_changes_after_many_steps_is_checked_and_listed_again),
+        cmocka_unit_test(a_table_without_columns_is_not_read),
     };
     return run_suite(tests, LENGTH(tests), argc > 1 ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE);
 }

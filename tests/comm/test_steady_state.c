@@ -132,6 +132,11 @@ static void step_a_stencil(int step)
     const mps_slice whole = mps_rows(MPS_ARRAY(from), 0, SIDE / 2);
     assert_ok(mps_scatter_grid(whole, interior, 0, ring));
     assert_ok(mps_halo_exchange(MPS_ARRAY(to), 1, ring));
+    static double *rows[SIDE];
+    for (int i = 0; i < SIDE; i++)
+        rows[i] = to[7 * i % SIDE];
+    for (int field = 0; field < 3; field++)
+        assert_ok(mps_halo_exchange(MPS_ROW_PTRS(rows, SIDE, SIDE), 1, ring));
     assert_ok(mps_gather_grid(interior, whole, 0, ring));
     assert_ok(mps_allreduce(interior, interior, MPI_MAX, ring));
 }

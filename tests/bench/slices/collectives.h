@@ -10,6 +10,9 @@ void race_scatter(int side, int dim);
 /* The ranks divide dimension `dim` of an array of 2 or 3 dimensions, periodically. */
 void race_halo(int side, int dims, int dim, int width);
 
+/* The same for a matrix that is a table of rows. */
+void race_table_halo(int side, int dim);
+
 /* Each rank sends each rank one of the lists of runs, and the next ones at the next step. */
 void race_all_to_all(const char *shape, const region *lists, unsigned count);
 

@@ -11,9 +11,9 @@ typedef struct {
     int id;
 } particle;
 
-/* `second` has room for twice as many as `first`. */
+/* The others have room for twice as many as `first`. */
 typedef struct {
-    void *first, *second;
+    void *first, *second, *third;
     int n;
     MPI_Datatype particle_type;
 } arrays;
@@ -64,6 +64,25 @@ static void allgather_raw(void *state, unsigned turn)
     MPI_Allgather(a->first, a->n, MPI_LONG, a->second, a->n, MPI_LONG, MPI_COMM_WORLD);
 }
 
+static void alltoall_slices(void *state, unsigned turn)
+{
+    const arrays *a = state;
+    mps_slice out[2], in[2];
+    (void)turn;
+    for (int i = 0; i < 2; i++) {
+        out[i] = mps_rows(MPS_PTR((long *)a->second, 2, a->n), i, i + 1);
+        in[i] = mps_rows(MPS_PTR((long *)a->third, 2, a->n), i, i + 1);
+    }
+    mps_alltoall(out, in, 2, MPI_COMM_WORLD);
+}
+
+static void alltoall_raw(void *state, unsigned turn)
+{
+    const arrays *a = state;
+    (void)turn;
+    MPI_Alltoall(a->second, a->n, MPI_LONG, a->third, a->n, MPI_LONG, MPI_COMM_WORLD);
+}
+
 static void particles_slices(void *state, unsigned turn)
 {
     const arrays *a = state;
@@ -104,14 +123,15 @@ void race_everyday_calls(int n)
     } listed[] = {{"collective", "bcast", sizeof(long), bcast_slices, bcast_raw},
                   {"collective", "allreduce", sizeof(long), allreduce_slices, allreduce_raw},
                   {"collective", "allgather", sizeof(long), allgather_slices, allgather_raw},
+                  {"collective", "alltoall", sizeof(long), alltoall_slices, alltoall_raw},
                   {"structs", "padded", sizeof(particle), particles_slices, particles_raw}};
     for (size_t i = 0; i < LENGTH_OF(listed); i++) {
         const size_t size = listed[i].element_size, bytes = (size_t)n * size;
-        const workload work = {listed[i].kind, listed[i].shape, bytes, size, 3 * bytes, NULL};
+        const workload work = {listed[i].kind, listed[i].shape, bytes, size, 5 * bytes, NULL};
         if (!is_wanted(&work))
             continue;
         char *memory = allocate(work.memory_bytes);
-        arrays a = {memory, memory + bytes, n, build_particle_type()};
+        arrays a = {memory, memory + bytes, memory + 3 * bytes, n, build_particle_type()};
         race(&work, memory,
              (contender[]){{"slices", listed[i].slices}, {"raw", listed[i].raw}, {NULL, NULL}}, &a);
         MPI_Type_free(&a.particle_type);

@@ -138,6 +138,8 @@ static void race_grids(void)
         race_halo(512, 2, dim, 1);
         race_halo(2000, 2, dim, 1);
         race_halo(1000, 2, dim, 3);
+        for (int side = 20; side <= 2000; side *= 10)
+            race_table_halo(side, dim);
     }
     for (int dim = 0; dim < 3; dim++) {
         race_halo(8, 3, dim, 1);

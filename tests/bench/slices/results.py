@@ -135,6 +135,8 @@ GOALS = [
     Goal("Scatters", "best `MPI_Scatterv`", 1.05, of_kind("scatter")),
     Goal("Scatters", "sends by hand", 1.05, of_kind("scatter"), ["point to point"]),
     Goal("Halo exchange", BEST, 1.05, of_kind("halo")),
+    Goal("Halos of tables, under 4 KB", BEST, 1.25, of_kind("table halo", is_large=False)),
+    Goal("Halos of tables", BEST, 1.05, of_kind("table halo")),
     Goal(
         "1,000 changing runs",
         "a new indexed type",
