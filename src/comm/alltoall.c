@@ -1,23 +1,46 @@
+#include "comm/kept_parts.h"
 #include "comm/plain_rows.h"
 #include "slice/copy.h"
 
 #include <mpislice/collective.h>
 
+/* The parts that must not conflict, and the plan of each, or NULL. */
+typedef struct {
+    buffer_use *uses;
+    pending **plans;
+    size_t count;
+} suspects;
+
+static void add_suspect(suspects *s, const parts *p, int index)
+{
+    if (p->layouts[index].count == 0)
+        return;
+    s->plans[s->count] = p->plans ? p->plans[index] : NULL;
+    s->uses[s->count++] = use_of_part(p, index);
+}
+
 /* A pair in place counts as its write alone, and what it sends is staged first. */
 static bool check_all_apart(call *c, parts *out, const parts *in)
 {
-    buffer_use *uses = take(c, (size_t)in->n, 2 * sizeof *uses);
-    if (!uses)
+    const size_t most = 2 * (size_t)in->n;
+    suspects s = {take(c, most, sizeof(buffer_use) + sizeof(pending *)), NULL, 0};
+    if (!s.uses)
         return false;
-    size_t n = 0;
+    s.plans = (pending **)(s.uses + most);
     for (int i = 0; i < in->n; i++) {
         if (!same_elements(&out->layouts[i], &in->layouts[i]))
-            uses[n++] = use_of_part(out, i);
+            add_suspect(&s, out, i);
         else if (i != out->left_out)
             out->must_stage = true;
-        uses[n++] = use_of_part(in, i);
+        add_suspect(&s, in, i);
     }
-    return check_no_conflict(uses, n, &c->held.memory, &c->problem);
+    if (were_found_apart(s.plans, s.count))
+        return true;
+    if (!check_no_conflict(s.uses, s.count, &c->held.memory, &c->problem))
+        return false;
+    if (in->plans)
+        note_as_apart(s.plans, s.count);
+    return true;
 }
 
 static bool check_own_pair(call *c, const parts *out, const parts *in)
@@ -74,8 +97,12 @@ static bool exchange(call *c, const mps_slice *out, const mps_slice *in, size_t 
     if (find_plain_pairs(c, out, in, n, &plain_out, &plain_in))
         return posted(c, exchange_plain_pairs(c, &plain_out, &plain_in));
     parts sent, received;
-    return check_parts(c, &sent, "out", out, n, TO_READ) &&
-           check_parts(c, &received, "in", in, n, TO_WRITE) && exchange_parts(c, &sent, &received);
+    pending **plans = take_plans_of_parts(c, out, in, n);
+    const bool ok = check_parts(c, &sent, "out", out, n, TO_READ, plans) &&
+                    check_parts(c, &received, "in", in, n, TO_WRITE, plans ? plans + n : NULL) &&
+                    exchange_parts(c, &sent, &received);
+    return_plans_of_parts(plans, n);
+    return ok;
 }
 
 int mps_alltoall_at(mps_site site, const mps_slice *out, const mps_slice *in, size_t n,

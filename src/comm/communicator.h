@@ -6,7 +6,7 @@
 #include "comm/scramble.h"
 #include "slice/lock.h"
 
-enum { NO_GRID = -1, COMMUNICATOR_BUCKET_BITS = 8 };
+enum { NO_GRID = -1, COMMUNICATOR_BUCKET_BITS = 8, RECENT_ALL_TO_ALLS = 32 };
 
 typedef struct communicator {
     MPI_Comm handle;
@@ -19,6 +19,8 @@ typedef struct communicator {
     int neighbours[MPS_MAX_DIMS][2]; /* below and above */
     MPI_Comm halo;                   /* MPI_COMM_NULL until the first halo exchange */
     struct communicator *next;
+    uint64_t recent_all_to_alls[RECENT_ALL_TO_ALLS]; /* digests of those with lists */
+    size_t all_to_alls_noted;
 } communicator;
 
 ALWAYS_INLINE bool has_peer(const communicator *comm, int rank)

@@ -301,13 +301,11 @@ static bool own_the_list(call *c, pending *p)
     return true;
 }
 
-/* A halo copies by the layout of a table that has no peer. */
+/* Halos and all-to-alls copy by the layouts of plans that have no peer. */
 static void arrange_for_copying(call *c, receive *plan, errand task, int peer)
 {
     layout *l = &plan->layout;
-    if (l->pieces && is_table(l->slice) && peer == MPI_PROC_NULL)
-        index_rows(l, &c->held.memory, &c->problem);
-    if (!plan->wire.is_staged || !l->pieces)
+    if (!l->pieces || (!plan->wire.is_staged && peer != MPI_PROC_NULL))
         return;
     const direction way = (task & RECEIVES) ? UNPACKING : PACKING;
     const bool has_usual_mover = plan->move == mover_for(l, way);

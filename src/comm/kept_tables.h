@@ -34,6 +34,14 @@ ALWAYS_INLINE plan_key key_of_table(plan_key key, const mps_slice *s, int dims)
     return (plan_key){key.caller, scrambled(key.digest + sum)};
 }
 
+/* For a slice of any kind. */
+ALWAYS_INLINE plan_key key_of_slice(const mps_slice *s, errand task, int line, int peer,
+                                    MPI_Comm comm)
+{
+    const plan_key key = key_of(s, dims_to_compare(s), task, line, peer, comm);
+    return UNLIKELY(is_table(s)) ? key_of_table(key, s, dims_to_compare(s)) : key;
+}
+
 /* Not one with runs, nor one whose rows have lately changed from call to call. */
 bool is_table_keepable(plan_key key, const mps_slice *s);
 

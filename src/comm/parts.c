@@ -27,13 +27,16 @@ static bool check_one_element_type(call *c, parts *p)
 }
 
 bool check_parts(call *c, parts *p, const char *argument, const mps_slice *slices, size_t n,
-                 purpose use)
+                 purpose use, pending *const *plans)
 {
-    *p = (parts){.argument = argument, .use = use, .n = c->comm->peers, .left_out = NO_PART};
+    *p = (parts){
+        .argument = argument, .use = use, .n = c->comm->peers, .plans = plans, .left_out = NO_PART};
     if (!check_list(c, argument, slices, n, true) || !(p->layouts = take(c, n, sizeof(layout))))
         return false;
     for (int i = 0; i < p->n; i++) {
-        if (!check(c, &slices[i], use, &p->layouts[i])) {
+        if (plans && plans[i]) {
+            p->layouts[i] = plans[i]->plan.layout;
+        } else if (!check(c, &slices[i], use, &p->layouts[i])) {
             prefix_problem(&c->problem, "%s[%d]", argument, i);
             return false;
         }

@@ -3,6 +3,7 @@
 #define MPISLICE_COMM_PARTS_H
 
 #include "comm/collective.h"
+#include "comm/request_table.h"
 
 enum { NO_PART = -1 };
 
@@ -12,6 +13,7 @@ typedef struct {
     purpose use;
     int n;
     layout *layouts;
+    pending *const *plans;
     element_type element;
     const layout *whole; /* NULL, unless a caller cut the parts from it and sets it */
 
@@ -28,9 +30,10 @@ typedef struct {
     bool is_staged;
 } parts;
 
-/* Refuses a list of the wrong length, a bad part, and parts of different element types. */
+/* Refuses a list of the wrong length, a bad part, and parts of different element types. `plans` is
+ * NULL, or has an entry for each part, which is NULL unless that part is checked already. */
 bool check_parts(call *c, parts *p, const char *argument, const mps_slice *slices, size_t n,
-                 purpose use);
+                 purpose use, pending *const *plans);
 
 static inline buffer_use use_of_part(const parts *p, int index)
 {

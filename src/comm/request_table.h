@@ -36,6 +36,10 @@ typedef struct {
         uint64_t serial;
         uintptr_t distance;
     } apart_from; /* the send that this receive was last found not to overlap, and where it lay */
+    struct {
+        uint64_t number; /* 0 if there was none */
+        uintptr_t lowest;
+    } search; /* the last that found no overlap among the parts of its all-to-all */
 } plan_record;
 
 enum { SLOT_AREA = 1280 }; /* enough to guard a receive of 512 bytes */

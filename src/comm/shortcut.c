@@ -1,5 +1,6 @@
 #include "comm/shortcut.h"
 
+#include "comm/kept_tables.h"
 #include "comm/open_plans.h"
 
 /* The wire of a receive that has no fence. A staged one is still without its buffer. */
@@ -17,7 +18,7 @@ ALWAYS_INLINE bool find_unfenced_wire(const mps_slice *s, const strip *found, wi
 NEVER_INLINE static bool is_to_be_kept(const mps_slice *s, errand task, int line, int source,
                                        MPI_Comm comm)
 {
-    const plan_key key = key_of(s, dims_to_compare(s), task, line, source, comm);
+    const plan_key key = key_of_slice(s, task, line, source, comm);
     return is_plan_likely_cached(key) && is_repeat(key);
 }
 

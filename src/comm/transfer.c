@@ -113,9 +113,7 @@ NEVER_INLINE static pending *find_or_plan(call *c, const mps_slice *s, errand ta
         return NULL;
     const endpoint peer = *peer_in(&c->header, task);
     const int line = c->header.site.line;
-    plan_key key = key_of(s, dims_to_compare(s), task, line, peer.rank, comm);
-    if (is_table(s))
-        key = key_of_table(key, s, dims_to_compare(s));
+    const plan_key key = key_of_slice(s, task, line, peer.rank, comm);
     const bool may_be_kept = !attached_tool.overruns && (calls_are_concurrent || *census_of(key));
     pending *p = may_be_kept ? take_idle_plan(key, s, comm) : NULL;
     if (!p || !still_holds(p, s, task, line))

@@ -174,10 +174,29 @@ NEVER_INLINE static bool check_any_slice(const mps_slice *s, purpose use, layout
            (use == TO_READ || check_writable(l, memory, p));
 }
 
+/* Most parts of a sparse all-to-all are MPS_NONE. */
+ALWAYS_INLINE bool is_none(const mps_slice *s)
+{
+    return s->element_size == 0 && s->length[0] == 0 && s->element == MPS_STRUCT && s->flags == 0 &&
+           !is_flawed(s);
+}
+
+static bool lay_out_none(const mps_slice *s, layout *l, problem *p)
+{
+    l->slice = s;
+    l->pieces = NULL;
+    l->ascends = true;
+    l->count = l->bytes = l->row_stride = 0;
+    lay_out_nothing(l);
+    return resolve_unusual_element(s, true, &l->element, p);
+}
+
 NEVER_INLINE static bool check_other_than_strip(const mps_slice *s, purpose use, layout *l,
                                                 scratch *memory, problem *p)
 {
     size_t row_bytes;
+    if (is_none(s))
+        return lay_out_none(s, l, p);
     if (!is_ordinary(s, MPS_MAX_DIMS, use))
         return check_any_slice(s, use, l, memory, p);
     set_named_element(s, &l->element);

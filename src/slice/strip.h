@@ -41,19 +41,36 @@ typedef struct {
     size_t count, bytes;
 } strip;
 
-/* Whether a slice is an ordinary window of one or two dimensions that is not empty. */
+/* The one row that is selected from a table, if nothing is wrong with either; otherwise 0. */
+ALWAYS_INLINE uintptr_t lone_row_of_table(const mps_slice *s, purpose use)
+{
+    ptrdiff_t size;
+    const bool is_sound = (s->flags & MPS_ROW_TABLE) && s->length[0] == 1 && s->length[1] > 0 &&
+                          !(use == TO_WRITE && (s->flags & MPS_READ_ONLY)) && !is_flawed(s) &&
+                          has_named_element(s) && size_of_array(s, 2, &size) && s->base &&
+                          (size_t)s->extent[0] <= s->room / sizeof(char *) &&
+                          !attached_tool.overruns;
+    return is_sound ? (uintptr_t)((char *const *)s->base)[s->start[0]] : 0;
+}
+
+/* Whether a slice is an ordinary window of one or two dimensions that is not empty, or such a
+ * window on one row of a table. */
 ALWAYS_INLINE bool is_strip(const mps_slice *s, purpose use, strip *found)
 {
-    if (s->dims > 2 || (s->flags & MPS_HAS_RUNS_) || !is_ordinary(s, 2, use))
+    if (s->dims > 2 || (s->flags & MPS_HAS_RUNS_))
         return false;
     const size_t size = s->element_size;
+    uintptr_t first_row;
+    found->stride = (size_t)s->extent[1] * size;
+    if (LIKELY(is_ordinary(s, 2, use)))
+        first_row = (uintptr_t)s->base + (size_t)s->start[0] * found->stride;
+    else if (!(first_row = lone_row_of_table(s, use)))
+        return false;
     found->rows = (size_t)s->length[0];
     found->width = (size_t)s->length[1] * size;
-    found->stride = (size_t)s->extent[1] * size;
     found->count = found->rows * (size_t)s->length[1];
     found->bytes = found->rows * found->width;
-    found->start = (char *)((uintptr_t)s->base + (size_t)s->start[0] * found->stride +
-                            (size_t)s->start[1] * size);
+    found->start = (char *)(first_row + (size_t)s->start[1] * size);
     return LIKELY(found->count > 0);
 }
 

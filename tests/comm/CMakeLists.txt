@@ -20,6 +20,8 @@ mpislice_suite(test_tags RANKS 2)
 mpislice_mpi_test(test_tags RANKS 1 ARGUMENT threads)
 mpislice_suite(test_halos RANKS 2)
 mpislice_mpi_test(test_halos RANKS 3 ARGUMENT threads)
+mpislice_suite(test_ghosts RANKS 2)
+mpislice_mpi_test(test_ghosts RANKS 3 ARGUMENT threads)
 mpislice_suite(test_plain_rows RANKS 4)
 
 foreach(suite test_collectives test_whole_arrays)

@@ -240,10 +240,14 @@ TEST(alltoall_swaps_a_part_with_every_rank)
             if (!t.is_in_place)
                 add(&out, &t, to_send(&t, rank, peer));
         }
-        assert_ok(t.is_plain ? MPI_Alltoallv(out.flat, out.counts, out.at, t.kind.datatype, in.flat,
-                                             in.counts, in.at, t.kind.datatype, t.comm)
-                             : mps_alltoall(t.is_in_place ? in.slices : out.slices, in.slices,
-                                            (size_t)in.n, t.comm));
+        /* One that repeats keeps plans. In place, an odd number of swaps is like one. */
+        for (int left = t.seed % 4 == 0 && !fixed_bytes ? 5 : 1; left > 0; left--) {
+            t.posts = spy.posts;
+            assert_ok(t.is_plain ? MPI_Alltoallv(out.flat, out.counts, out.at, t.kind.datatype,
+                                                 in.flat, in.counts, in.at, t.kind.datatype, t.comm)
+                                 : mps_alltoall(t.is_in_place ? in.slices : out.slices, in.slices,
+                                                (size_t)in.n, t.comm));
+        }
         verify(&out, &t);
         verify(&in, &t);
         end_trial(&t, "MPI_Alltoallv");

@@ -199,6 +199,46 @@ TEST(a_row_that_becomes_null_or_the_same_as_another_is_refused)
     }
 }
 
+TEST(a_table_may_travel_row_by_row)
+{
+    unsigned char *table[ROWS];
+    dice d = {1};
+    space_rows(table, 3);
+    for (int step = 0; step < 2000; step++) {
+        const int row = step / (step < 1000 ? 1 : 50) % ROWS, column = step / 100 % 2 * 3;
+        swap_rows(table, (size_t)row, roll(&d, 20) ? (size_t)row : roll(&d, ROWS));
+        assert_travels(select_block(table, row, 1, column, COLUMNS - 2 * column), &chosen);
+    }
+}
+
+TEST(one_row_is_refused_for_all_that_several_are)
+{
+    unsigned char *table[ROWS];
+    const ptrdiff_t extents[] = {ROWS, COLUMNS}, vast[] = {ROWS, PTRDIFF_MAX / 2};
+    const struct {
+        mps_slice whole;
+        const char *words;
+    } faults[] = {
+        {mps_describe(table, "t", MPS_CHAR, 1, MPS_ROW_TABLE | MPS_READ_ONLY, 2, extents,
+                      sizeof table),
+         "cannot be written to"},
+        {mps_describe(table, "t", MPS_CHAR, 1, MPS_ROW_TABLE, 2, extents, sizeof table - 1),
+         "the table of row pointers"},
+        {mps_describe(NULL, "t", MPS_CHAR, 1, MPS_ROW_TABLE, 2, extents, sizeof table),
+         "is a null pointer"},
+        {mps_describe(table, "t", MPS_STRUCT, 1, MPS_ROW_TABLE, 2, extents, sizeof table),
+         "has no MPI datatype"},
+        {mps_describe(table, "t", MPS_CHAR, 1, MPS_ROW_TABLE, 2, vast, sizeof table), "overflows"},
+        {mps_cols(mps_rows(MPS_ROW_PTRS(table, ROWS, COLUMNS), 7, 8), 0, COLUMNS + 1), "[0, 25)"},
+        {mps_rows(MPS_ROW_PTRS(table, ROWS, COLUMNS), 8, ROWS), "row 8 of"}};
+    space_rows(table, 1);
+    table[8] = NULL;
+    for (size_t i = 0; i < LENGTH(faults); i++) {
+        assert_int_not_equal(receive_nothing(mps_rows(faults[i].whole, 0, 1)), MPI_SUCCESS);
+        assert_non_null(strstr(mps_last_error(), faults[i].words));
+    }
+}
+
 /* Its pointers are compared a page at a time. */
 TEST(so_is_a_null_row_on_any_page_of_a_long_table)
 {
@@ -261,6 +301,8 @@ int main(void)
         cmocka_unit_test(a_kept_plan_sees_any_row_change),
         cmocka_unit_test(so_does_that_of_a_long_and_uneven_table),
         cmocka_unit_test(a_row_that_becomes_null_or_the_same_as_another_is_refused),
+        cmocka_unit_test(a_table_may_travel_row_by_row),
+        cmocka_unit_test(one_row_is_refused_for_all_that_several_are),
         cmocka_unit_test(so_is_a_null_row_on_any_page_of_a_long_table),
         cmocka_unit_test(a_table_shorter_than_claimed_is_refused_however_like_a_sound_one),
         cmocka_unit_test(a_table_that_ends_in_null_is_read_no_further),
