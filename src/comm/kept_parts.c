@@ -78,7 +78,7 @@ void note_as_apart(pending *const *plans, size_t count)
     static _Atomic(uint64_t) searches;
     const uint64_t search = ++searches;
     for (size_t i = 0; i < count; i++) {
-        if (plans[i] && plans[i]->kept.serial) {
+        if (plans[i]) {
             plans[i]->kept.search.number = search;
             plans[i]->kept.search.lowest = plans[i]->plan.layout.lowest;
         }

@@ -48,7 +48,7 @@ void empty_slot(pending *slot)
         MPI_Request_free(&slot->raw);
     slot->is_persistent = false;
     slot->posts_until_restart = 0;
-    slot->kept.serial = slot->kept.apart_from.serial = slot->kept.search.number = 0;
+    slot->kept.serial = slot->kept.apart_from.serial = 0;
     release_holdings(&slot->held);
     slot->home = &request_table.unused;
     return_slot(slot);

@@ -1,11 +1,12 @@
 /* An all-to-all of lists that repeats keeps its plans, and what it found of their overlaps. That
- * must hide no fault. Up to 3 ranks, which all give the same slices. */
+ * must hide no fault. 2 or 3 ranks, which all give the same slices. */
 #include "mpi_suite.h"
 #include "specimen.h"
 
 enum { MOST_RANKS = 3, LISTS = 3, RUNS = 12, LANES = 10, ROWS = 16, STEPS = 3000 };
 enum { CELLS = (ROWS + 2) * LANES, OUT = 0, IN = 1 };
 
+static MPI_Comm comm = WORLD;
 static int cells[CELLS];
 static mps_range lists[LISTS][RUNS];
 
@@ -72,7 +73,7 @@ static int exchange(mps_slice slices[2][MOST_RANKS])
 {
     for (int i = 0; i < CELLS; i++)
         cells[i] = value_of(rank, i);
-    return mps_alltoall(slices[OUT], slices[IN], (size_t)ranks, WORLD);
+    return mps_alltoall(slices[OUT], slices[IN], (size_t)ranks, comm);
 }
 
 /* Returns whether it was accepted. */
@@ -99,6 +100,40 @@ static pattern settled_pattern(void)
     for (int step = 0; step < 5; step++)
         assert_true(assert_as_expected(&p));
     return p;
+}
+
+/* It runs first, so that no slot has been used. */
+TEST(parts_that_overlap_from_the_start_are_refused_each_time)
+{
+    make_lists();
+    for (int step = 0; step < 5; step++)
+        assert_false(assert_as_expected(&(pattern){.first_row = 0}));
+}
+
+/* The second lists start where the first did, but one run strays into the next lane. */
+TEST(new_plans_inherit_no_search_from_the_last_in_their_slots)
+{
+    dice d = {2};
+    for (int round = 0; round < 400; round++) {
+        const bool strays = round % 2;
+        pattern p = {.first_row = 0};
+        int lanes[2 * MOST_RANKS] = {0};
+        for (int i = 1; i < 2 * ranks; i++) {
+            const size_t other = roll(&d, (size_t)i + 1);
+            lanes[i] = lanes[other];
+            lanes[other] = i;
+        }
+        for (int i = 0; i < 2 * ranks; i++)
+            p.parts[i / ranks][i % ranks].lane = lanes[i];
+        make_lists();
+        if (strays)
+            lists[0][3] = (mps_range){lists[0][2].lo + 1, lists[0][2].lo + 2};
+        MPI_Comm_dup(WORLD, &comm);
+        for (size_t times = 2 + roll(&d, 3); times > 0; times--)
+            assert_int_equal(assert_as_expected(&p), !strays);
+        MPI_Comm_free(&comm);
+    }
+    comm = WORLD;
 }
 
 TEST(parts_that_move_are_refused_exactly_when_they_come_to_overlap)
@@ -158,13 +193,27 @@ TEST(a_list_that_changes_behind_its_slice_or_outgrows_its_array_is_refused)
         assert_refused(exchange(slices), MPI_ERR_COUNT, "out[0]: runs[10] of 12");
 }
 
+TEST(a_constant_part_is_refused_however_often_it_comes)
+{
+    const pattern p = settled_pattern();
+    const int *constant = &cells[p.parts[IN][1].lane];
+    mps_slice slices[2][MOST_RANKS];
+    describe(&p, (ptrdiff_t)ROWS * LANES, slices);
+    slices[IN][1] = mps_runs(MPS_PTR(constant, (ptrdiff_t)ROWS * LANES), lists[0], RUNS);
+    for (int step = 0; step < 5; step++)
+        assert_refused(exchange(slices), MPI_ERR_BUFFER, "cannot be written to");
+}
+
 int main(int argc, __attribute__((unused)) char **argv)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(parts_that_overlap_from_the_start_are_refused_each_time),
+        cmocka_unit_test(new_plans_inherit_no_search_from_the_last_in_their_slots),
         cmocka_unit_test(parts_that_move_are_refused_exactly_when_they_come_to_overlap),
         cmocka_unit_test(parts_that_passed_different_searches_are_searched_again),
         cmocka_unit_test(a_list_that_is_rewritten_is_followed),
         cmocka_unit_test(a_list_that_changes_behind_its_slice_or_outgrows_its_array_is_refused),
+        cmocka_unit_test(a_constant_part_is_refused_however_often_it_comes),
     };
     return run_suite(tests, LENGTH(tests), argc > 1 ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE);
 }
