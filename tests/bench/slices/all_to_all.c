@@ -12,9 +12,11 @@ typedef struct {
     char *packed_out, *packed_in;
 } all_to_all;
 
+/* The lists are combined anew in each pass, or the call as a whole would repeat and be kept. */
 static const region *list_of(const all_to_all *a, unsigned turn, int slot)
 {
-    return &a->lists[(4 * turn + (unsigned)slot) % a->list_count];
+    const unsigned pass = 4 * turn / a->list_count;
+    return &a->lists[(4 * turn + (unsigned)slot * (1 + pass)) % a->list_count];
 }
 
 static void all_to_all_slices(void *state, unsigned turn)

@@ -16,4 +16,7 @@ void race_table_halo(int side, int dim);
 /* Each rank sends each rank one of the lists of runs, and the next ones at the next step. */
 void race_all_to_all(const char *shape, const region *lists, unsigned count);
 
+/* Each cell has `width` values. */
+void race_mesh(int ghosts, int width);
+
 #endif

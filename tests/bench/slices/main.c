@@ -174,6 +174,10 @@ static void race_listed_work(void)
         race_ways_of_calling(bytes);
     for (int n = 1; n <= 32768; n *= 8)
         race_everyday_calls(n);
+    for (int ghosts = 16; ghosts <= 1 << 16; ghosts *= 8) {
+        race_mesh(ghosts, 1);
+        race_mesh(ghosts, 3);
+    }
     race_grids();
 }
 

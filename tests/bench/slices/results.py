@@ -137,6 +137,8 @@ GOALS = [
     Goal("Halo exchange", BEST, 1.05, of_kind("halo")),
     Goal("Halos of tables, under 4 KB", BEST, 1.25, of_kind("table halo", is_large=False)),
     Goal("Halos of tables", BEST, 1.05, of_kind("table halo")),
+    Goal("Ghosts of a mesh, under 4 KB", BEST, 1.25, of_kind("mesh", is_large=False)),
+    Goal("Ghosts of a mesh", BEST, 1.10, of_kind("mesh")),
     Goal(
         "1,000 changing runs",
         "a new indexed type",
