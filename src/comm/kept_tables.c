@@ -25,8 +25,8 @@ bool is_table_keepable(plan_key key, const mps_slice *s)
 /* The index that the rows are copied by, if it has an entry for each. */
 static const uint32_t *offsets_of_rows(const layout *l, size_t rows)
 {
-    return l->index.offsets && l->index.chunk * rows == l->bytes && HAS_WIDE ? l->index.offsets
-                                                                             : NULL;
+    const bool has_index = l->pieces && l->index.offsets;
+    return has_index && l->index.chunk * rows == l->bytes && HAS_WIDE ? l->index.offsets : NULL;
 }
 
 bool remember_table(call *c, pending *p, const mps_slice *s)

@@ -102,6 +102,35 @@ TEST(so_does_a_large_list_of_single_values)
     assert_list_is_kept(10000, 1, true);
     assert_list_is_kept(9003, 1, false);
 }
+
+static void swap_with_self(mps_slice out, mps_slice in, MPI_Comm comm)
+{
+    assert_ok(mps_sendrecv(out, rank, 0, in, rank, 0, comm, MPI_STATUS_IGNORE));
+}
+
+/* The row's plan gets the slot of a list of like rows, whose index then goes to other uses. */
+TEST(the_plan_of_one_row_does_not_go_by_the_index_of_the_last_plan)
+{
+    enum { RUNS = 150, LONGEST = 3000 };
+    static unsigned char out[LONGEST][COLUMNS], in[LONGEST][COLUMNS];
+    mps_range runs[RUNS];
+    unsigned char *table[ROWS];
+    MPI_Comm brief;
+    space_rows(table, 1);
+    for (ptrdiff_t i = 0; i < RUNS; i++)
+        runs[i] = (mps_range){3 * i + i % 2, 3 * i + i % 2 + 1};
+    MPI_Comm_dup(WORLD, &brief);
+    for (size_t step = 0; step < 8 * WARM_UP; step++)
+        swap_with_self(mps_runs(MPS_ARRAY(out), runs, RUNS - step % 8),
+                       mps_runs(MPS_ARRAY(in), runs, RUNS - step % 8), brief);
+    MPI_Comm_free(&brief);
+    assert_travels_repeatedly(select_block(table, 9, 1, 0, COLUMNS), &chosen);
+    memset(out, 0x55, sizeof out);
+    for (int rows = 100; rows < LONGEST; rows += 100)
+        swap_with_self(mps_block(MPS_ARRAY(out), 0, rows, 0, 2),
+                       mps_block(MPS_ARRAY(in), 0, rows, 0, 2), WORLD);
+    assert_true(assert_travels(select_block(table, 9, 1, 0, COLUMNS), &chosen));
+}
 #endif
 
 TEST(a_table_may_be_uneven_at_any_row)
@@ -297,6 +326,7 @@ int main(void)
         cmocka_unit_test(so_does_a_table_of_adjacent_rows_in_blocks),
         cmocka_unit_test(a_large_list_that_does_not_ascend_keeps_its_plan),
         cmocka_unit_test(so_does_a_large_list_of_single_values),
+        cmocka_unit_test(the_plan_of_one_row_does_not_go_by_the_index_of_the_last_plan),
 #endif
         cmocka_unit_test(a_kept_plan_sees_any_row_change),
         cmocka_unit_test(so_does_that_of_a_long_and_uneven_table),
