@@ -78,14 +78,15 @@ static bool find_plain_pairs(call *c, const mps_slice *out, const mps_slice *in,
     const int own = own_part_to_leave_out(c);
     return own != NO_PART && find_plain_parts(c, out, n, TO_READ, own, sent) &&
            find_plain_parts(c, in, n, TO_WRITE, own, received) && sent->type == received->type &&
-           sent->own_bytes == received->own_bytes && lie_apart(&sent->hull, &received->hull);
+           sent->own_bytes == received->own_bytes &&
+           lies_outside_parts(sent->start, sent->end, received);
 }
 
 static int exchange_plain_pairs(const call *c, const plain_parts *out, const plain_parts *in)
 {
     const int error =
-        MPI_Alltoallv(out->hull.start, out->counts, out->displacements, out->type, in->hull.start,
-                      in->counts, in->displacements, in->type, c->comm->handle);
+        MPI_Alltoallv(out->start, out->counts, out->displacements, out->type, in->start, in->counts,
+                      in->displacements, in->type, c->comm->handle);
     if (error == MPI_SUCCESS && in->own_bytes > 0)
         copy_whole(in->own, out->own, in->own_bytes);
     return error;

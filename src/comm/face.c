@@ -1,6 +1,5 @@
 #include "comm/face.h"
 
-#include "comm/kept_tables.h"
 #include "comm/transfer.h"
 
 /* A face holds a few elements of each row of a table, so listing the rows, and searching them for

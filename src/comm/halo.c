@@ -140,10 +140,10 @@ static bool swap_faces(call *c, face *f)
         if (sides[which].rank != MPI_PROC_NULL)
             ok &= send_face(c, f, which, &sides[which]);
     for (int which = ABOVE; which >= BELOW; which--) {
-        if (is_expected[which])
-            ok &= receive_face(c, f, which, &sides[which]);
+        const bool has_received = is_expected[which] && receive_face(c, f, which, &sides[which]);
+        ok &= has_received || !is_expected[which];
         if (sides[which].open_plan)
-            return_open_plan(sides[which].open_plan, ok);
+            return_open_plan(sides[which].open_plan, has_received);
     }
     for (int which = BELOW; which <= ABOVE; which++) {
         const int error = wait_for_send(&sides[which].sending);

@@ -152,7 +152,8 @@ ALWAYS_INLINE void move_plan(pending *p, const mps_slice *s, int dims)
         p->plan.wire.buffer = p->plan.layout.start;
 }
 
-/* Has a bucket start with the receive for this tag, if that is among its first few plans. */
+/* Has a bucket start with the receive for this tag, unless that lies deep in it. The rest may
+ * change their order. */
 void bring_plan_to_front(pending **bucket, uint64_t digest, int tag);
 
 /* Searches the whole bucket, and moves the plan that it finds. It is safe among threads. */

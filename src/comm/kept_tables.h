@@ -6,23 +6,6 @@
 #include "comm/kept_plans.h"
 #include "slice/strip.h"
 
-ALWAYS_INLINE char *const *selected_rows(const mps_slice *s)
-{
-    return (char *const *)s->base + s->start[0];
-}
-
-/* Whether the checker, too, would get as far as reading the first selected pointer. */
-ALWAYS_INLINE bool has_first_row(const mps_slice *s, int dims)
-{
-    ptrdiff_t bytes;
-    for (int d = 0; d < dims; d++)
-        if (UNLIKELY(s->length[d] <= 0))
-            return false;
-    return !is_flawed(s) && !(s->flags & MPS_HAS_RUNS_) && s->base && !attached_tool.overruns &&
-           size_of_array(s, dims, &bytes) && bytes > 0 &&
-           (size_t)s->extent[0] <= s->room / sizeof(char *);
-}
-
 /* Tells apart tables of one shape, by where the first row's window lies. `s` is unchecked. */
 ALWAYS_INLINE plan_key key_of_table(plan_key key, const mps_slice *s, int dims)
 {

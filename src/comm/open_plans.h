@@ -1,6 +1,7 @@
-/* A line may receive a small strip of another shape at each call. An open plan keeps all that does
- * not depend on the shape: a fence, which has room for any, and the request that receives into it.
- * Each slice is still checked and laid out. There are none among threads. */
+/* A line may receive a small strip of another shape at each call, and a halo any small face. An
+ * open plan keeps all that does not depend on the shape: a fence, which has room for any, and the
+ * request that receives into it. Each slice is still checked and laid out. There are none among
+ * threads. */
 #ifndef MPISLICE_COMM_OPEN_PLANS_H
 #define MPISLICE_COMM_OPEN_PLANS_H
 
@@ -43,8 +44,8 @@ ALWAYS_INLINE pending *take_open_plan(pending **link)
     return p;
 }
 
-/* For the receive of a small strip that has found no plan. It may make one for the next call.
- * `channel` is the communicator's handle, or that of its halos. */
+/* For a small receive of built-in elements that has found no plan. It may make one for the next
+ * call. `channel` is the communicator's handle, or that of its halos. */
 void consider_an_open_plan(const mps_slice *s, errand task, int line, endpoint source,
                            const communicator *comm, MPI_Comm channel);
 

@@ -13,7 +13,7 @@ typedef struct {
     purpose use;
     int n;
     layout *layouts;
-    pending *const *plans;
+    pending *const *plans; /* as given */
     element_type element;
     const layout *whole; /* NULL, unless a caller cut the parts from it and sets it */
 

@@ -13,7 +13,7 @@ ALWAYS_INLINE bool take_counts(call *c, plain_parts *p)
 ALWAYS_INLINE void set_own_part_aside(const call *c, size_t element_size, int left_out,
                                       plain_parts *p)
 {
-    p->own = p->hull.start + (size_t)p->displacements[c->comm->rank] * element_size;
+    p->own = p->start + (size_t)p->displacements[c->comm->rank] * element_size;
     p->own_bytes = (size_t)p->counts[c->comm->rank] * element_size;
     if (left_out != NO_PART)
         p->counts[left_out] = 0;
@@ -55,8 +55,8 @@ bool find_plain_parts(call *c, const mps_slice *slices, size_t n, purpose use, i
     }
     if (!first)
         return false;
-    found->hull.start = (char *)start;
-    found->hull.bytes = end - start;
+    found->start = (char *)start;
+    found->end = (char *)end;
     found->type = named_types[first->element].datatype;
     set_own_part_aside(c, first->element_size, left_out, found);
     return true;
@@ -68,7 +68,8 @@ ALWAYS_INLINE bool find_mine(const mps_slice *mine, purpose use, plain_shares *s
     if (!are_plain_rows(mine, opposite_of(use), &s->mine) || s->mine.bytes != s->all.own_bytes ||
         named_types[mine->element].datatype != s->all.type)
         return false;
-    return s->mine.start == s->all.own || lie_apart(&s->mine, &s->all.hull);
+    return s->mine.start == s->all.own ||
+           lies_outside_parts(s->mine.start, s->mine.start + s->mine.bytes, &s->all);
 }
 
 bool find_listed_shares(call *c, const mps_slice *slices, size_t n, purpose use,
@@ -97,8 +98,8 @@ bool find_plain_shares(call *c, const mps_slice *whole, purpose use, const mps_s
         !are_plain_rows(whole, use, &rows) || !take_counts(c, all))
         return false;
     list_shares(&rows, (int)whole->length[1], c->comm->size, all);
-    all->hull.start = rows.start;
-    all->hull.bytes = rows.bytes;
+    all->start = rows.start;
+    all->end = rows.start + rows.bytes;
     all->type = named_types[whole->element].datatype;
     set_own_part_aside(c, whole->element_size, left_out, all);
     return find_mine(mine, use, found);
@@ -113,8 +114,8 @@ static void copy_unless_in_place(char *to, const char *from, size_t bytes)
 int scatter_plain_shares(const call *c, const plain_shares *s)
 {
     const plain_parts *p = &s->all;
-    const int error = MPI_Scatterv(p->hull.start, p->counts, p->displacements, p->type,
-                                   MPI_IN_PLACE, 0, p->type, c->header.root, c->comm->handle);
+    const int error = MPI_Scatterv(p->start, p->counts, p->displacements, p->type, MPI_IN_PLACE, 0,
+                                   p->type, c->header.root, c->comm->handle);
     if (error == MPI_SUCCESS)
         copy_unless_in_place(s->mine.start, p->own, s->mine.bytes);
     return error;
@@ -124,14 +125,14 @@ int gather_plain_shares(const call *c, const plain_shares *s)
 {
     const plain_parts *p = &s->all;
     copy_unless_in_place(p->own, s->mine.start, s->mine.bytes);
-    return MPI_Gatherv(MPI_IN_PLACE, 0, p->type, p->hull.start, p->counts, p->displacements,
-                       p->type, c->header.root, c->comm->handle);
+    return MPI_Gatherv(MPI_IN_PLACE, 0, p->type, p->start, p->counts, p->displacements, p->type,
+                       c->header.root, c->comm->handle);
 }
 
 int allgather_plain_shares(const call *c, const plain_shares *s)
 {
     const plain_parts *p = &s->all;
     return MPI_Allgatherv(s->mine.start == p->own ? MPI_IN_PLACE : s->mine.start,
-                          (int)s->mine.count, p->type, p->hull.start, p->counts, p->displacements,
+                          (int)s->mine.count, p->type, p->start, p->counts, p->displacements,
                           p->type, c->comm->handle);
 }

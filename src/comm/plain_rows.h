@@ -19,8 +19,7 @@ ALWAYS_INLINE purpose opposite_of(purpose use)
 
 ALWAYS_INLINE bool lie_apart(const strip *a, const strip *b)
 {
-    const uintptr_t x = (uintptr_t)a->start, y = (uintptr_t)b->start;
-    return !spans_meet(x, x + a->bytes, y, y + b->bytes);
+    return !spans_meet((uintptr_t)a->start, end_of(a), (uintptr_t)b->start, end_of(b));
 }
 
 ALWAYS_INLINE bool find_plain_wire(const mps_slice *s, purpose use, wire *w)
@@ -34,12 +33,17 @@ ALWAYS_INLINE bool find_plain_wire(const mps_slice *s, purpose use, wire *w)
 
 /* A part for each rank, in ascending order. */
 typedef struct {
-    strip hull; /* only its start and its bytes are set */
-    char *own;  /* this rank's part, if it is not empty */
+    char *start, *end; /* of the stretch that holds them all */
+    char *own;         /* this rank's part, if it is not empty */
     size_t own_bytes;
     int *counts, *displacements;
     MPI_Datatype type;
 } plain_parts;
+
+ALWAYS_INLINE bool lies_outside_parts(const char *start, const char *end, const plain_parts *p)
+{
+    return !spans_meet((uintptr_t)start, (uintptr_t)end, (uintptr_t)p->start, (uintptr_t)p->end);
+}
 
 /* The parts, and this rank's copy of its own. */
 typedef struct {

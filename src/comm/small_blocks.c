@@ -45,7 +45,7 @@ bool find_small_blocks(call *c, const mps_slice *whole, purpose use, const mps_s
     strip all;
     if (!are_like_matrices(whole, mine) || !is_strip(whole, use, &all) ||
         !is_worth_packing(&all, ranks, across) || !is_strip(mine, opposite_of(use), &found->mine) ||
-        spans_meet((uintptr_t)all.start, end_of(&all), (uintptr_t)given->start, end_of(given)) ||
+        !lie_apart(&all, given) ||
         !(found->blocks = take(c, ranks, sizeof(strip) + 2 * sizeof(int))))
         return false;
     cut_blocks(whole, &all, by.parts[0], across, found->blocks);

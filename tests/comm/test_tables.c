@@ -120,7 +120,7 @@ TEST(the_plan_of_one_row_does_not_go_by_the_index_of_the_last_plan)
     for (ptrdiff_t i = 0; i < RUNS; i++)
         runs[i] = (mps_range){3 * i + i % 2, 3 * i + i % 2 + 1};
     MPI_Comm_dup(WORLD, &brief);
-    for (size_t step = 0; step < 8 * WARM_UP; step++)
+    for (size_t step = 0; step < 8UL * WARM_UP; step++)
         swap_with_self(mps_runs(MPS_ARRAY(out), runs, RUNS - step % 8),
                        mps_runs(MPS_ARRAY(in), runs, RUNS - step % 8), brief);
     MPI_Comm_free(&brief);
