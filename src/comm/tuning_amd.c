@@ -9,6 +9,12 @@ static bool may_exchange_in_one_copy(const traffic *t)
     return t->is_two_way && (t->mode != NONBLOCKING || kernel_copies_messages());
 }
 
+/* The cache that would hold the stretches, of whose sets a round stride leaves most unused. */
+static size_t cache_to_hold(const traffic *t)
+{
+    return is_listed(t) ? 0 : t->stretches * roundness_of(t->stride | KB(4));
+}
+
 /* Without a fence, packing adds a third copy to MPI's two. */
 static bool zen3_packs_posted_list(const traffic *t)
 {
@@ -119,12 +125,6 @@ static bool zen4_waits_for_memory(const traffic *t)
     return t->stretch < 8 && t->stride >= CACHE_LINE && t->stretches >= 196608;
 }
 
-/* A round stride leaves most of the cache's sets unused. */
-static bool zen4_outgrows_the_cache(const traffic *t)
-{
-    return !is_listed(t) && t->stretches * roundness_of(t->stride | KB(4)) >= MB(24);
-}
-
 /* Both ends pack long stretches only for the single copy. */
 static bool zen4_packs_long_stretches(const traffic *t)
 {
@@ -132,7 +132,7 @@ static bool zen4_packs_long_stretches(const traffic *t)
         return true;
     if (t->is_two_way)
         return may_exchange_in_one_copy(t) && t->bytes > KB(192);
-    if (t->bytes <= KB(256) || zen4_outgrows_the_cache(t))
+    if (t->bytes <= KB(256) || cache_to_hold(t) >= MB(24))
         return false;
     if (!kernel_copies_messages())
         return t->stretch < 256 && t->bytes <= KB(1536);
@@ -150,13 +150,21 @@ bool zen4_packs(const traffic *t)
     return t->is_two_way || !zen4_waits_for_memory(t);
 }
 
+/* With a datatype, both ranks wait for the last cache at the same time. */
+static bool zen5_waits_one_way(const traffic *t)
+{
+    if (t->is_two_way || t->stretch <= 32)
+        return false;
+    return cache_to_hold(t) >= KB(t->stretch < 192 ? 960 : 1536);
+}
+
 /* Between far cores, Open MPI fills its shared buffers far sooner from one block than from many,
  * but empties them into long stretches as fast. So the sender alone packs those. */
 static bool zen5_packs_long_stretches(const traffic *t)
 {
     const bool is_slow_to_read =
         is_listed(t) ? t->stretch < 384 && !t->is_two_way : t->stretch < 192 && t->stride >= 768;
-    if (t->use != TO_READ || t->bytes > KB(is_slow_to_read ? 224 : 256))
+    if (t->use != TO_READ || t->bytes > KB(is_slow_to_read ? 224 : 256) || zen5_waits_one_way(t))
         return false;
     return t->stretch < 1536 || (t->stretch < KB(3) && !is_listed(t) && t->bytes >= KB(8));
 }
@@ -193,6 +201,8 @@ static bool zen5_packs_one_way(const traffic *t)
 {
     if (t->stretch <= 16)
         return t->bytes < MB(3) && (t->stride > CACHE_LINE || t->stretches * t->stride < MB(8));
+    if (zen5_waits_one_way(t))
+        return false;
     return t->bytes < KB(t->stride >= 768 ? 224 : t->stretch < 40 ? 1280 : 384);
 }
 
@@ -203,8 +213,21 @@ static bool zen5_packs_two_ways(const traffic *t)
     return t->bytes < MB(t->stretch <= 16 || t->stride >= 192 ? 6 : 3);
 }
 
+/* A message that both ends pack is copied once. In an exchange, that about ties with a datatype
+ * between near cores, and wins between far ones. */
+static bool zen5_packs_for_one_copy(const traffic *t)
+{
+    if (t->bytes <= KB(256) || !may_exchange_in_one_copy(t))
+        return false;
+    if (!is_listed(t) && roundness_of(t->stride) >= KB(16))
+        return false;
+    return t->stretch < (t->bytes <= KB(1536) ? 1536 : is_listed(t) ? 448 : 56);
+}
+
 bool zen5_packs(const traffic *t)
 {
+    if (zen5_packs_for_one_copy(t))
+        return true;
     if (is_listed(t))
         return zen5_packs_listed(t);
     if (t->stretch >= 80)

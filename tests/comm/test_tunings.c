@@ -255,6 +255,28 @@ TEST(a_wide_block_sent_on_zen5_is_packed_up_to_256_kb)
     assert_sender_makes(1, mps_block(MPS_ARRAY(cells), 0, 513, 0, 64));
 }
 
+TEST(a_block_sent_on_zen5_takes_a_datatype_once_its_round_stride_outgrows_the_cache)
+{
+    static double even[4003][64], odd[2003][65], paged[401][512];
+    if (!is_tuned_for("zen5"))
+        return;
+    assert_sender_makes(0, mps_block(MPS_ARRAY(even), 0, 1901, 0, 8));
+    assert_sender_makes(1, mps_block(MPS_ARRAY(even), 0, 2003, 0, 8));
+    assert_sender_makes(0, mps_cols(MPS_ARRAY(odd), 0, 8));
+    assert_sender_makes(0, mps_cols(MPS_ARRAY(even), 0, 4));
+    assert_sender_makes(0, mps_block(MPS_ARRAY(paged), 0, 380, 0, 40));
+    assert_sender_makes(1, mps_cols(MPS_ARRAY(paged), 0, 40));
+}
+
+TEST(a_wide_block_swapped_on_zen5_is_packed_up_to_1536_kb)
+{
+    if (!is_tuned_for("zen5"))
+        return;
+    datatypes_made_to_swap(3001, 500); /* shows that this line is two-way */
+    assert_int_equal(datatypes_made_to_swap(3100, 500), 0);
+    assert_int_equal(datatypes_made_to_swap(3200, 500), 1);
+}
+
 TEST(a_column_sent_on_zen5_takes_a_datatype_if_packing_would_wait)
 {
     static double dense[140000][8], even[13001][128], odd[13002][129], paged[1003][512];
@@ -418,6 +440,9 @@ int main(void)
         cmocka_unit_test(a_large_block_sent_on_zen4_is_packed_if_it_is_narrow_and_fits_the_cache),
         cmocka_unit_test(an_exchanged_column_is_copied_once_on_zen4_if_it_is_sparse),
         cmocka_unit_test(a_wide_block_sent_on_zen5_is_packed_up_to_256_kb),
+        cmocka_unit_test(
+            a_block_sent_on_zen5_takes_a_datatype_once_its_round_stride_outgrows_the_cache),
+        cmocka_unit_test(a_wide_block_swapped_on_zen5_is_packed_up_to_1536_kb),
         cmocka_unit_test(a_column_sent_on_zen5_takes_a_datatype_if_packing_would_wait),
         cmocka_unit_test(a_short_column_is_packed_on_zen5_however_long_its_stride),
         cmocka_unit_test(a_large_box_is_packed_on_zen5_only_if_its_planes_have_few_short_rows),
