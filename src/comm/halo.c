@@ -115,13 +115,6 @@ ALWAYS_INLINE bool receive_face(call *c, face *f, int which, side *s)
            (move_to_outer_face(c, f, which) && complete_receive(c, r, error, &status));
 }
 
-ALWAYS_INLINE void return_open_plan(pending *p, bool has_served)
-{
-    if (UNLIKELY(!has_served))
-        forget_plan(p);
-    return_slot(p);
-}
-
 /* A face of the wrong length does not stop the rest, so no neighbour is left waiting. */
 static bool swap_faces(call *c, face *f)
 {
@@ -143,7 +136,7 @@ static bool swap_faces(call *c, face *f)
         const bool has_received = is_expected[which] && receive_face(c, f, which, &sides[which]);
         ok &= has_received || !is_expected[which];
         if (sides[which].open_plan)
-            return_open_plan(sides[which].open_plan, has_received);
+            return_slot_of_receive(sides[which].open_plan, has_received);
     }
     for (int which = BELOW; which <= ABOVE; which++) {
         const int error = wait_for_send(&sides[which].sending);

@@ -208,6 +208,14 @@ bool drop_if_stale(pending *p);
 /* Has a slot that is in use emptied when it ends, even if its plan was to be kept. */
 void forget_plan(pending *p);
 
+/* A receive that failed may have left its request in any state, so its plan is not kept. */
+ALWAYS_INLINE void return_slot_of_receive(pending *p, bool has_received)
+{
+    if (UNLIKELY(!has_received))
+        forget_plan(p);
+    return_slot(p);
+}
+
 /* Gives a kept receive another staged wire, unless it is in use. Not for use among threads. */
 bool rewire_if_idle(pending *p, wire w);
 

@@ -114,10 +114,8 @@ int mps_sendrecv_at(mps_site site, const mps_slice *out, int dest, int out_tag, 
         ok = may_send_last(out, received) ? exchange_sending_last(&c, w, received, status)
                                           : exchange(&c, w, received, status);
     }
-    if (UNLIKELY(!ok) && received)
-        forget_plan(received);
     if (LIKELY(received))
-        return_slot(received);
+        return_slot_of_receive(received, ok);
     if (LIKELY(sent))
         return_slot(sent);
     return end_call(&c, ok);

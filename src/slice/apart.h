@@ -12,7 +12,7 @@ typedef struct {
 
 static inline bool matters(const search *s, const buffer_use *use)
 {
-    return use->layout->lowest < s->end && s->lowest < use->layout->end;
+    return spans_meet(use->layout->lowest, use->layout->end, s->lowest, s->end);
 }
 
 /* Sets the hull of the writes. False proves nothing. */
