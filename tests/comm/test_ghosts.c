@@ -117,12 +117,8 @@ TEST(new_plans_inherit_no_search_from_the_last_in_their_slots)
     for (int round = 0; round < 400; round++) {
         const bool strays = round % 2;
         pattern p = {.first_row = 0};
-        int lanes[2 * MOST_RANKS] = {0};
-        for (int i = 1; i < 2 * ranks; i++) {
-            const size_t other = roll(&d, (size_t)i + 1);
-            lanes[i] = lanes[other];
-            lanes[other] = i;
-        }
+        int lanes[2 * MOST_RANKS] = {0, 1, 2, 3, 4, 5};
+        shuffle(&d, lanes, 2 * (size_t)ranks, sizeof *lanes);
         for (int i = 0; i < 2 * ranks; i++)
             p.parts[i / ranks][i % ranks].lane = lanes[i];
         make_lists();

@@ -88,7 +88,7 @@ shape shape_with_count(dice *d, size_t count)
     return s;
 }
 
-static void shuffle(dice *d, void *items, size_t n, size_t size)
+void shuffle(dice *d, void *items, size_t n, size_t size)
 {
     unsigned char held[sizeof(mps_range)];
     for (unsigned char *bytes = items; n > 1; n--) {

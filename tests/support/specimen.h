@@ -12,6 +12,9 @@ typedef struct {
 /* From 0 to n - 1. */
 size_t roll(dice *d, size_t n);
 
+/* For items no larger than an mps_range. */
+void shuffle(dice *d, void *items, size_t n, size_t size);
+
 typedef struct {
     mps_element element;
     size_t size;
