@@ -1,6 +1,6 @@
 target_sources(mpislice PRIVATE
   backtrace.c fail.c finding.c job.c launcher.c modules.c mpi_errors.c record.c repeats.c
-  signal_stack.c signals.c text.c)
+  signal_stack.c signals.c text.c turn.c)
 
 # libunwind exports _Unwind_* too. Were it loaded ahead of libgcc_s, pthread_exit would crash C++
 # programs and pthread_cancel would skip their destructors.

@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdatomic.h>
 
 static pthread_mutex_t space_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct record_space space;
@@ -97,7 +98,12 @@ __attribute__((destructor)) void finish_log(void)
 {
     if (job_is_forked_child())
         return; /* the counts are its parent's, and so may the lock be */
+    static atomic_bool is_finished;
+    if (is_finished)
+        return; /* MPI_Abort has called exit, and the lock's owner may be waiting for the log */
     struct interruptions before = begin_writing();
     record_totals(&space);
+    hold_log_until_exit();
+    is_finished = true;
     end_writing(&before);
 }

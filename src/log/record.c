@@ -2,6 +2,7 @@
 
 #include "log/job.h"
 #include "log/text.h"
+#include "log/turn.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -165,6 +166,14 @@ static void add_stack(struct text *json, struct record_space *space)
 
 /* ---- The log file ---- */
 
+static struct turn file_turn;
+
+void hold_log_until_exit(void)
+{
+    if (!job_is_forked_child()) /* whose turn may be that of a thread it does not have */
+        take_turn(&file_turn);
+}
+
 static void add_log_path(struct text *path, const char *folder)
 {
     text_add(path, folder);
@@ -196,9 +205,13 @@ static int append_record(struct text *json)
     int fd = open(buffer, O_RDWR | O_APPEND | O_CREAT | O_CLOEXEC | O_NONBLOCK, 0666);
     if (fd < 0)
         return errno;
+    bool is_held = has_turn(&file_turn);
+    take_turn(&file_turn);
     size_t skipped = !ends_mid_line(fd);
     struct text line = {.bytes = json->bytes + skipped, .length = json->length - skipped};
     int error = text_write(&line, fd) ? 0 : errno;
+    if (!is_held)
+        end_turn(&file_turn); /* even one that was never given up, so that only one record waits */
     return close(fd) != 0 && error == 0 ? errno : error;
 }
 

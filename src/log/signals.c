@@ -5,6 +5,7 @@
 #include "log/repeats.h"
 #include "log/signal_stack.h"
 #include "log/text.h"
+#include "log/turn.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -12,11 +13,10 @@
 #include <setjmp.h>
 #include <signal.h>
 #include <stdatomic.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 /* Once one rank has died of SIGTERM, Open MPI kills the rest at once, logged or not. */
-enum { LINGER_MS = 1000, MAX_WAIT_FOR_SPACE_MS = 5000 };
+enum { LINGER_MS = 1000 };
 enum { NULL_PAGE_BYTES = 4096, STACK_REACH_BYTES = 64 << 10 };
 
 static struct watched_signal {
@@ -38,27 +38,9 @@ static struct watched_signal {
 
 /* Not the space that ordinary code uses: a handler may interrupt that, and cannot wait for it. */
 static struct record_space space;
-static atomic_long space_owner;
+static struct turn space_turn;
 static sigjmp_buf unwinding_failed;
 static volatile sig_atomic_t is_unwinding;
-
-static long this_thread(void)
-{
-    return syscall(SYS_gettid);
-}
-
-static bool take_space(void)
-{
-    for (int ms = 0; ms < MAX_WAIT_FOR_SPACE_MS; ms++) {
-        long owner = 0;
-        if (atomic_compare_exchange_strong(&space_owner, &owner, this_thread()))
-            return true;
-        if (owner == this_thread())
-            return false;
-        poll(NULL, 0, 1);
-    }
-    return false;
-}
 
 /* A smashed stack can make the unwinder fault; the frames up to there are still worth having. */
 static void capture_stack(void *context)
@@ -109,11 +91,11 @@ static bool has_handler(const struct sigaction *action)
 static void log_last_finding(const mps_finding *finding, void *context, uint64_t site)
 {
     struct occurrence occurrence = {finding, site, monotonic_ns(), true};
-    if (take_space()) {
+    if (take_turn(&space_turn)) {
         capture_stack(context);
         record_finding(&space, &occurrence);
         record_totals(&space);
-        space_owner = 0;
+        end_turn(&space_turn);
     }
 }
 
@@ -135,9 +117,9 @@ static void log_crash(const struct watched_signal *signal, const siginfo_t *info
 
 static void log_recovery(uint64_t site)
 {
-    if (take_space()) {
+    if (take_turn(&space_turn)) {
         record_recovery(&space, site);
-        space_owner = 0;
+        end_turn(&space_turn);
     }
 }
 
@@ -147,6 +129,7 @@ static void pass_on(struct watched_signal *signal, siginfo_t *info, void *contex
 {
     struct sigaction previous = signal->previous;
     if (!has_handler(&previous)) {
+        hold_log_until_exit();
         sigaction(signal->number, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
         raise(signal->number);
         return;
@@ -196,22 +179,23 @@ static void on_crash(struct watched_signal *signal, siginfo_t *info, void *conte
     }
     pass_on(signal, info, context);
     signal->pending_site = 0;
-    if (has_recovered(signal) == is_logged) {
-        if (is_logged)
-            log_recovery(site);
-        else
+    if (!has_recovered(signal)) {
+        if (!is_logged)
             log_crash(signal, info, context, site);
+        hold_log_until_exit();
+    } else if (is_logged) {
+        log_recovery(site);
     }
 }
 
 static void on_stop(struct watched_signal *signal, siginfo_t *info, void *context)
 {
     bool ends_process = !has_handler(&signal->previous);
-    if (take_space()) {
+    if (take_turn(&space_turn)) {
         capture_stack(context);
         record_stop(&space, signal->name, ends_process);
         record_totals(&space);
-        space_owner = 0;
+        end_turn(&space_turn);
     }
     if (ends_process && job_identity()->size != 1)
         poll(NULL, 0, LINGER_MS);
@@ -220,7 +204,7 @@ static void on_stop(struct watched_signal *signal, siginfo_t *info, void *contex
 
 static void on_signal(int number, siginfo_t *info, void *context)
 {
-    if (is_unwinding && space_owner == this_thread())
+    if (is_unwinding && has_turn(&space_turn))
         siglongjmp(unwinding_failed, 1);
     int saved_errno = errno;
     struct watched_signal *signal = watched;

@@ -1,5 +1,6 @@
 mpislice_test_program(log_failures failures.c)
 mpislice_test_program(log_crashes crashes.c)
+mpislice_test_program(log_slow_disk slow_disk.c)
 # The tests read these programs' lines, and a sanitizer would stop their faults first.
 target_compile_options(log_failures PRIVATE -g)
 target_compile_options(log_crashes PRIVATE -g -fno-sanitize=all -fno-stack-protector)

@@ -9,6 +9,7 @@ from harness import PROGRAMS, Argument, Job, run
 HERE = Path(__file__).parent
 FAILURES = PROGRAMS / "log_failures"
 CRASHES = PROGRAMS / "log_crashes"
+SLOW_DISK = PROGRAMS / "log_slow_disk"
 
 
 def alone(command: Sequence[Argument], logs: Path, env: Optional[Mapping[str, str]] = None) -> Job:

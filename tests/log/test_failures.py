@@ -1,11 +1,12 @@
 """The failure path: what reaches stderr and the log, and what becomes of the job."""
 
 import re
+import signal
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from harness import IS_OPEN_MPI, MPISLICE, NO_GRACE, line_of, mpirun, run
-from logged import FAILURES, HERE, alone, lines_of, records
+from logged import FAILURES, HERE, SLOW_DISK, alone, lines_of, records
 
 SOURCE = HERE / "failures.c"
 RANK_VARIABLE = "OMPI_COMM_WORLD_RANK" if IS_OPEN_MPI else "PMI_RANK"
@@ -130,6 +131,24 @@ def test_threads_that_abort_at_once_leave_whole_records(tmp_path):
     job = mpirun(1, [FAILURES, "fail_in_threads", "abort"], tmp_path, NO_GRACE)
     assert job.status != 0
     assert {record["message"] == record["file"] * 3999 for record in records(tmp_path)} == {True}
+
+
+@pytest.mark.parametrize(
+    "ending, status, last_words",
+    [
+        ("failure", 1, ["finding"]),
+        ("return", 0, []),
+        ("crash", -signal.SIGILL, ["finding"]),
+        ("handled_crash", -signal.SIGILL, ["finding"]),
+        ("stop", -signal.SIGTERM, ["stop"]),
+    ],
+)
+def test_an_ending_cuts_no_record_of_another_thread(tmp_path, ending, status, last_words):
+    job = alone([SLOW_DISK, ending], tmp_path)
+    assert job.status == status
+    logged = records(tmp_path)
+    assert logged[0]["message"] == "busy"
+    assert [record["record"] for record in logged if record["fatal"]] == last_words
 
 
 def test_two_jobs_with_one_name_are_not_mixed(tmp_path):

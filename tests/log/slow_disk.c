@@ -1,0 +1,80 @@
+/* log_slow_disk ENDING: ends the process in one thread while another keeps failing. Records reach
+ * the disk in two halves, and every ending takes a while, so a record is always under way. */
+#include <mpislice/mpislice.h>
+#include <mpislice/tool.h>
+
+#include <poll.h>
+#include <pthread.h>
+#include <semaphore.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+enum { BETWEEN_FAILURES_MS = 5, ENDING_MS = 30, BETWEEN_HALVES_MS = 100, MAX_FAILURES = 1000 };
+
+static sem_t has_failed;
+
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
+ssize_t write(int fd, const void *bytes, size_t length)
+{
+    bool starts_record = memmem(bytes, length, "{\"version\"", strlen("{\"version\""));
+    ssize_t written = syscall(SYS_write, fd, bytes, starts_record ? length / 2 : length);
+    if (starts_record)
+        poll(NULL, 0, BETWEEN_HALVES_MS);
+    return written;
+}
+
+int close(int fd)
+{
+    if (gettid() == getpid())
+        poll(NULL, 0, ENDING_MS);
+    return (int)syscall(SYS_close, fd);
+}
+
+static ssize_t flush_slowly(void *cookie, const char *bytes, size_t length)
+{
+    (void)cookie, (void)bytes;
+    poll(NULL, 0, ENDING_MS);
+    return (ssize_t)length;
+}
+
+/* As Open MPI's handler does. */
+static void die_slowly(int number)
+{
+    poll(NULL, 0, ENDING_MS);
+    signal(number, SIG_DFL);
+    raise(number);
+}
+
+static void *keep_failing(void *unused)
+{
+    for (int line = 1; line <= MAX_FAILURES; line++) {
+        mps_fail_at(mps_site_at("worker.c", line, MPS_RETURN), MPS_KIND_TYPE, MPI_ERR_TYPE, "busy");
+        sem_post(&has_failed);
+        poll(NULL, 0, BETWEEN_FAILURES_MS);
+    }
+    return unused;
+}
+
+int main(int argc, char **argv)
+{
+    const char *ending = argc > 1 ? argv[1] : "";
+    if (strcmp(ending, "handled_crash") == 0)
+        signal(SIGILL, die_slowly);
+    mps_watch_signals();
+    stdout = fopencookie(NULL, "w", (cookie_io_functions_t){.write = flush_slowly});
+    puts("flushed as the process ends");
+    pthread_t worker;
+    sem_init(&has_failed, 0, 0);
+    pthread_create(&worker, NULL, keep_failing, NULL);
+    sem_wait(&has_failed);
+    if (strcmp(ending, "failure") == 0)
+        mps_fail_at(mps_site_at("main.c", 1, MPS_ABORT), MPS_KIND_TYPE, MPI_ERR_TYPE, "fatal");
+    if (strstr(ending, "crash"))
+        raise(SIGILL);
+    if (strcmp(ending, "stop") == 0)
+        raise(SIGTERM);
+    return 0;
+}
