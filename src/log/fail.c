@@ -1,5 +1,6 @@
 #include "log/fail.h"
 
+#include "log/closing.h"
 #include "log/finding.h"
 #include "log/job.h"
 #include "log/record.h"
@@ -90,6 +91,7 @@ void end_job(int status)
         funlockfile(stdout);
     }
     let_launcher_read_stderr();
+    close_log();
     if (!job_is_forked_child() && mpi_is_running())
         PMPI_Abort(MPI_COMM_WORLD, status);
     if (!job_is_forked_child() && job_would_outlive_exit())

@@ -1,5 +1,6 @@
 #include "log/finding.h"
 
+#include "log/closing.h"
 #include "log/job.h"
 #include "log/record.h"
 #include "log/repeats.h"
@@ -7,7 +8,7 @@
 #include <errno.h>
 #include <pthread.h>
 #include <signal.h>
-#include <stdatomic.h>
+#include <stdlib.h>
 
 static pthread_mutex_t space_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct record_space space;
@@ -94,16 +95,24 @@ void mps_log_start(void)
     end_writing(&before);
 }
 
-__attribute__((destructor)) void finish_log(void)
+void finish_log(void)
 {
     if (job_is_forked_child())
         return; /* the counts are its parent's, and so may the lock be */
-    static atomic_bool is_finished;
-    if (is_finished)
-        return; /* MPI_Abort has called exit, and the lock's owner may be waiting for the log */
     struct interruptions before = begin_writing();
     record_totals(&space);
-    hold_log_until_exit();
-    is_finished = true;
     end_writing(&before);
+}
+
+static void close_log_on_exit(int status, void *unused)
+{
+    (void)status, (void)unused;
+    close_log();
+}
+
+/* A handler registered this late runs after all destructors, whose threads may still log. */
+__attribute__((destructor)) static void finish_log_on_exit(void)
+{
+    finish_log();
+    on_exit(close_log_on_exit, NULL);
 }

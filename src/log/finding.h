@@ -7,7 +7,7 @@
 /* As mps_log_finding, for the failure that ends the process: written even if it is a repeat. */
 void log_fatal_finding(const mps_finding *finding);
 
-/* Logs the totals of repeated sites, and holds the log until the process has ended. */
+/* Waits for the record that another thread is writing, and logs the totals of repeated sites. */
 void finish_log(void);
 
 #endif

@@ -1,8 +1,8 @@
 #include "log/record.h"
 
+#include "log/closing.h"
 #include "log/job.h"
 #include "log/text.h"
-#include "log/turn.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -166,13 +166,7 @@ static void add_stack(struct text *json, struct record_space *space)
 
 /* ---- The log file ---- */
 
-static struct turn file_turn;
-
-void hold_log_until_exit(void)
-{
-    if (!job_is_forked_child()) /* whose turn may be that of a thread it does not have */
-        take_turn(&file_turn);
-}
+enum { LOG_IS_CLOSED = -1 };
 
 static void add_log_path(struct text *path, const char *folder)
 {
@@ -191,7 +185,7 @@ static bool ends_mid_line(int fd)
 /* One write to a file opened for appending, so that no other writer can come between its bytes.
  * The record's leading newline is kept only after a line that a full disk or a kill cut short.
  * Closing the file sends it to the server, on NFS. Returns 0 or an errno. */
-static int append_record(struct text *json)
+static int write_record(struct text *json)
 {
     text_add(json, "}\n");
     const char *folder = job_make_folder();
@@ -205,14 +199,19 @@ static int append_record(struct text *json)
     int fd = open(buffer, O_RDWR | O_APPEND | O_CREAT | O_CLOEXEC | O_NONBLOCK, 0666);
     if (fd < 0)
         return errno;
-    bool is_held = has_turn(&file_turn);
-    take_turn(&file_turn);
     size_t skipped = !ends_mid_line(fd);
     struct text line = {.bytes = json->bytes + skipped, .length = json->length - skipped};
     int error = text_write(&line, fd) ? 0 : errno;
-    if (!is_held)
-        end_turn(&file_turn); /* even one that was never given up, so that only one record waits */
     return close(fd) != 0 && error == 0 ? errno : error;
+}
+
+static int append_record(struct text *json)
+{
+    if (!begin_append())
+        return LOG_IS_CLOSED;
+    int error = write_record(json);
+    end_append();
+    return error;
 }
 
 /* ---- stderr ---- */
@@ -286,6 +285,10 @@ static void add_reason(struct text *out, int error)
 /* Says where the log is or, if it could not be written, what it would have held. */
 static void add_outcome(struct text *out, const struct record_space *space, int error)
 {
+    if (error == LOG_IS_CLOSED) {
+        text_add(out, "mpislice: not logged, since another thread is ending the rank\n");
+        return;
+    }
     char buffer[PATH_MAX + 32];
     struct text path = text_in(buffer, sizeof buffer);
     add_log_path(&path, job_folder_as_given());

@@ -35,8 +35,4 @@ void record_start(struct record_space *space);
 void record_repeats(struct record_space *space, uint64_t site, uint64_t count, bool is_total);
 void record_recovery(struct record_space *space, uint64_t site);
 
-/* For the thread that is about to end the process, which would cut another thread's write short.
- * Waits for that write, and makes later ones wait. They go ahead if the process lives on. */
-void hold_log_until_exit(void);
-
 #endif

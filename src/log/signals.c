@@ -1,11 +1,11 @@
 /* mps_watch_signals. The handler, and all that it calls, is async-signal-safe. */
+#include "log/closing.h"
 #include "log/fail.h"
 #include "log/job.h"
 #include "log/record.h"
 #include "log/repeats.h"
 #include "log/signal_stack.h"
 #include "log/text.h"
-#include "log/turn.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -13,10 +13,11 @@
 #include <setjmp.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 /* Once one rank has died of SIGTERM, Open MPI kills the rest at once, logged or not. */
-enum { LINGER_MS = 1000 };
+enum { LINGER_MS = 1000, MAX_WAIT_FOR_SPACE_MS = 5000 };
 enum { NULL_PAGE_BYTES = 4096, STACK_REACH_BYTES = 64 << 10 };
 
 static struct watched_signal {
@@ -38,9 +39,27 @@ static struct watched_signal {
 
 /* Not the space that ordinary code uses: a handler may interrupt that, and cannot wait for it. */
 static struct record_space space;
-static struct turn space_turn;
+static atomic_long space_owner;
 static sigjmp_buf unwinding_failed;
 static volatile sig_atomic_t is_unwinding;
+
+static long this_thread(void)
+{
+    return syscall(SYS_gettid);
+}
+
+static bool take_space(void)
+{
+    for (int ms = 0; ms < MAX_WAIT_FOR_SPACE_MS; ms++) {
+        long owner = 0;
+        if (atomic_compare_exchange_strong(&space_owner, &owner, this_thread()))
+            return true;
+        if (owner == this_thread())
+            return false;
+        poll(NULL, 0, 1);
+    }
+    return false;
+}
 
 /* A smashed stack can make the unwinder fault; the frames up to there are still worth having. */
 static void capture_stack(void *context)
@@ -91,11 +110,11 @@ static bool has_handler(const struct sigaction *action)
 static void log_last_finding(const mps_finding *finding, void *context, uint64_t site)
 {
     struct occurrence occurrence = {finding, site, monotonic_ns(), true};
-    if (take_turn(&space_turn)) {
+    if (take_space()) {
         capture_stack(context);
         record_finding(&space, &occurrence);
         record_totals(&space);
-        end_turn(&space_turn);
+        space_owner = 0;
     }
 }
 
@@ -117,19 +136,18 @@ static void log_crash(const struct watched_signal *signal, const siginfo_t *info
 
 static void log_recovery(uint64_t site)
 {
-    if (take_turn(&space_turn)) {
+    if (take_space()) {
         record_recovery(&space, site);
-        end_turn(&space_turn);
+        space_owner = 0;
     }
 }
 
 /* Does what would have happened without us. The default action waits until the handler returns,
  * so a core dump shows the interrupted code. */
-static void pass_on(struct watched_signal *signal, siginfo_t *info, void *context)
+static void act_as_before(struct watched_signal *signal, siginfo_t *info, void *context)
 {
     struct sigaction previous = signal->previous;
     if (!has_handler(&previous)) {
-        hold_log_until_exit();
         sigaction(signal->number, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
         raise(signal->number);
         return;
@@ -149,6 +167,22 @@ static void pass_on(struct watched_signal *signal, siginfo_t *info, void *contex
         previous.sa_handler(signal->number);
 }
 
+static bool is_pending(int number)
+{
+    sigset_t pending;
+    sigpending(&pending);
+    return sigismember(&pending, number) == 1;
+}
+
+static void pass_on(struct watched_signal *signal, siginfo_t *info, void *context)
+{
+    struct sigaction now;
+    act_as_before(signal, info, context);
+    sigaction(signal->number, NULL, &now);
+    if (now.sa_handler == SIG_DFL && is_pending(signal->number))
+        close_log();
+}
+
 static void on_signal(int number, siginfo_t *info, void *context);
 
 /* After the program's handler has returned: did it arrange to die of the fault? If it neither did
@@ -156,11 +190,9 @@ static void on_signal(int number, siginfo_t *info, void *context);
 static bool has_recovered(const struct watched_signal *signal)
 {
     struct sigaction now;
-    sigset_t pending;
     sigaction(signal->number, NULL, &now);
-    sigpending(&pending);
     return signal->number != SIGABRT && now.sa_sigaction == on_signal &&
-           !sigismember(&pending, signal->number);
+           !is_pending(signal->number);
 }
 
 /* Some programs fault on purpose, again and again, and their handlers carry on. So a crash is
@@ -179,23 +211,22 @@ static void on_crash(struct watched_signal *signal, siginfo_t *info, void *conte
     }
     pass_on(signal, info, context);
     signal->pending_site = 0;
-    if (!has_recovered(signal)) {
-        if (!is_logged)
+    if (has_recovered(signal) == is_logged) {
+        if (is_logged)
+            log_recovery(site);
+        else
             log_crash(signal, info, context, site);
-        hold_log_until_exit();
-    } else if (is_logged) {
-        log_recovery(site);
     }
 }
 
 static void on_stop(struct watched_signal *signal, siginfo_t *info, void *context)
 {
     bool ends_process = !has_handler(&signal->previous);
-    if (take_turn(&space_turn)) {
+    if (take_space()) {
         capture_stack(context);
         record_stop(&space, signal->name, ends_process);
         record_totals(&space);
-        end_turn(&space_turn);
+        space_owner = 0;
     }
     if (ends_process && job_identity()->size != 1)
         poll(NULL, 0, LINGER_MS);
@@ -204,7 +235,7 @@ static void on_stop(struct watched_signal *signal, siginfo_t *info, void *contex
 
 static void on_signal(int number, siginfo_t *info, void *context)
 {
-    if (is_unwinding && has_turn(&space_turn))
+    if (is_unwinding && space_owner == this_thread())
         siglongjmp(unwinding_failed, 1);
     int saved_errno = errno;
     struct watched_signal *signal = watched;

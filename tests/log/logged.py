@@ -9,6 +9,7 @@ from harness import PROGRAMS, Argument, Job, run
 HERE = Path(__file__).parent
 FAILURES = PROGRAMS / "log_failures"
 CRASHES = PROGRAMS / "log_crashes"
+LIVES_ON = PROGRAMS / "log_lives_on"
 SLOW_DISK = PROGRAMS / "log_slow_disk"
 
 

@@ -15,15 +15,27 @@
 enum { BETWEEN_FAILURES_MS = 5, ENDING_MS = 30, BETWEEN_HALVES_MS = 100, MAX_FAILURES = 1000 };
 
 static sem_t has_failed;
+static pthread_mutex_t file_lock = PTHREAD_MUTEX_INITIALIZER; /* as the kernel has for appends */
 
 // NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
 ssize_t write(int fd, const void *bytes, size_t length)
 {
-    bool starts_record = memmem(bytes, length, "{\"version\"", strlen("{\"version\""));
-    ssize_t written = syscall(SYS_write, fd, bytes, starts_record ? length / 2 : length);
-    if (starts_record)
-        poll(NULL, 0, BETWEEN_HALVES_MS);
+    if (!memmem(bytes, length, "{\"version\"", strlen("{\"version\"")))
+        return syscall(SYS_write, fd, bytes, length);
+    pthread_mutex_lock(&file_lock);
+    ssize_t written = syscall(SYS_write, fd, bytes, length / 2);
+    poll(NULL, 0, BETWEEN_HALVES_MS);
+    written += syscall(SYS_write, fd, (const char *)bytes + length / 2, length - length / 2);
+    pthread_mutex_unlock(&file_lock);
     return written;
+}
+
+off_t lseek(int fd, off_t offset, int whence)
+{
+    pthread_mutex_lock(&file_lock);
+    offset = syscall(SYS_lseek, fd, offset, whence);
+    pthread_mutex_unlock(&file_lock);
+    return offset;
 }
 
 int close(int fd)
@@ -33,9 +45,14 @@ int close(int fd)
     return (int)syscall(SYS_close, fd);
 }
 
+/* It lasts until a failure has both begun and ended. */
 static ssize_t flush_slowly(void *cookie, const char *bytes, size_t length)
 {
     (void)cookie, (void)bytes;
+    while (sem_trywait(&has_failed) == 0)
+        continue;
+    sem_wait(&has_failed);
+    sem_wait(&has_failed);
     poll(NULL, 0, ENDING_MS);
     return (ssize_t)length;
 }

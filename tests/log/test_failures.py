@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from harness import IS_OPEN_MPI, MPISLICE, NO_GRACE, line_of, mpirun, run
-from logged import FAILURES, HERE, SLOW_DISK, alone, lines_of, records
+from logged import FAILURES, HERE, LIVES_ON, SLOW_DISK, alone, lines_of, records
 
 SOURCE = HERE / "failures.c"
 RANK_VARIABLE = "OMPI_COMM_WORLD_RANK" if IS_OPEN_MPI else "PMI_RANK"
@@ -149,6 +149,18 @@ def test_an_ending_cuts_no_record_of_another_thread(tmp_path, ending, status, la
     logged = records(tmp_path)
     assert logged[0]["message"] == "busy"
     assert [record["record"] for record in logged if record["fatal"]] == last_words
+
+
+def test_a_finding_that_comes_too_late_for_the_log_reaches_stderr(tmp_path):
+    job = alone([SLOW_DISK, "return"], tmp_path)
+    assert "busy\nmpislice: not logged, since another thread is ending the rank\n" in job.stderr
+
+
+@pytest.mark.parametrize("scare", ["SIGABRT", "SIGILL", "exit"])
+def test_threads_are_logged_until_the_end_is_certain(tmp_path, scare):
+    job = alone([LIVES_ON, scare], tmp_path)
+    assert job.status == 1
+    assert records(tmp_path)[-1]["message"] == "late"
 
 
 def test_two_jobs_with_one_name_are_not_mixed(tmp_path):
