@@ -43,35 +43,55 @@ ALWAYS_INLINE uint64_t mix(uint64_t fingerprint, uint64_t first, uint64_t second
 }
 
 /* Running sums of three orders, as in Fletcher's checksum. A change to three runs or fewer always
- * shows in them. The last two are doubled, so that a bound's whole weight is odd and none of its
- * bits is lost. */
+ * shows in them. */
+typedef struct {
+    words first, second, third;
+} sums;
+
+ALWAYS_INLINE void add_pair(sums *s, const mps_range *runs, words *step_bits, bool wants_steps)
+{
+    words next;
+    load_words(&next, runs);
+    s->first += next;
+    s->second += s->first;
+    s->third += s->second;
+    if (wants_steps) {
+        load_steps(&next, runs);
+        *step_bits |= next;
+    }
+}
+
+/* Pairs are summed in two alternating series, since Zen 5 takes two cycles for each addition in
+ * one. This gives exactly the sums of a single series. */
+ALWAYS_INLINE void interleave(sums *all, const sums *even, const sums *odd)
+{
+    all->first = even->first + odd->first;
+    all->second = 2 * (even->second + odd->second) - odd->first;
+    all->third = 4 * (even->third + odd->third - odd->second) + odd->second - even->second;
+}
+
+/* The last two sums are doubled, so that a bound's whole weight is odd and none of its bits is
+ * lost.
+ */
 ALWAYS_INLINE tally tally_pairs(const mps_range *runs, size_t n, bool wants_steps)
 {
-    words first = {0}, second = {0}, third = {0}, step_bits = {0};
+    sums even = {{0}, {0}, {0}}, odd = even, all;
+    words step_bits = {0};
 #pragma GCC unroll 2
     for (const mps_range *end = runs + n; runs != end; runs += RUNS_TO_A_TURN) {
         read_ahead(runs, 1);
-#pragma GCC unroll 2
-        for (int i = 0; i < RUNS_TO_A_TURN; i += 2) {
-            words next;
-            load_words(&next, &runs[i]);
-            first += next;
-            second += first;
-            third += second;
-            if (wants_steps) {
-                load_steps(&next, &runs[i]);
-                step_bits |= next;
-            }
-        }
+        add_pair(&even, runs, &step_bits, wants_steps);
+        add_pair(&odd, runs + 2, &step_bits, wants_steps);
     }
+    interleave(&all, &even, &odd);
     tally t = {0, 0, 0};
 #pragma GCC unroll 2
     for (int lo = 0; lo < LANES; lo += 2) {
-        t.fingerprint = mix(t.fingerprint, first[lo], first[lo + 1]);
-        t.fingerprint = mix(t.fingerprint, 2 * second[lo], 2 * second[lo + 1]);
-        t.fingerprint = mix(t.fingerprint, 2 * third[lo], 2 * third[lo + 1]);
+        t.fingerprint = mix(t.fingerprint, all.first[lo], all.first[lo + 1]);
+        t.fingerprint = mix(t.fingerprint, 2 * all.second[lo], 2 * all.second[lo + 1]);
+        t.fingerprint = mix(t.fingerprint, 2 * all.third[lo], 2 * all.third[lo + 1]);
         t.step_bits |= step_bits[lo] | step_bits[lo + 1];
-        t.rows += first[lo + 1] - first[lo];
+        t.rows += all.first[lo + 1] - all.first[lo];
     }
     return t;
 }
