@@ -229,6 +229,11 @@ bool copy_elements(const layout *from, const layout *to, scratch *memory, proble
                          to->pattern.depth - 1);
             return true;
         }
+        if (from->pieces && to->pieces && from->index.offsets &&
+            from->index.offsets == to->index.offsets) { /* as the faces of a table's halo do */
+            loops_for(from->index.chunk)->copy_indexed(from, to);
+            return true;
+        }
     }
     char *flat = scratch_take(memory, 1, from->bytes, p);
     if (!flat)

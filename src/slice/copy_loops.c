@@ -209,6 +209,17 @@ ALWAYS_INLINE void move_indexed(const layout *l, char *flat, direction way, size
         flat = move_chunk(lowest + *row, flat, chunk, way, most, width);
 }
 
+ALWAYS_INLINE void copy_indexed(const layout *from, const layout *to, size_t most, size_t width)
+{
+    const size_t chunk = most && most == width ? most : from->index.chunk;
+    const uint32_t *row = from->index.offsets, *const end = row + from->bytes / chunk;
+    const char *const source = (char *)from->lowest;
+    char *const target = (char *)to->lowest;
+#pragma GCC unroll 2
+    for (; row != end; row++)
+        copy_chunk(target + *row, source + *row, chunk, most, width);
+}
+
 #define DEFINE_MOVERS(form, most, width)                                                           \
     static void pack_##form##_##most(const layout *l, char *flat)                                  \
     {                                                                                              \
@@ -224,6 +235,10 @@ ALWAYS_INLINE void move_indexed(const layout *l, char *flat, direction way, size
                             size_t count, size_t chunk)                                            \
     {                                                                                              \
         copy_row(to, to_stride, from, from_stride, count, chunk, most, width);                     \
+    }                                                                                              \
+    static void copy_indexed_##most(const layout *from, const layout *to)                          \
+    {                                                                                              \
+        copy_indexed(from, to, most, width);                                                       \
     }                                                                                              \
     DEFINE_MOVERS(plane, most, width)                                                              \
     DEFINE_MOVERS(ahead, most, width)                                                              \
@@ -243,8 +258,10 @@ DEFINE_LOOPS(0, 0)
             ARE_SHORTEST(most) ? unpack_##form##_##most : NULL                                     \
     }
 #define LIST_LOOPS(most, width)                                                                    \
-    {copy_##most,        MOVERS(plane, most),  MOVERS_OF_SHORTEST(ahead, most),                    \
-     MOVERS(nest, most), MOVERS(listed, most), MOVERS(indexed, most)},
+    {copy_##most,          copy_indexed_##most,                                                    \
+     MOVERS(plane, most),  MOVERS_OF_SHORTEST(ahead, most),                                        \
+     MOVERS(nest, most),   MOVERS(listed, most),                                                   \
+     MOVERS(indexed, most)},
 
 const copy_loops loops_by_length[] = {EACH_LENGTH(LIST_LOOPS) LIST_LOOPS(0, 0)};
 

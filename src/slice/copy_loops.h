@@ -10,7 +10,8 @@ enum { MOST_OF_THE_SHORTEST = 16 };
 /* The movers are indexed by direction. */
 typedef struct {
     __typeof__(copy_chunks) *copy;
-    mover *move_plane[2];   /* for one or two loops */
+    void (*copy_indexed)(const layout *from, const layout *to); /* which share an `index` */
+    mover *move_plane[2];                                       /* for one or two loops */
     mover *move_ahead[2];   /* for those, if they have stretches_to_look_ahead */
     mover *move_nest[2];    /* for two or three, of which the innermost may be short */
     mover *move_listed[2];  /* for pieces whose rows are one stretch each */

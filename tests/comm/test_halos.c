@@ -180,6 +180,35 @@ TEST(a_table_that_changes_after_many_steps_is_checked_and_listed_again)
     MPI_Comm_free(&grid);
 }
 
+/* Each length of cell has a copy loop of its own. */
+TEST(a_table_wraps_round_within_a_rank_whatever_the_size_of_its_cells)
+{
+    enum { HEIGHT = 7, COLUMNS = 6, MOST_BYTES = 140, REPEATS = 6 };
+    static unsigned char memory[HEIGHT][COLUMNS * MOST_BYTES],
+        expected[HEIGHT][COLUMNS * MOST_BYTES];
+    unsigned char *rows[HEIGHT];
+    MPI_Comm grid;
+    MPI_Cart_create(MPI_COMM_SELF, 2, (int[]){1, 1}, (int[]){0, 1}, false, &grid);
+    for (int row = 0; row < HEIGHT; row++)
+        rows[row] = memory[row * 3 % HEIGHT];
+    for (int step = 0; step < MOST_BYTES * REPEATS; step++) {
+        const ptrdiff_t cell = 1 + step / REPEATS, extents[] = {HEIGHT, COLUMNS, cell};
+        for (size_t i = 0; i < sizeof memory; i++)
+            ((unsigned char *)memory)[i] = (unsigned char)(i % 251 + (size_t)step);
+        memcpy(expected, memory, sizeof memory);
+        for (int row = 1; row < HEIGHT - 1; row++) {
+            unsigned char *line = expected[row * 3 % HEIGHT];
+            memcpy(line, line + (COLUMNS - 2) * cell, (size_t)cell);
+            memcpy(line + (COLUMNS - 1) * cell, line + cell, (size_t)cell);
+        }
+        assert_ok(mps_halo_exchange(mps_describe(rows, "rows", MPS_UNSIGNED_CHAR, 1, MPS_ROW_TABLE,
+                                                 3, extents, sizeof rows),
+                                    1, grid));
+        assert_true(memcmp(memory, expected, sizeof memory) == 0);
+    }
+    MPI_Comm_free(&grid);
+}
+
 TEST(a_table_without_columns_is_not_read)
 {
     int **none = NULL;
@@ -196,6 +225,7 @@ int main(int argc, __attribute__((unused)) char **argv)
         cmocka_unit_test(a_refusal_names_the_face_that_was_to_be_filled),
         cmocka_unit_test(grids_keep_their_own_messages_and_leave_no_request_behind),
         cmocka_unit_test(a_table_that_changes_after_many_steps_is_checked_and_listed_again),
+        cmocka_unit_test(a_table_wraps_round_within_a_rank_whatever_the_size_of_its_cells),
         cmocka_unit_test(a_table_without_columns_is_not_read),
     };
     return run_suite(tests, LENGTH(tests), argc > 1 ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE);
