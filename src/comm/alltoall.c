@@ -4,43 +4,21 @@
 
 #include <mpislice/collective.h>
 
-/* The parts that must not conflict, and the plan of each, or NULL. */
-typedef struct {
-    buffer_use *uses;
-    pending **plans;
-    size_t count;
-} suspects;
-
-static void add_suspect(suspects *s, const parts *p, int index)
-{
-    if (p->layouts[index].count == 0)
-        return;
-    s->plans[s->count] = p->plans ? p->plans[index] : NULL;
-    s->uses[s->count++] = use_of_part(p, index);
-}
-
 /* A pair in place counts as its write alone, and what it sends is staged first. */
 static bool check_all_apart(call *c, parts *out, const parts *in)
 {
-    const size_t most = 2 * (size_t)in->n;
-    suspects s = {take(c, most, sizeof(buffer_use) + sizeof(pending *)), NULL, 0};
-    if (!s.uses)
-        return false;
-    s.plans = (pending **)(s.uses + most);
-    for (int i = 0; i < in->n; i++) {
-        if (!same_elements(&out->layouts[i], &in->layouts[i]))
-            add_suspect(&s, out, i);
-        else if (i != out->left_out)
-            out->must_stage = true;
-        add_suspect(&s, in, i);
+    buffer_use *uses = take(c, (size_t)in->n, 2 * sizeof *uses);
+    size_t count = 0;
+    out->must_stage = false;
+    for (int i = 0; uses && i < in->n; i++) {
+        if (same_elements(&out->layouts[i], &in->layouts[i]))
+            out->must_stage |= i != out->left_out;
+        else if (out->layouts[i].count > 0)
+            uses[count++] = use_of_part(out, i);
+        if (in->layouts[i].count > 0)
+            uses[count++] = use_of_part(in, i);
     }
-    if (were_found_apart(s.plans, s.count))
-        return true;
-    if (!check_no_conflict(s.uses, s.count, &c->held.memory, &c->problem))
-        return false;
-    if (in->plans)
-        note_as_apart(s.plans, s.count);
-    return true;
+    return uses && check_no_conflict(uses, count, &c->held.memory, &c->problem);
 }
 
 static bool check_own_pair(call *c, const parts *out, const parts *in)
@@ -54,18 +32,28 @@ static bool check_own_pair(call *c, const parts *out, const parts *in)
 
 static bool copy_own_pair(call *c, const parts *out, const parts *in)
 {
-    if (in->left_out == NO_PART)
+    if (in->left_out == NO_PART || in->layouts[in->left_out].count == 0)
         return true;
     const layout *from = &out->layouts[in->left_out];
     const layout *to = &in->layouts[in->left_out];
     return same_elements(from, to) || copy_elements(from, to, &c->held.memory, &c->problem);
 }
 
-static bool exchange_parts(call *c, parts *out, parts *in)
+static bool arrange_both(call *c, parts *out, parts *in)
 {
     out->left_out = in->left_out = own_part_to_leave_out(c);
-    return check_own_pair(c, out, in) && check_all_apart(c, out, in) && plan_parts(c, out) &&
-           plan_parts(c, in) &&
+    return check_own_pair(c, out, in) && check_all_apart(c, out, in) && arrange_parts(c, out) &&
+           arrange_parts(c, in);
+}
+
+static bool exchange_parts(call *c, all_parts *all)
+{
+    parts *out = &all->sent, *in = &all->received;
+    if (!all->is_arranged && !arrange_both(c, out, in))
+        return false;
+    /* A larger unit is a datatype that this call holds. */
+    all->is_arranged = out->unit_elements == 1 && in->unit_elements == 1;
+    return load_parts(c, out) && load_parts(c, in) &&
            posted(c,
                   MPI_Alltoallv(out->buffer, out->counts, out->displacements, out->unit, in->buffer,
                                 in->counts, in->displacements, in->unit, c->comm->handle)) &&
@@ -97,12 +85,13 @@ static bool exchange(call *c, const mps_slice *out, const mps_slice *in, size_t 
     plain_parts plain_out, plain_in;
     if (find_plain_pairs(c, out, in, n, &plain_out, &plain_in))
         return posted(c, exchange_plain_pairs(c, &plain_out, &plain_in));
-    parts sent, received;
-    pending **plans = take_plans_of_parts(c, out, in, n);
-    const bool ok = check_parts(c, &sent, "out", out, n, TO_READ, plans) &&
-                    check_parts(c, &received, "in", in, n, TO_WRITE, plans ? plans + n : NULL) &&
-                    exchange_parts(c, &sent, &received);
-    return_plans_of_parts(plans, n);
+    pending *plan = plan_for_all_parts(c, out, in, n);
+    if (!plan) {
+        all_parts all;
+        return check_all_parts(c, &all, out, in, n) && exchange_parts(c, &all);
+    }
+    const bool ok = exchange_parts(c, plan->kept.parts);
+    return_slot(plan);
     return ok;
 }
 

@@ -1,29 +1,85 @@
 #include "comm/kept_parts.h"
 
-#include "comm/transfer.h"
+#include "comm/kept_tables.h"
 
-static bool may_have_elements(const mps_slice *s)
-{
-    return s->length[0] != 0 && (s->run_count > 0 || !(s->flags & MPS_HAS_RUNS_));
-}
+typedef struct kept_part {
+    mps_slice slice;
+    uintptr_t corner;
+    const abridged_runs *abridged;
+    const kept_table *table;
+} kept_part;
 
-/* 0 for a call that has no list, or would take too many of the kept plans. */
-static uint64_t digest_of_call(const mps_slice *out, const mps_slice *in, size_t n)
+static plan_key key_of_call(const call *c, const mps_slice *out, const mps_slice *in)
 {
-    enum { MOST_PARTS = MOST_KEPT_PLANS / 4 };
+    const int line = c->header.site.line, n = c->comm->peers;
     uint64_t digest = 0;
-    size_t parts = 0;
-    bool has_a_list = false;
-    for (size_t i = 0; i < 2 * n && parts <= MOST_PARTS; i++) {
-        const mps_slice *s = i < n ? &out[i] : &in[i - n];
-        if (!may_have_elements(s))
-            continue;
-        parts++;
-        has_a_list |= has_listed_rows(s);
-        digest = scrambled(digest + s->runs_fingerprint + (uint64_t)s->length[0] + i);
+    for (errand task = SENDS; task <= RECEIVES; task++) {
+        const mps_slice *s = task == SENDS ? out : in;
+        for (int peer = 0; peer < n; peer++, s++)
+            if (!is_none(s))
+                digest = scrambled(digest + s->element + ((unsigned)s->flags << CHAR_BIT)) +
+                         key_of_slice(s, task, line, peer, c->comm->handle).digest;
     }
-    return has_a_list && parts <= MOST_PARTS ? digest : 0;
+    return (plan_key){caller_of(WITH_ALL_PEERS, line, 0), digest};
 }
+
+/* ---- Knowing a call again ---- */
+
+/* How far the parts have moved since the last call. */
+typedef struct {
+    uintptr_t in_any, in_all; /* the bits of their shifts; equal if the shifts are */
+} shifts;
+
+/* It may be the one that gives MPI a datatype. */
+static bool is_still_empty(call *c, const mps_slice *s, purpose use, layout *l)
+{
+    MPI_Datatype before = l->element.datatype;
+    if (is_none(s))
+        return before == MPI_BYTE;
+    return check(c, s, use, l) && l->count == 0 && l->element.datatype == before;
+}
+
+static bool follow_part(const mps_slice *s, kept_part *kept, plan_key key, layout *l, shifts *moved)
+{
+    const int dims = dims_to_compare(s);
+    if (!is_alike(s, dims, &kept->slice) ||
+        !(is_table(s) ? confirm_table(kept->table, key, s)
+                      : has_same_runs(s, &kept->slice, kept->abridged)))
+        return false;
+    const uintptr_t shift = is_table(s) ? 0 : corner_of(s, dims) - kept->corner;
+    kept->corner += shift;
+    shift_layout(l, shift);
+    moved->in_any |= shift;
+    moved->in_all &= shift;
+    return true;
+}
+
+static bool follow_side(call *c, const mps_slice *slices, parts *p, kept_part *const *kept,
+                        plan_key key, shifts *moved)
+{
+    for (int i = 0; i < p->n; i++) {
+        layout *l = &p->layouts[i];
+        l->slice = &slices[i];
+        if (!(kept[i] ? follow_part(&slices[i], kept[i], key, l, moved)
+                      : is_still_empty(c, &slices[i], p->use, l)))
+            return false;
+    }
+    return true;
+}
+
+/* Moves the plan to where the parts now lie. If they are not its own, it is left unusable. */
+static bool follow_parts(call *c, pending *plan, const mps_slice *out, const mps_slice *in)
+{
+    all_parts *all = plan->kept.parts;
+    shifts moved = {0, UINTPTR_MAX};
+    if (!follow_side(c, out, &all->sent, all->kept, plan->kept.key, &moved) ||
+        !follow_side(c, in, &all->received, all->kept + all->sent.n, plan->kept.key, &moved))
+        return false;
+    all->is_arranged &= moved.in_any == moved.in_all;
+    return true;
+}
+
+/* ---- Keeping a call ---- */
 
 /* As many may take turns as a multigrid cycle has. More would leave the processor's cache. */
 static bool is_recent(communicator *comm, uint64_t digest)
@@ -35,52 +91,96 @@ static bool is_recent(communicator *comm, uint64_t digest)
     return false;
 }
 
-pending **take_plans_of_parts(call *c, const mps_slice *out, const mps_slice *in, size_t n)
+/* Adds to `bytes` what keeping them would take. A plan holds one datatype for each side. */
+static bool is_keepable(const parts *p, plan_key key, size_t *bytes)
 {
-    if (!out || !in || n != (size_t)c->comm->peers || attached_tool.overruns)
-        return NULL;
-    const uint64_t digest = digest_of_call(out, in, n);
-    pending **plans =
-        digest && is_recent(c->comm, digest) ? take(c, n, 2 * sizeof(pending *)) : NULL;
-    for (size_t i = 0; plans && i < 2 * n; i++) {
-        const mps_slice *s = i < n ? &out[i] : &in[i - n];
-        plans[i] = may_have_elements(s) ? plan_for_no_peer(c, s, i < n ? SENDS : RECEIVES) : NULL;
-    }
-    return plans;
-}
-
-/* Backwards, so that like parts get the same plans again. */
-void return_plans_of_parts(pending *const *plans, size_t n)
-{
-    for (size_t i = plans ? 2 * n : 0; i-- > 0;)
-        if (plans[i])
-            return_slot(plans[i]);
-}
-
-/* Each plan notes the search that it last passed, and where it then lay. */
-static uintptr_t shift_since_search(const pending *p)
-{
-    return p->plan.layout.lowest - p->kept.search.lowest;
-}
-
-bool were_found_apart(pending *const *plans, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        if (!plans[i] || !plans[i]->kept.search.number ||
-            plans[i]->kept.search.number != plans[0]->kept.search.number ||
-            shift_since_search(plans[i]) != shift_since_search(plans[0]))
+    for (const layout *l = p->layouts; l < p->layouts + p->n; l++) {
+        if (l->count == 0)
+            continue;
+        if (l->element.wire_size == 0 || l->element.datatype != p->element.datatype ||
+            (is_table(l->slice) && !is_table_keepable(key, l->slice)))
             return false;
+        *bytes += weight_of_list(l);
+    }
     return true;
 }
 
-void note_as_apart(pending *const *plans, size_t count)
+static bool remember_part(call *c, layout *l, kept_part *kept)
 {
-    static _Atomic(uint64_t) searches;
-    const uint64_t search = ++searches;
-    for (size_t i = 0; i < count; i++) {
-        if (plans[i]) {
-            plans[i]->kept.search.number = search;
-            plans[i]->kept.search.lowest = plans[i]->plan.layout.lowest;
-        }
+    const mps_slice *s = l->slice;
+    *kept = (kept_part){slice_to_keep(l), corner_of(s, MPS_MAX_DIMS), NULL, NULL};
+    if (l->pieces)
+        arrange_pieces(c, l);
+    if (is_table(s))
+        return (kept->table = remember_table(c, l));
+    kept->abridged = abridge_runs(s->runs, s->run_count, &c->held.memory, &c->problem);
+    return !(s->flags & MPS_HAS_RUNS_) || copy_list(&kept->slice, l, &c->held.memory, &c->problem);
+}
+
+static bool remember_side(call *c, const parts *p, kept_part **kept)
+{
+    const int types_before = c->held.type_count;
+    for (int i = 0; i < p->n; i++) {
+        layout *l = &p->layouts[i];
+        kept[i] = l->count ? take(c, 1, sizeof **kept) : NULL;
+        if (l->count && !(kept[i] && remember_part(c, l, kept[i]) &&
+                          (c->held.type_count > types_before || hold_the_element(c, l))))
+            return false;
     }
+    return true;
+}
+
+static void keep_parts(call *c, pending *plan, plan_key key)
+{
+    all_parts *all = plan->kept.parts;
+    const size_t n = (size_t)all->sent.n;
+    plan->kept.bytes = scratch_capacity(&c->held.memory);
+    if (!is_keepable(&all->sent, key, &plan->kept.bytes) ||
+        !is_keepable(&all->received, key, &plan->kept.bytes) || !start_keeping(plan, key, 0))
+        return;
+    if ((all->kept = take(c, n, 2 * sizeof(kept_part *))) &&
+        remember_side(c, &all->sent, all->kept) && remember_side(c, &all->received, all->kept + n))
+        scratch_keep(&c->held.memory);
+    else
+        forget_plan(plan);
+}
+
+/* In a call of its own, so that the slot gets what the checks hold. */
+static pending *plan_anew(const call *c, plan_key key, const mps_slice *out, const mps_slice *in,
+                          size_t n)
+{
+    call own;
+    own.header = c->header;
+    own.comm = c->comm;
+    pending *plan = new_slot(&own.problem);
+    if (!plan)
+        return NULL;
+    plan->comm = c->comm->handle;
+    plan->home = NULL;
+    hold_nothing(&own);
+    scratch_use_area(&own.held.memory, plan->area, sizeof plan->area);
+    all_parts *all = plan->kept.parts = take(&own, 1, sizeof *all);
+    const bool is_sound = all && check_all_parts(&own, all, out, in, n);
+    if (is_sound)
+        keep_parts(&own, plan, key);
+    move_holdings(&own.held, &plan->held);
+    if (is_sound)
+        return plan;
+    empty_slot(plan);
+    return NULL;
+}
+
+pending *plan_for_all_parts(call *c, const mps_slice *out, const mps_slice *in, size_t n)
+{
+    if (!out || !in || n != (size_t)c->comm->peers || attached_tool.overruns || !is_running())
+        return NULL;
+    const plan_key key = key_of_call(c, out, in);
+    pending *plan = take_plan_by_key(key, c->comm->handle);
+    if (!plan)
+        return is_recent(c->comm, key.digest) ? plan_anew(c, key, out, in, n) : NULL;
+    if (follow_parts(c, plan, out, in))
+        return plan;
+    forget_plan(plan);
+    empty_slot(plan);
+    return NULL;
 }

@@ -2,7 +2,6 @@
 
 #include "comm/kept_tables.h"
 #include "comm/small_fence.h"
-#include "slice/row_index.h"
 #include "slice/rows.h"
 #include "slice/strip.h"
 
@@ -11,8 +10,7 @@
  * a program that has more plans than fit goes on using those that do. */
 enum { STALE_AFTER = 4 * MOST_KEPT_PLANS };
 
-/* MPI's description of a run is part of its weight. */
-enum { MOST_KEPT_BYTES = 128 << 20, BYTES_OF_A_RUN = 96 };
+enum { MOST_KEPT_BYTES = 128 << 20 };
 
 struct kept_plans kept_plans;
 static pending *all_kept[MOST_KEPT_PLANS + MOST_OPEN_PLANS];
@@ -189,7 +187,7 @@ static void empty_all(pending *list)
     }
 }
 
-static bool start_keeping(pending *p, plan_key key, uint64_t since)
+bool start_keeping(pending *p, plan_key key, uint64_t since)
 {
     pending *dropped = NULL;
     lock_caches();
@@ -243,13 +241,25 @@ pending *take_idle_plan(plan_key key, const mps_slice *s, MPI_Comm comm)
     return p;
 }
 
+pending *take_plan_by_key(plan_key key, MPI_Comm comm)
+{
+    lock_caches();
+    pending **link = bucket_of(key), *p;
+    while ((p = *link) && (p->kept.key.digest != key.digest || p->kept.key.caller != key.caller ||
+                           p->comm != comm))
+        link = &p->next;
+    if (p) {
+        *link = p->next;
+        p->kept.last_use = tick(1);
+    }
+    unlock_caches();
+    return p;
+}
+
 static bool has_same_list(pending *p, const mps_slice *s)
 {
-    if (is_table(s))
-        return confirm_table(p, s);
-    return !(s->flags & MPS_HAS_RUNS_) ||
-           (has_like_list(s, &p->slice) &&
-            same_runs(s->runs, p->slice.runs, s->run_count, p->kept.abridged));
+    return is_table(s) ? confirm_table(p->kept.table, p->kept.key, s)
+                       : has_same_runs(s, &p->slice, p->kept.abridged);
 }
 
 static bool has_same_route(pending *p, errand task, int line)
@@ -291,7 +301,7 @@ static bool own_the_list(call *c, pending *p)
     layout *l = &p->plan.layout;
     mps_slice *s = &p->slice;
     if (is_table(s))
-        return remember_table(c, p, s);
+        return (p->kept.table = remember_table(c, l));
     if (!(s->flags & MPS_HAS_RUNS_))
         return true;
     if (p->plan.wire.is_staged || c->held.type_count == 0 || l->pieces != s->runs ||
@@ -301,7 +311,7 @@ static bool own_the_list(call *c, pending *p)
     return true;
 }
 
-/* Halos and all-to-alls copy by the layouts of plans that have no peer. */
+/* Halos copy by the layouts of plans that have no peer. */
 static void arrange_for_copying(call *c, receive *plan, errand task, int peer)
 {
     layout *l = &plan->layout;
@@ -309,19 +319,9 @@ static void arrange_for_copying(call *c, receive *plan, errand task, int peer)
         return;
     const direction way = (task & RECEIVES) ? UNPACKING : PACKING;
     const bool has_usual_mover = plan->move == mover_for(l, way);
-    index_rows(l, &c->held.memory, &c->problem);
-    if (!l->index.offsets && is_worth_sorting(l))
-        sort_runs(l, &c->held.memory, &c->problem);
+    arrange_pieces(c, l);
     if (has_usual_mover)
         plan->move = mover_for(l, way);
-}
-
-/* While a datatype built from the user's exists, MPI cannot give its handle to another. */
-static bool hold_the_element(call *c, const pending *p)
-{
-    MPI_Datatype unused;
-    return !(p->slice.flags & MPS_HAS_DATATYPE_) || c->held.type_count > 0 ||
-           type_of_elements(c, &p->plan.layout.element, 1, AS_IT_IS, 0, &unused);
 }
 
 void make_persistent(pending *p)
@@ -364,14 +364,6 @@ bool drop_if_stale(pending *p)
     return true;
 }
 
-static size_t weight_of_list(const layout *l)
-{
-    if (!is_table(l->slice))
-        return l->slice->run_count * BYTES_OF_A_RUN;
-    return (size_t)l->slice->length[0] * sizeof(char *) +
-           (l->pieces ? l->piece_count * BYTES_OF_A_RUN : 0);
-}
-
 bool keep_plan(call *c, pending *p, plan_key key, errand task, endpoint peer)
 {
     const layout *l = &p->plan.layout;
@@ -387,12 +379,7 @@ bool keep_plan(call *c, pending *p, plan_key key, errand task, endpoint peer)
     /* A table's streak is that of its shape, so it must also have come before itself. */
     if ((is_table(s) && !has_come_lately(key)) || !is_keepable(&p->plan, key, streak))
         return false;
-    ptrdiff_t array_bytes = 0;
-    size_of_array(s, MPS_MAX_DIMS, &array_bytes);
-    p->slice = *s;
-    p->slice.room = l->bytes == 0 ? 0
-                    : is_table(s) ? (size_t)s->extent[0] * sizeof(char *)
-                                  : (size_t)array_bytes;
+    p->slice = slice_to_keep(l);
     p->kept.bytes = weight_of_list(l) + scratch_capacity(&c->held.memory);
     p->kept.corner = corner_of(s, MPS_MAX_DIMS);
     p->kept.is_routed = l->bytes >= SMALL_BYTES && !is_contiguous(l) && !has_holes(&l->element) &&
@@ -405,7 +392,7 @@ bool keep_plan(call *c, pending *p, plan_key key, errand task, endpoint peer)
     if (!start_keeping(p, key, since))
         return false;
     arrange_for_copying(c, &p->plan, task, peer.rank);
-    if (!own_the_list(c, p) || !hold_the_element(c, p)) {
+    if (!own_the_list(c, p) || (c->held.type_count == 0 && !hold_the_element(c, l))) {
         forget_plan(p);
         return false;
     }

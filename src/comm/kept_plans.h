@@ -4,6 +4,7 @@
 #ifndef MPISLICE_COMM_KEPT_PLANS_H
 #define MPISLICE_COMM_KEPT_PLANS_H
 
+#include "comm/kept_slices.h"
 #include "comm/request_table.h"
 #include "comm/scramble.h"
 
@@ -14,7 +15,8 @@ enum { PLAN_BUCKET_BITS = 10, CENSUS_BITS = 12, FEW_RUNS = 8 };
 /* What a call does with its slice: it sends or receives, and may do so in these ways. */
 typedef unsigned errand;
 enum { SENDS = 0, RECEIVES = 1, COMPLETES_LATER = 2, MAY_FALL_SHORT = 4, IN_A_PAIR = 8 };
-enum { OF_ANY_SHAPE = 16, ERRAND_BITS = 5 }; /* the first marks the key of an open plan */
+/* These two mark the keys of open plans and of all-to-alls. */
+enum { OF_ANY_SHAPE = 16, WITH_ALL_PEERS = 32, ERRAND_BITS = 6 };
 
 /* Threads may lose each other's writes to `clock` and `recent`. That only delays keeping. */
 INTERNAL struct kept_plans {
@@ -45,13 +47,6 @@ ALWAYS_INLINE call_mode mode_of(errand task)
 ALWAYS_INLINE bool is_posted_receive(errand task)
 {
     return (task & RECEIVES) && (task & COMPLETES_LATER);
-}
-
-/* The dimensions that a slice lacks are all alike. Where `dims` is a constant, they cost nothing.
- */
-ALWAYS_INLINE int dims_to_compare(const mps_slice *s)
-{
-    return s->dims > 1 ? s->dims : 1;
 }
 
 ALWAYS_INLINE uint64_t caller_of(errand task, int line, int peer)
@@ -86,48 +81,6 @@ ALWAYS_INLINE uint16_t *census_of(plan_key key)
     return &kept_plans.census[key.digest >> (64 - CENSUS_BITS)];
 }
 
-ALWAYS_INLINE uintptr_t corner_of(const mps_slice *s, int dims)
-{
-    size_t index = (size_t)s->start[0];
-#pragma GCC unroll 4
-    for (int d = 1; d < dims; d++)
-        index = index * (size_t)s->extent[d] + (size_t)s->start[d];
-    return (uintptr_t)s->base + index * s->element_size;
-}
-
-/* A kept slice's room is the size of its array or table. Selection has kept the window inside that.
- * Only an empty one can have a null base. */
-ALWAYS_INLINE bool is_alike(const mps_slice *s, int dims, const mps_slice *kept)
-{
-#pragma GCC unroll 4
-    for (int d = 0; d < dims; d++)
-        if (UNLIKELY(s->length[d] != kept->length[d]) || UNLIKELY(s->extent[d] != kept->extent[d]))
-            return false;
-    return LIKELY(s->element == kept->element) && LIKELY(s->element_size == kept->element_size) &&
-           LIKELY(s->flags == kept->flags) && LIKELY(s->datatype == kept->datatype) &&
-           LIKELY(s->dims == kept->dims) && LIKELY(s->room >= kept->room) &&
-           LIKELY(s->flaw == MPS_SOUND_) && (LIKELY(s->base) || !kept->base);
-}
-
-/* The fingerprint is compared too, since it shows a list that has changed after mps_runs. */
-ALWAYS_INLINE bool has_like_list(const mps_slice *s, const mps_slice *kept)
-{
-    return LIKELY(s->run_count == kept->run_count) && LIKELY(s->runs) &&
-           LIKELY(s->runs_fingerprint == kept->runs_fingerprint);
-}
-
-ALWAYS_INLINE bool has_same_few_runs(const mps_slice *s, const mps_slice *kept)
-{
-    if (!has_like_list(s, kept))
-        return false;
-    const mps_range *run = s->runs, *kept_run = kept->runs;
-    do {
-        if (UNLIKELY(run->lo != kept_run->lo) || UNLIKELY(run->hi != kept_run->hi))
-            return false;
-    } while (++kept_run, ++run != s->runs + s->run_count);
-    return true;
-}
-
 /* Takes the idle plan at `link`, if it is that of a call like this one. It may still need moving
  * and confirming. */
 ALWAYS_INLINE pending *take_if_alike(pending **link, plan_key key, const mps_slice *s, int dims,
@@ -158,6 +111,9 @@ void bring_plan_to_front(pending **bucket, uint64_t digest, int tag);
 
 /* Searches the whole bucket, and moves the plan that it finds. It is safe among threads. */
 pending *take_idle_plan(plan_key key, const mps_slice *s, MPI_Comm comm);
+
+/* For a plan that is not of one slice, and that its caller compares. It is safe among threads. */
+pending *take_plan_by_key(plan_key key, MPI_Comm comm);
 
 /* Compares a long list and a guarded address, and asks again for the route. A plan that no longer
  * holds is dropped. */
@@ -195,6 +151,9 @@ bool is_plan_likely_cached(plan_key key);
 /* Keeps the plan that a call has just made in its slot, if it repeats, is of a kind to keep and has
  * room. The slot then has its own copy of the slice, and of its list. */
 bool keep_plan(call *c, pending *p, plan_key key, errand task, endpoint peer);
+
+/* Finds room for a plan whose `kept.bytes` is set. Plans idle from before `since` may give way. */
+bool start_keeping(pending *p, plan_key key, uint64_t since);
 
 /* Starting a persistent receive saves Open MPI as much time as the guard costs it. */
 void make_persistent(pending *p);

@@ -2,11 +2,11 @@
 
 #include "slice/wide.h"
 
-typedef struct kept_table {
+struct kept_table {
     ptrdiff_t window[MPS_MAX_DIMS]; /* the slice's start */
     known_rows known;
     char *copy[];
-} kept_table;
+};
 
 /* The clock until which a table is left unkept, so that one whose rows are swapped at each step
  * does not pay for a new plan each time. */
@@ -29,29 +29,28 @@ static const uint32_t *offsets_of_rows(const layout *l, size_t rows)
     return has_index && l->index.chunk * rows == l->bytes && HAS_WIDE ? l->index.offsets : NULL;
 }
 
-bool remember_table(call *c, pending *p, const mps_slice *s)
+const kept_table *remember_table(call *c, const layout *l)
 {
+    const mps_slice *s = l->slice;
     const size_t rows = (size_t)s->length[0];
-    const uint32_t *offsets = offsets_of_rows(&p->plan.layout, rows);
+    const uint32_t *offsets = offsets_of_rows(l, rows);
     const size_t copied_bytes = offsets ? 0 : rows * sizeof(char *);
     kept_table *table = take(c, 1, sizeof *table + copied_bytes);
     if (!table)
-        return false;
+        return NULL;
     memcpy(table->window, s->start, sizeof table->window);
     memcpy(table->copy, selected_rows(s), copied_bytes);
     table->known = offsets ? (known_rows){(uintptr_t)*selected_rows(s) - *offsets, offsets, NULL}
                            : (known_rows){.rows = table->copy};
-    p->kept.table = table;
-    return true;
+    return table;
 }
 
-bool confirm_table(pending *p, const mps_slice *s)
+bool confirm_table(const kept_table *table, plan_key key, const mps_slice *s)
 {
     enum { PAUSE_IN_CALLS = 256 };
-    const kept_table *table = p->kept.table;
     if (memcmp(&s->start[1], &table->window[1], sizeof s->start - sizeof *s->start) == 0 &&
         same_rows(selected_rows(s), &table->known, (size_t)s->length[0]))
         return true;
-    atomic_store_explicit(pause_of(p->kept.key), tick(0) + PAUSE_IN_CALLS, memory_order_relaxed);
+    atomic_store_explicit(pause_of(key), tick(0) + PAUSE_IN_CALLS, memory_order_relaxed);
     return false;
 }

@@ -28,11 +28,13 @@ ALWAYS_INLINE plan_key key_of_slice(const mps_slice *s, errand task, int line, i
 /* Not one with runs, nor one whose rows have lately changed from call to call. */
 bool is_table_keepable(plan_key key, const mps_slice *s);
 
-/* Notes the pointers of the slot's checked slice, once its layout has any index that it will get.
- */
-bool remember_table(call *c, pending *p, const mps_slice *s);
+typedef struct kept_table kept_table;
+
+/* Notes the pointers of a layout's slice, once it has any index that it will get. NULL if there is
+ * no memory. */
+const kept_table *remember_table(call *c, const layout *l);
 
 /* For a plan that has been taken for a like slice. */
-bool confirm_table(pending *p, const mps_slice *s);
+bool confirm_table(const kept_table *table, plan_key key, const mps_slice *s);
 
 #endif

@@ -27,16 +27,16 @@ static bool check_one_element_type(call *c, parts *p)
 }
 
 bool check_parts(call *c, parts *p, const char *argument, const mps_slice *slices, size_t n,
-                 purpose use, pending *const *plans)
+                 purpose use)
 {
-    *p = (parts){
-        .argument = argument, .use = use, .n = c->comm->peers, .plans = plans, .left_out = NO_PART};
-    if (!check_list(c, argument, slices, n, true) || !(p->layouts = take(c, n, sizeof(layout))))
+    *p = (parts){.argument = argument, .use = use, .n = c->comm->peers, .left_out = NO_PART};
+    if (!check_list(c, argument, slices, n, true) ||
+        !(p->layouts = take(c, n, sizeof(layout) + 2 * sizeof(int))))
         return false;
+    p->counts = (int *)(p->layouts + n);
+    p->displacements = p->counts + n;
     for (int i = 0; i < p->n; i++) {
-        if (plans && plans[i]) {
-            p->layouts[i] = plans[i]->plan.layout;
-        } else if (!check(c, &slices[i], use, &p->layouts[i])) {
+        if (!check(c, &slices[i], use, &p->layouts[i])) {
             prefix_problem(&c->problem, "%s[%d]", argument, i);
             return false;
         }
@@ -116,16 +116,19 @@ static bool choose_unit(call *c, parts *p)
 static bool point_at_parts(parts *p, size_t step)
 {
     uintptr_t lowest = UINTPTR_MAX;
-    for (int i = 0; i < p->n; i++)
-        if (count_of(p, i) && p->layouts[i].lowest < lowest)
+    p->lowest_part = NO_PART;
+    for (int i = 0; i < p->n; i++) {
+        if (count_of(p, i) && p->layouts[i].lowest < lowest) {
             lowest = p->layouts[i].lowest;
+            p->lowest_part = i;
+        }
+    }
     for (int i = 0; i < p->n; i++) {
         const size_t offset = count_of(p, i) ? p->layouts[i].lowest - lowest : 0;
         if (offset % step != 0 || offset / step > INT_MAX)
             return false;
         p->displacements[i] = (int)(offset / step);
     }
-    p->buffer = lowest == UINTPTR_MAX ? empty_wire(p->use).buffer : (char *)lowest;
     return true;
 }
 
@@ -175,26 +178,19 @@ static char *place_of(const parts *p, int index)
     return p->buffer + (size_t)p->displacements[index] * p->unit_elements * p->element.size;
 }
 
-static bool plan_staging(call *c, parts *p)
+static void arrange_for_staging(parts *p)
 {
-    size_t units = 0;
+    p->staged_units = 0;
     for (int i = 0; i < p->n; i++) {
-        p->displacements[i] = p->counts[i] ? (int)units : 0;
-        units += (size_t)p->counts[i];
+        p->displacements[i] = p->counts[i] ? (int)p->staged_units : 0;
+        p->staged_units += (size_t)p->counts[i];
     }
-    p->is_staged = true;
-    if (!(p->buffer = take(c, units, p->unit_elements * p->element.size)))
-        return false;
-    for (int i = 0; i < p->n && p->use == TO_READ; i++)
-        stage_part(p, i);
-    return true;
 }
 
-bool plan_parts(call *c, parts *p)
+bool arrange_parts(call *c, parts *p)
 {
-    if (!(p->counts = take(c, (size_t)p->n, 2 * sizeof(int))) || !choose_unit(c, p))
+    if (!choose_unit(c, p))
         return false;
-    p->displacements = p->counts + p->n;
     for (int i = 0; i < p->n; i++)
         p->counts[i] = (int)(count_of(p, i) / p->unit_elements);
 
@@ -203,13 +199,40 @@ bool plan_parts(call *c, parts *p)
     bool must_stage = p->must_stage || !(is_plain || shared);
     if (!must_stage && !find_repeated_reads(c, p, &must_stage))
         return false;
-    if (must_stage || !point_at_parts(p, p->element.size * (shared ? 1 : p->unit_elements)))
-        return plan_staging(c, p);
-    if (!shared)
+    p->is_staged =
+        must_stage || !point_at_parts(p, p->element.size * (shared ? 1 : p->unit_elements));
+    if (p->is_staged)
+        arrange_for_staging(p);
+    if (p->is_staged || !shared)
         return true;
     for (int i = 0; i < p->n; i++)
         p->counts[i] = p->counts[i] > 0;
     return type_of_layout(c, shared, WITH_EXTENT, p->element.size, &p->unit);
+}
+
+/* A call has only one such buffer, so it is worth a huge page as soon as the kernel may copy it. */
+static char *take_staging(call *c, const parts *p)
+{
+    const size_t unit_bytes = p->unit_elements * p->element.size;
+    size_t bytes;
+    if (p->use == TO_READ && !__builtin_mul_overflow(p->staged_units, unit_bytes, &bytes) &&
+        bytes >= SMALL_BYTES && kernel_copies_messages())
+        return scratch_take_huge(&c->held.memory, bytes, &c->problem);
+    return take(c, p->staged_units, unit_bytes);
+}
+
+bool load_parts(call *c, parts *p)
+{
+    if (!p->is_staged) {
+        p->buffer = p->lowest_part == NO_PART ? empty_wire(p->use).buffer
+                                              : (char *)p->layouts[p->lowest_part].lowest;
+        return true;
+    }
+    if (!(p->buffer = take_staging(c, p)))
+        return false;
+    for (int i = 0; i < p->n && p->use == TO_READ; i++)
+        stage_part(p, i);
+    return true;
 }
 
 void stage_part(const parts *p, int index)

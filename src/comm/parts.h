@@ -3,7 +3,6 @@
 #define MPISLICE_COMM_PARTS_H
 
 #include "comm/collective.h"
-#include "comm/request_table.h"
 
 enum { NO_PART = -1 };
 
@@ -13,7 +12,7 @@ typedef struct {
     purpose use;
     int n;
     layout *layouts;
-    pending *const *plans; /* as given */
+    int *counts, *displacements; /* not yet filled */
     element_type element;
     const layout *whole; /* NULL, unless a caller cut the parts from it and sets it */
 
@@ -24,16 +23,16 @@ typedef struct {
 
     /* Set by plan_parts. */
     char *buffer;
-    int *counts, *displacements;
+    size_t staged_units;
+    int lowest_part; /* if they are not staged; NO_PART if all are empty */
     MPI_Datatype unit;
     size_t unit_elements;
     bool is_staged;
 } parts;
 
-/* Refuses a list of the wrong length, a bad part, and parts of different element types. `plans` is
- * NULL, or has an entry for each part, which is NULL unless that part is checked already. */
+/* Refuses a list of the wrong length, a bad part, and parts of different element types. */
 bool check_parts(call *c, parts *p, const char *argument, const mps_slice *slices, size_t n,
-                 purpose use, pending *const *plans);
+                 purpose use);
 
 static inline buffer_use use_of_part(const parts *p, int index)
 {
@@ -46,8 +45,16 @@ bool check_parts_apart(call *c, const parts *p, const buffer_use *other);
 /* The index of the part that this rank need not hand to MPI: its own. */
 int own_part_to_leave_out(const call *c);
 
-/* Plans the parts, and packs them if they are staged and to be read. */
-bool plan_parts(call *c, parts *p);
+/* The counts, displacements and datatype. They hold while the parts keep their distances. */
+bool arrange_parts(call *c, parts *p);
+
+/* The buffer of arranged parts, into which they are packed if they are staged and to be read. */
+bool load_parts(call *c, parts *p);
+
+static inline bool plan_parts(call *c, parts *p)
+{
+    return arrange_parts(c, p) && load_parts(c, p);
+}
 
 /* For a call in place: puts a part's elements where MPI expects them. */
 void stage_part(const parts *p, int index);

@@ -22,7 +22,7 @@ ALWAYS_INLINE void set_own_part_aside(const call *c, size_t element_size, int le
 static bool is_soundly_empty(call *c, const mps_slice *s, purpose use)
 {
     layout l;
-    return s->length[0] == 0 && check(c, s, use, &l) && l.count == 0;
+    return is_none(s) || (s->length[0] == 0 && check(c, s, use, &l) && l.count == 0);
 }
 
 bool find_plain_parts(call *c, const mps_slice *slices, size_t n, purpose use, int left_out,

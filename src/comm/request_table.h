@@ -36,10 +36,7 @@ typedef struct {
         uint64_t serial;
         uintptr_t distance;
     } apart_from; /* the send that this receive was last found not to overlap, and where it lay */
-    struct {
-        uint64_t number; /* 0 if there was none */
-        uintptr_t lowest;
-    } search; /* the last that found no overlap among the parts of its all-to-all */
+    struct all_parts *parts; /* if it is the plan of an all-to-all */
 } plan_record;
 
 enum { SLOT_AREA = 1280 }; /* enough to guard a receive of 512 bytes */

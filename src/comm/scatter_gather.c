@@ -145,7 +145,7 @@ static bool as_root(call *c, const mps_slice *slices, size_t n, purpose use, con
     parts p;
     layout l;
     const layout *own = c->comm->is_inter ? NULL : &l;
-    return check_parts(c, &p, "parts", slices, n, use, NULL) &&
+    return check_parts(c, &p, "parts", slices, n, use) &&
            (!own || check_argument(c, "mine", mine, TO_READ, &l)) &&
            (use == TO_READ ? scatter_as_root(c, &p, own) : gather_as_root(c, &p, own));
 }
@@ -157,7 +157,7 @@ static bool allgather(call *c, const mps_slice *mine, const mps_slice *slices, s
         return posted(c, allgather_plain_shares(c, &plain));
     parts p;
     layout l;
-    return check_parts(c, &p, "parts", slices, n, TO_WRITE, NULL) &&
+    return check_parts(c, &p, "parts", slices, n, TO_WRITE) &&
            check_argument(c, "mine", mine, TO_READ, &l) && gather_to_all(c, &p, &l);
 }
 

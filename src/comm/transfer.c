@@ -88,7 +88,6 @@ static pending *plan_anew(call *c, plan_key key, const mps_slice *s, errand task
     if (UNLIKELY(!p))
         return NULL;
     p->comm = c->comm->handle;
-    p->kept.search.number = 0;       /* a slot that was not kept may never have been emptied */
     p->header.name = c->header.name; /* not the whole header, which was only just stored */
     p->header.has = c->header.has;
     *peer_in(&p->header, task) = peer;

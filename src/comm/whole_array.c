@@ -83,7 +83,7 @@ static bool cut(call *c, cut_array *a, const mps_slice *whole, purpose use, cons
         return false;
     for (int rank = 0; rank < c->comm->size; rank++)
         cut_share(whole, by, rank, &shares[rank]);
-    if (!check_parts(c, &a->shares, "the shares of whole", shares, n, use, NULL))
+    if (!check_parts(c, &a->shares, "the shares of whole", shares, n, use))
         return false;
     a->shares.whole = &a->whole;
     return check_shape(c, a);

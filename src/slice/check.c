@@ -174,13 +174,6 @@ NEVER_INLINE static bool check_any_slice(const mps_slice *s, purpose use, layout
            (use == TO_READ || check_writable(l, memory, p));
 }
 
-/* Most parts of a sparse all-to-all are MPS_NONE. */
-ALWAYS_INLINE bool is_none(const mps_slice *s)
-{
-    return s->element_size == 0 && s->length[0] == 0 && s->element == MPS_STRUCT && s->flags == 0 &&
-           !is_flawed(s);
-}
-
 static bool lay_out_none(const mps_slice *s, layout *l, problem *p)
 {
     l->slice = s;

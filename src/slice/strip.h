@@ -12,6 +12,13 @@ ALWAYS_INLINE bool is_flawed(const mps_slice *s)
            UNLIKELY((s->extent[0] | s->extent[1] | s->extent[2] | s->extent[3]) < 0);
 }
 
+/* Most parts of a sparse all-to-all are MPS_NONE. */
+ALWAYS_INLINE bool is_none(const mps_slice *s)
+{
+    return s->element_size == 0 && s->length[0] == 0 && s->element == MPS_STRUCT && s->flags == 0 &&
+           !is_flawed(s);
+}
+
 /* `dims` is a constant that is at least the slice's own, so that the loop unrolls. Dimensions that
  * a slice lacks have extent 1. False if the size overflows. */
 ALWAYS_INLINE bool size_of_array(const mps_slice *s, int dims, ptrdiff_t *size)

@@ -1,5 +1,5 @@
-/* An all-to-all of lists that repeats keeps its plans, and what it found of their overlaps. That
- * must hide no fault. 2 or 3 ranks, which all give the same slices. */
+/* An all-to-all of lists that repeats keeps its plan, and what it found of their overlaps. That
+ * must hide no fault. 2 or 3 ranks. */
 #include "mpi_suite.h"
 #include "specimen.h"
 
@@ -10,7 +10,7 @@ static MPI_Comm comm = WORLD;
 static int cells[CELLS];
 static mps_range lists[LISTS][RUNS];
 
-/* Parts in different lanes are interleaved and apart. */
+/* Parts in different lanes are interleaved and apart. All ranks have the same. */
 typedef struct {
     int list, lane;
 } part;
@@ -200,6 +200,135 @@ TEST(a_constant_part_is_refused_however_often_it_comes)
         assert_refused(exchange(slices), MPI_ERR_BUFFER, "cannot be written to");
 }
 
+enum { TWINS = 2, REPEATS = 8 };
+
+static uint64_t message_of(int step, int sender, int receiver)
+{
+    return ((uint64_t)step * MOST_RANKS + (uint64_t)sender) * MOST_RANKS + (uint64_t)receiver;
+}
+
+/* Like slices at two addresses, as long as the peer's. */
+static void make_twins(uint64_t trial, int way, int peer, specimen twins[TWINS])
+{
+    const uint64_t pair = way == OUT ? message_of(1, rank, peer) : message_of(1, peer, rank);
+    dice of_trial = {trial}, of_pair = {trial * 100 + pair};
+    const element_kind kind = random_element(&of_trial);
+    const size_t count = roll(&of_pair, 4) ? count_of_shape(random_shape(&of_pair)) : 0;
+    for (int twin = 0; twin < TWINS; twin++) {
+        dice d = {of_pair.state + (uint64_t)way};
+        twins[twin] = make_specimen(&d, kind, shape_with_count(&d, count));
+    }
+}
+
+static void exchange_twins(dice *d, int step, specimen twins[2][MOST_RANKS][TWINS])
+{
+    const int peers = ranks;
+    mps_slice slices[2][MOST_RANKS];
+    specimen *filled[MOST_RANKS];
+    for (int peer = 0; peer < peers; peer++) {
+        specimen *sent = &twins[OUT][peer][roll(d, 8) == 0];
+        filled[peer] = &twins[IN][peer][roll(d, 8) == 0];
+        fill_specimen(sent, message_of(step, rank, peer));
+        expect_message(filled[peer], message_of(step, peer, rank), filled[peer]->count);
+        slices[OUT][peer] = sent->slice;
+        slices[IN][peer] = filled[peer]->slice;
+    }
+    assert_ok(mps_alltoall(slices[OUT], slices[IN], (size_t)peers, WORLD));
+    for (int peer = 0; peer < peers; peer++)
+        assert_true(memcmp(filled[peer]->memory, filled[peer]->expected, filled[peer]->bytes) == 0);
+}
+
+TEST(parts_of_any_kind_repeat_and_change_places_with_their_twins)
+{
+    dice d = {(uint64_t)rank};
+    for (uint64_t trial = 0; trial < 150; trial++) {
+        specimen twins[2][MOST_RANKS][TWINS];
+        for (int i = 0; i < 2 * ranks; i++)
+            make_twins(trial, i % 2, i / 2, twins[i % 2][i / 2]);
+        for (int step = 0; step < REPEATS; step++)
+            exchange_twins(&d, step, twins);
+        for (int i = 0; i < TWINS * 2 * ranks; i++)
+            verify_specimen(&twins[i % 2][i / 2 / TWINS][i / 2 % TWINS]);
+    }
+}
+
+/* MPI is given such parts where they lie, by their distances. */
+TEST(contiguous_parts_in_any_order_move_together_or_alone)
+{
+    enum { PARTS = 2 * MOST_RANKS, MOST_SHIFT = 3 };
+    int rows[PARTS + MOST_SHIFT][2], order[PARTS] = {5, 4, 3, 2, 1, 0};
+    dice d = {(uint64_t)rank};
+    for (int step = 0; step < 300; step++) {
+        mps_slice slices[2][MOST_RANKS];
+        int(*const first)[2] = &rows[roll(&d, MOST_SHIFT)];
+        if (roll(&d, 4) == 0)
+            shuffle(&d, order, PARTS, sizeof *order);
+        memset(rows, -1, sizeof rows);
+        for (int peer = 0; peer < MOST_RANKS; peer++) {
+            first[order[peer]][1] = (int)message_of(step, rank, peer);
+            slices[OUT][peer] = MPS_ARRAY(first[order[peer]]);
+            slices[IN][peer] = MPS_ARRAY(first[order[MOST_RANKS + peer]]);
+        }
+        assert_ok(mps_alltoall(slices[OUT], slices[IN], (size_t)ranks, WORLD));
+        for (int peer = 0; peer < MOST_RANKS; peer++)
+            assert_int_equal(first[order[MOST_RANKS + peer]][1],
+                             peer < ranks ? (int)message_of(step, peer, rank) : -1);
+    }
+}
+
+/* Only this rank's own pair is not empty. */
+static int copy_to_self(mps_slice from, mps_slice to, mps_slice empty)
+{
+    mps_slice slices[2][MOST_RANKS];
+    for (int peer = 0; peer < ranks; peer++) {
+        slices[OUT][peer] = peer == rank ? from : empty;
+        slices[IN][peer] = peer == rank ? to : MPS_NONE;
+    }
+    return mps_alltoall(slices[OUT], slices[IN], (size_t)ranks, WORLD);
+}
+
+/* A bad selection leaves the lengths as they were. */
+TEST(a_part_that_is_badly_selected_is_refused_even_if_it_is_empty)
+{
+    int from[4][2] = {{0}}, to[4];
+    const mps_slice column = mps_cols(MPS_ARRAY(from), 0, 1), none = mps_rows(column, 4, 4);
+    for (int is_empty = 0; is_empty < 2; is_empty++) {
+        for (int step = 0; step < REPEATS; step++)
+            assert_ok(copy_to_self(column, MPS_ARRAY(to), none));
+        assert_refused(is_empty ? copy_to_self(column, MPS_ARRAY(to), mps_cols(none, 1, 3))
+                                : copy_to_self(mps_cols(column, 1, 3), MPS_ARRAY(to), none),
+                       MPI_ERR_COUNT, "end 2 columns past");
+    }
+}
+
+TEST(a_new_datatype_is_not_mistaken_for_a_freed_one)
+{
+    struct {
+        int first, second;
+    } from[2] = {{0}}, to[2];
+    for (int trial = 0; trial < 8; trial++) {
+        MPI_Datatype type;
+        MPI_Type_contiguous(trial % 2 ? 3 : 2, MPI_INT, &type);
+        MPI_Type_commit(&type);
+        for (int step = 0; step < REPEATS; step++)
+            assert_int_equal(copy_to_self(mps_typed(MPS_ARRAY(from), type),
+                                          mps_typed(MPS_ARRAY(to), type), MPS_NONE),
+                             trial % 2 ? MPI_ERR_TYPE : MPI_SUCCESS);
+        MPI_Type_free(&type);
+    }
+}
+
+TEST(a_table_whose_rows_change_is_followed)
+{
+    int from[4][2] = {{1}, {2}, {3}, {4}}, *rows[] = {from[2], from[0], from[1]}, to[3] = {0};
+    const mps_slice column = mps_cols(MPS_ROW_PTRS(rows, 3, 2), 0, 1);
+    for (int step = 0; step < 2 * REPEATS; step++) {
+        rows[2] = from[step < REPEATS ? 1 : 3];
+        assert_ok(copy_to_self(column, MPS_ARRAY(to), MPS_NONE));
+        assert_int_equal(to[2], *rows[2]);
+    }
+}
+
 int main(int argc, __attribute__((unused)) char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -210,6 +339,11 @@ int main(int argc, __attribute__((unused)) char **argv)
         cmocka_unit_test(a_list_that_is_rewritten_is_followed),
         cmocka_unit_test(a_list_that_changes_behind_its_slice_or_outgrows_its_array_is_refused),
         cmocka_unit_test(a_constant_part_is_refused_however_often_it_comes),
+        cmocka_unit_test(parts_of_any_kind_repeat_and_change_places_with_their_twins),
+        cmocka_unit_test(contiguous_parts_in_any_order_move_together_or_alone),
+        cmocka_unit_test(a_part_that_is_badly_selected_is_refused_even_if_it_is_empty),
+        cmocka_unit_test(a_new_datatype_is_not_mistaken_for_a_freed_one),
+        cmocka_unit_test(a_table_whose_rows_change_is_followed),
     };
     return run_suite(tests, LENGTH(tests), argc > 1 ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE);
 }

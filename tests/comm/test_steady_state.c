@@ -157,6 +157,13 @@ static void swap_changing_runs(int step)
     assert_ok(mps_alltoall(out, in, 2, WORLD));
 }
 
+/* Two calls take turns. */
+static void swap_fixed_runs(int step)
+{
+    swap_changing_runs(STEPS + step % 2);
+    swap_changing_runs(STEPS + 1 - step % 2);
+}
+
 TEST(the_count_sees_the_librarys_first_allocations)
 {
     is_counting = true;
@@ -333,6 +340,11 @@ TEST(an_alltoall_of_changing_runs_costs_nothing)
     assert_steady(swap_changing_runs);
 }
 
+TEST(an_alltoall_of_fixed_runs_costs_nothing)
+{
+    assert_steady(swap_fixed_runs);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -346,6 +358,7 @@ int main(void)
         cmocka_unit_test(tables_of_rows_cost_nothing),
         cmocka_unit_test(grids_and_halos_cost_nothing),
         cmocka_unit_test(an_alltoall_of_changing_runs_costs_nothing),
+        cmocka_unit_test(an_alltoall_of_fixed_runs_costs_nothing),
         cmocka_unit_test(a_cycle_of_lists_that_outweighs_the_kept_plans_settles),
         cmocka_unit_test(pending_messages_count_whole_pages_towards_their_bound),
     };
