@@ -9,18 +9,25 @@ typedef struct kept_part {
     const kept_table *table;
 } kept_part;
 
-static plan_key key_of_call(const call *c, const mps_slice *out, const mps_slice *in)
+typedef struct {
+    uint64_t digest; /* the same from any line */
+    bool has_a_list;
+} summary;
+
+static summary summary_of(const call *c, const mps_slice *out, const mps_slice *in)
 {
-    const int line = c->header.site.line, n = c->comm->peers;
-    uint64_t digest = 0;
+    summary all = {0, false};
     for (errand task = SENDS; task <= RECEIVES; task++) {
         const mps_slice *s = task == SENDS ? out : in;
-        for (int peer = 0; peer < n; peer++, s++)
-            if (!is_none(s))
-                digest = scrambled(digest + s->element + ((unsigned)s->flags << CHAR_BIT)) +
-                         key_of_slice(s, task, line, peer, c->comm->handle).digest;
+        for (int peer = 0; peer < c->comm->peers; peer++, s++) {
+            if (is_none(s))
+                continue;
+            all.digest = scrambled(all.digest + s->element + ((unsigned)s->flags << CHAR_BIT)) +
+                         key_of_slice(s, task, 0, peer, c->comm->handle).digest;
+            all.has_a_list |= has_listed_rows(s);
+        }
     }
-    return (plan_key){caller_of(WITH_ALL_PEERS, line, 0), digest};
+    return all;
 }
 
 /* ---- Knowing a call again ---- */
@@ -81,7 +88,7 @@ static bool follow_parts(call *c, pending *plan, const mps_slice *out, const mps
 
 /* ---- Keeping a call ---- */
 
-/* As many may take turns as a multigrid cycle has. More would leave the processor's cache. */
+/* As many lists may take turns as a multigrid cycle has. More would leave the processor's cache. */
 static bool is_recent(communicator *comm, uint64_t digest)
 {
     for (int i = 0; i < RECENT_ALL_TO_ALLS; i++)
@@ -91,7 +98,7 @@ static bool is_recent(communicator *comm, uint64_t digest)
     return false;
 }
 
-/* Adds to `bytes` what keeping them would take. A plan holds one datatype for each side. */
+/* Adds to `bytes` about twice what keeping them takes. A plan holds one datatype for each side. */
 static bool is_keepable(const parts *p, plan_key key, size_t *bytes)
 {
     for (const layout *l = p->layouts; l < p->layouts + p->n; l++) {
@@ -100,7 +107,7 @@ static bool is_keepable(const parts *p, plan_key key, size_t *bytes)
         if (l->element.wire_size == 0 || l->element.datatype != p->element.datatype ||
             (is_table(l->slice) && !is_table_keepable(key, l->slice)))
             return false;
-        *bytes += weight_of_list(l);
+        *bytes += weight_of_list(l) + 2 * (sizeof(kept_part) + 4 * (size_t)CACHE_LINE);
     }
     return true;
 }
@@ -130,16 +137,30 @@ static bool remember_side(call *c, const parts *p, kept_part **kept)
     return true;
 }
 
+/* All share one block, since each would otherwise take a kilobyte or more. */
+static bool remember_parts(call *c, all_parts *all, size_t bytes)
+{
+    const size_t n = (size_t)all->sent.n;
+    char *area = take(c, 1, bytes);
+    if (!area)
+        return false;
+    scratch_use_area(&c->held.memory, area, bytes);
+    return (all->kept = take(c, n, 2 * sizeof(kept_part *))) &&
+           remember_side(c, &all->sent, all->kept) &&
+           remember_side(c, &all->received, all->kept + n);
+}
+
 static void keep_parts(call *c, pending *plan, plan_key key)
 {
     all_parts *all = plan->kept.parts;
-    const size_t n = (size_t)all->sent.n;
-    plan->kept.bytes = scratch_capacity(&c->held.memory);
-    if (!is_keepable(&all->sent, key, &plan->kept.bytes) ||
-        !is_keepable(&all->received, key, &plan->kept.bytes) || !start_keeping(plan, key, 0))
+    size_t weight = 4 * ((size_t)all->sent.n * sizeof(kept_part *) + CACHE_LINE);
+    tick(1); /* or a table's pause might never end */
+    if (!is_keepable(&all->sent, key, &weight) || !is_keepable(&all->received, key, &weight))
         return;
-    if ((all->kept = take(c, n, 2 * sizeof(kept_part *))) &&
-        remember_side(c, &all->sent, all->kept) && remember_side(c, &all->received, all->kept + n))
+    plan->kept.bytes = weight + scratch_capacity(&c->held.memory);
+    if (!start_keeping(plan, key, 0))
+        return;
+    if (remember_parts(c, all, weight / 2)) /* a block may be twice as large as was asked */
         scratch_keep(&c->held.memory);
     else
         forget_plan(plan);
@@ -174,10 +195,14 @@ pending *plan_for_all_parts(call *c, const mps_slice *out, const mps_slice *in, 
 {
     if (!out || !in || n != (size_t)c->comm->peers || attached_tool.overruns || !is_running())
         return NULL;
-    const plan_key key = key_of_call(c, out, in);
+    const summary slices = summary_of(c, out, in);
+    const uint64_t caller = caller_of(WITH_ALL_PEERS, c->header.site.line, 0);
+    const plan_key key = {caller, scrambled(slices.digest + caller)};
     pending *plan = take_plan_by_key(key, c->comm->handle);
-    if (!plan)
-        return is_recent(c->comm, key.digest) ? plan_anew(c, key, out, in, n) : NULL;
+    if (!plan) {
+        const bool repeats = slices.has_a_list ? is_recent(c->comm, slices.digest) : is_repeat(key);
+        return repeats ? plan_anew(c, key, out, in, n) : NULL;
+    }
     if (follow_parts(c, plan, out, in))
         return plan;
     forget_plan(plan);

@@ -12,22 +12,23 @@ typedef struct {
     purpose use;
     int n;
     layout *layouts;
-    int *counts, *displacements; /* not yet filled */
     element_type element;
     const layout *whole; /* NULL, unless a caller cut the parts from it and sets it */
 
-    /* Choices for plan_parts; check_parts sets the defaults. */
+    /* Choices for arrange_parts; check_parts sets the defaults. */
     int left_out; /* a part that the rank copies itself, or NO_PART */
     bool must_stage;
     bool may_share_datatype; /* ranks need not agree on the datatype, as in a scatter or gather */
 
-    /* Set by plan_parts. */
-    char *buffer;
+    /* Set by arrange_parts. */
+    int *counts, *displacements; /* in room that check_parts has taken */
     size_t staged_units;
     int lowest_part; /* if they are not staged; NO_PART if all are empty */
     MPI_Datatype unit;
     size_t unit_elements;
     bool is_staged;
+
+    char *buffer; /* set by load_parts */
 } parts;
 
 /* Refuses a list of the wrong length, a bad part, and parts of different element types. */

@@ -70,9 +70,7 @@ ALWAYS_INLINE void interleave(sums *all, const sums *even, const sums *odd)
     all->third = 4 * (even->third + odd->third - odd->second) + odd->second - even->second;
 }
 
-/* The last two sums are doubled, so that a bound's whole weight is odd and none of its bits is
- * lost.
- */
+/* The last two sums are doubled, so that a bound's whole weight is odd and loses no bit. */
 ALWAYS_INLINE tally tally_pairs(const mps_range *runs, size_t n, bool wants_steps)
 {
     sums even = {{0}, {0}, {0}}, odd = even, all;
