@@ -22,6 +22,7 @@ mpislice_suite(test_halos RANKS 2)
 mpislice_mpi_test(test_halos RANKS 3 ARGUMENT threads)
 mpislice_suite(test_ghosts RANKS 2)
 mpislice_mpi_test(test_ghosts RANKS 3 ARGUMENT threads)
+mpislice_suite(test_ghost_plans RANKS 1)
 mpislice_suite(test_plain_rows RANKS 4)
 
 foreach(suite test_collectives test_whole_arrays)
@@ -36,6 +37,7 @@ mpislice_mpi_test(test_overlap RANKS 10 LABELS once)
 mpislice_suite(test_large RANKS 2 LABELS once)
 if(NOT MPISLICE_SANITIZE) # it replaces malloc, as ASan does
   mpislice_suite(test_steady_state RANKS 2 EACH_TUNING)
+  mpislice_mpi_test(test_ghost_plans RANKS 64 ARGUMENT memory LABELS once)
 endif()
 
 mpislice_test_program(misuse misuse.c ../support/spy.c)

@@ -1,4 +1,5 @@
 /* A repeated exchange allocates nothing and creates no datatype. 2 ranks. */
+#include "heap.h"
 #include "mpi_suite.h"
 #include "specimen.h"
 #include "spy.h"
@@ -213,12 +214,6 @@ TEST(pending_messages_count_whole_pages_towards_their_bound)
         MPI_Recv(flat, HEIGHT, MPI_DOUBLE, rank, 0, WORLD, MPI_STATUS_IGNORE);
     assert_ok(mps_waitall(PENDING, requests, MPI_STATUSES_IGNORE));
     assert_in_range(heap_blocks, MOST / 2, MOST + KEPT_PLANS);
-}
-
-static size_t heap_in_use(void)
-{
-    const struct mallinfo2 heap = mallinfo2();
-    return heap.uordblks + heap.hblkhd;
 }
 
 /* New lists are packed however much is pending. It runs early, while few buffers lie idle. */
