@@ -1,5 +1,6 @@
 """`--timeout` ends a job that is stuck, and the report says who waits for whom."""
 
+import contextlib
 import os
 import shutil
 import signal
@@ -86,6 +87,14 @@ def wait_until(condition):
         time.sleep(0.1)
 
 
+def stop_and_kill(first, second):
+    for rank in first, second:
+        os.kill(rank, signal.SIGSTOP)
+    os.kill(first, signal.SIGKILL)
+    with contextlib.suppress(ProcessLookupError):  # the launcher may be quicker
+        os.kill(second, signal.SIGKILL)
+
+
 @pytest.mark.parametrize("how", ["SIGKILL to each rank", "SIGTERM to the launcher"])
 def test_a_deadlock_is_found_while_it_lasts_and_after_a_scheduler_ends_it(how, tmp_path):
     scenario = "deadlock_after_many_calls"
@@ -102,9 +111,8 @@ def test_a_deadlock_is_found_while_it_lasts_and_after_a_scheduler_ends_it(how, t
             ranks = [int(launcher.stdout.readline()) for _ in range(2)]
             wait_until(job.findings)
             assert "still running" in job.findings()[0]["details"]
-            for step in (signal.SIGSTOP, signal.SIGKILL) if "SIGKILL" in how else ():
-                for rank in ranks:
-                    os.kill(rank, step)
+            if "SIGKILL" in how:
+                stop_and_kill(*ranks)
         finally:
             launcher.terminate()
     wait_until(lambda: "still running" not in report(tmp_path).stdout)
