@@ -2,25 +2,19 @@
  * 64 whose parts can outweigh the bound. */
 #include "heap.h"
 #include "mpi_suite.h"
+#include "spy.h"
 
 enum { MOST_RANKS = 64, ROWS = 40 };
 
-static int looks_at_datatypes;
 static MPI_Datatype one_int;
-
-int MPI_Type_size_x(MPI_Datatype type, MPI_Count *size)
-{
-    looks_at_datatypes++;
-    return PMPI_Type_size_x(type, size);
-}
 
 /* A call that has a plan need not ask MPI about its datatype. */
 static bool is_planned(mps_slice from, mps_slice to)
 {
     const mps_slice out = mps_typed(from, one_int), in = mps_typed(to, one_int);
-    looks_at_datatypes = 0;
+    spy.type_sizes = 0;
     assert_ok(mps_alltoall(&out, &in, 1, MPI_COMM_SELF));
-    return looks_at_datatypes == 0;
+    return spy.type_sizes == 0;
 }
 
 TEST(a_table_gets_a_plan_again_once_its_rows_have_settled)

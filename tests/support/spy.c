@@ -55,6 +55,12 @@ int MPI_Send(const void *from, int count, MPI_Datatype type, int dest, int tag, 
     return MPI_ERR_OTHER;
 }
 
+int MPI_Type_size_x(MPI_Datatype type, MPI_Count *size)
+{
+    spy.type_sizes++;
+    return PMPI_Type_size_x(type, size);
+}
+
 int MPI_Start(MPI_Request *request)
 {
     note("MPI_Start");

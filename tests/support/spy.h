@@ -11,6 +11,7 @@ typedef struct {
     atomic_int starts;     /* of persistent requests */
     atomic_int requests;   /* persistent ones that were made, less any that were freed */
     atomic_int commits;    /* datatypes made */
+    atomic_int type_sizes; /* times that a datatype's size was asked for */
     atomic_int twice_read; /* scatters that read a location twice */
     bool announces;        /* print each post */
     bool loses_a_send;     /* fail the next MPI_Send, as a broken network would */
