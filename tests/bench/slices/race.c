@@ -43,13 +43,17 @@ void *allocate(size_t bytes)
     return memset(memory, 0, bytes);
 }
 
-static void fill(char *memory, size_t bytes)
+/* MPICH may leave out the padding of x86's long double, so that is the same on both ranks. */
+static void fill(char *memory, size_t bytes, size_t element_size)
 {
+    enum { X87_BYTES = 10 };
     uint64_t word = (uint64_t)rank + 1;
     for (size_t at = 0; at < bytes; at += sizeof word) {
         word = word * UINT64_C(6364136223846793005) + UINT64_C(1442695040888963407);
         memcpy(memory + at, &word, bytes - at < sizeof word ? bytes - at : sizeof word);
     }
+    for (size_t at = 0; element_size == 16 && at + element_size <= bytes; at += element_size)
+        memset(memory + at + X87_BYTES, 0, element_size - X87_BYTES);
 }
 
 static void check_agreement(const workload *work, char *memory, const contender *contenders,
@@ -58,7 +62,7 @@ static void check_agreement(const workload *work, char *memory, const contender 
     const size_t bytes = work->memory_bytes;
     char *before = allocate(bytes);
     char *after = allocate(bytes);
-    fill(before, bytes);
+    fill(before, bytes, work->element_size);
     for (const contender *c = contenders; c->name; c++) {
         memcpy(memory, before, bytes);
         c->step(state, 0);
