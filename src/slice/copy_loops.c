@@ -7,7 +7,7 @@
 /* clang-format off */
 #define EACH_LENGTH(X) \
     X(1, 1) X(2, 2) X(3, 2) X(4, 4) X(7, 4) X(8, 8) X(15, 8) X(16, 16) \
-    X(32, 16) X(48, 16) X(64, 32) X(128, 64)
+    X(32, 16) X(48, 16) X(64, 32) X(96, 32) X(128, 64)
 /* clang-format on */
 
 /* A `most` of 0 stands for any length. */

@@ -24,9 +24,9 @@ INTERNAL const copy_loops loops_by_length[];
 ALWAYS_INLINE const copy_loops *loops_for(size_t chunk)
 {
     static const unsigned char up_to_16[] = {0, 1, 2, 3, 4, 4, 4, 5, 6, 6, 6, 6, 6, 6, 6, 7};
-    return &loops_by_length[chunk <= 16
-                                ? up_to_16[chunk - 1]
-                                : 8 + (chunk > 32) + (chunk > 48) + (chunk > 64) + (chunk > 128)];
+    return &loops_by_length[chunk <= 16 ? up_to_16[chunk - 1]
+                                        : 8 + (chunk > 32) + (chunk > 48) + (chunk > 64) +
+                                              (chunk > 96) + (chunk > 128)];
 }
 
 /* For one or two loops; 0 where fetching ahead would not gain. The processor follows the stride of
