@@ -1,6 +1,5 @@
 #include "comm/open_mpi.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 /* The start of mca_base_component_t, unchanged since version 2.0. */
@@ -20,12 +19,6 @@ bool runs_on(const char *layer_name)
 {
     const struct component *layer = &mca_pml_base_selected_component;
     return layer && strcmp(layer->framework, "pml") == 0 && strcmp(layer->name, layer_name) == 0;
-}
-
-bool is_on_one_machine(void)
-{
-    const char *all = getenv("OMPI_COMM_WORLD_SIZE"), *here = getenv("OMPI_COMM_WORLD_LOCAL_SIZE");
-    return all && here && strcmp(all, here) == 0;
 }
 
 int mca_base_var_find_by_name(const char *name, int *index)

@@ -20,11 +20,14 @@
 #define IS_OPEN_MPI_4_1 false
 #endif
 
+#if OMPI_MAJOR_VERSION >= 5
+#define IS_OPEN_MPI_FROM_5 true
+#else
+#define IS_OPEN_MPI_FROM_5 false
+#endif
+
 /* Whether this is the name of the point-to-point layer in use. */
 bool runs_on(const char *layer_name);
-
-/* As the launcher tells it. Asking MPI would take a collective call. */
-bool is_on_one_machine(void);
 
 /* The address of a setting's value, or NULL. */
 const void *find_setting(const char *name);

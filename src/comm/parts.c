@@ -216,7 +216,7 @@ static char *take_staging(call *c, const parts *p)
     const size_t unit_bytes = p->unit_elements * p->element.size;
     size_t bytes;
     if (p->use == TO_READ && !__builtin_mul_overflow(p->staged_units, unit_bytes, &bytes) &&
-        bytes >= SMALL_BYTES && kernel_copies_messages())
+        ((bytes >= SMALL_BYTES && kernel_copies_messages()) || ucx_has_the_kernel_copy(bytes)))
         return scratch_take_huge(&c->held.memory, bytes, &c->problem);
     return take(c, p->staged_units, unit_bytes);
 }

@@ -48,16 +48,20 @@ NEVER_INLINE static bool is_packed_by_rule(const layout *l, purpose use, call_mo
                                            bool two_way)
 {
     const size_t stretches = stretch_count(l);
+    MPI_Datatype element = l->element.datatype;
     const bool is_nested = !l->pieces && l->pattern.depth > 1;
     return is_quicker_packed(&(traffic){.bytes = l->bytes,
                                         .stretches = stretches,
                                         .stretch = l->bytes / stretches,
+                                        .element = l->element.size,
                                         .stride = l->pieces ? 0 : l->pattern.loops[0].stride,
                                         .pass = is_nested ? l->pattern.loops[0].count : 0,
                                         .cut = cut_at_page_ends(l),
                                         .use = use,
                                         .mode = mode,
-                                        .is_two_way = two_way});
+                                        .is_two_way = two_way,
+                                        .has_long_doubles = element == MPI_LONG_DOUBLE ||
+                                                            element == MPI_C_LONG_DOUBLE_COMPLEX});
 }
 
 bool is_large_slice_better_packed(int line, const layout *l, purpose use, call_mode mode,

@@ -8,7 +8,31 @@
 #include "slice/lock.h"
 #include "slice/processor.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 runtime_facts runtime;
+
+/* As the launcher tells it. Asking MPI would take a collective call. */
+static bool is_on_one_machine(void)
+{
+    const char *all = getenv(IS_OPEN_MPI ? "OMPI_COMM_WORLD_SIZE" : "PMI_SIZE");
+    const char *here = getenv(IS_OPEN_MPI ? "OMPI_COMM_WORLD_LOCAL_SIZE" : "MPI_LOCALNRANKS");
+    return all && here && strcmp(all, here) == 0;
+}
+
+/* Built for UCX alone, MPICH 4.0 leaves out its own shared memory, unless it is asked for. */
+static bool shares_memory_through_ucx(void)
+{
+#if MPICH_NUMVERSION / 100000 == 400
+    char build[MPI_MAX_LIBRARY_VERSION_STRING];
+    int length;
+    return PMPI_Get_library_version(build, &length) == MPI_SUCCESS && strstr(build, "ch4:ucx\n") &&
+           !strstr(build, "shmmods");
+#else
+    return false;
+#endif
+}
 
 /* Open MPI recovers from a failed copy only if the receiver made it, and in one piece. */
 static bool fetches_messages_whole(void)
@@ -62,6 +86,7 @@ static void learn_facts(void)
     runtime.single_copy_is_immediate = runs_on("ob1") && is_on_one_machine();
     if (IS_OPEN_MPI_4_1 && runtime.single_copy_is_immediate && fetches_messages_whole())
         runtime.single_copy_mechanism = find_setting("btl_vader_single_copy_mechanism");
+    runtime.ucx_copies_messages = shares_memory_through_ucx() && is_on_one_machine();
     runtime.handler_word = find_handler_word();
     runtime.finished_send = find_finished_send();
     choose_tuning();

@@ -17,6 +17,8 @@ typedef struct {
     bool single_copy_is_immediate;
     /* Open MPI's own variable for how it makes that copy, which it may change; or NULL. */
     const int *single_copy_mechanism;
+    /* MPICH gives every message to UCX, and all ranks are on one machine. */
+    bool ucx_copies_messages;
     size_t handler_word; /* see open_mpi.h */
     /* What MPI_Isend gives for a message that has left already, or else MPI_REQUEST_NULL. */
     MPI_Request finished_send;
@@ -32,6 +34,12 @@ ALWAYS_INLINE bool kernel_copies_messages(void)
 {
     enum { CROSS_MEMORY_ATTACH = 1 };
     return runtime.single_copy_mechanism && *runtime.single_copy_mechanism == CROSS_MEMORY_ATTACH;
+}
+
+ALWAYS_INLINE bool ucx_has_the_kernel_copy(size_t bytes)
+{
+    enum { MOST_EAGER_BYTES = 8 << 10 };
+    return !IS_OPEN_MPI && bytes > MOST_EAGER_BYTES && runtime.ucx_copies_messages;
 }
 
 ALWAYS_INLINE bool is_running(void)

@@ -23,12 +23,11 @@ static bool may_have_a_datatype(const layout *l)
                                  atomic_compare_exchange_strong(place, &owner, l->count));
 }
 
-/* Open MPI has the kernel copy a message that is contiguous at both ends, which for a modest one
- * takes up to three times as long as its own two copies. A gap at either end prevents that. */
+/* Open MPI and UCX have the kernel copy a contiguous message, which for a modest one takes up to
+ * three times as long as their own two copies. A gap prevents that. */
 static bool is_better_with_a_gap(const layout *l, call_mode mode)
 {
-    return l->bytes >= SMALL_BYTES && runtime.overruns_receives &&
-           is_quick_to_copy_twice(l, mode) &&
+    return l->bytes >= SMALL_BYTES && is_quicker_with_a_gap(l, mode) &&
            (mode != NONBLOCKING || may_post_with_a_gap(l->bytes / stretch_count(l))) &&
            may_have_a_datatype(l);
 }

@@ -6,44 +6,15 @@
 #include "comm/tuning_rules.h"
 #include "slice/processor.h"
 
-static bool mpich_on_zen_packs(const traffic *t)
-{
-    if (t->bytes < KB(16) || t->stretch < (t->is_two_way ? 768 : 384))
-        return true;
-    return t->bytes >= KB(96) &&
-           (t->is_two_way ? t->bytes < MB(3) : t->stretch < 768 && t->bytes < KB(1536));
-}
-
-static bool mpich_on_xeon_packs(const traffic *t)
-{
-    return t->is_two_way ? t->stretch < KB(1) || t->bytes < KB(512)
-                         : t->stretch < 256 || t->bytes < KB(16);
-}
-
-static bool mpich_on_sapphire_packs(const traffic *t)
-{
-    if (t->is_two_way && t->stretch >= 192 && t->bytes >= KB(12) && t->bytes < KB(96))
-        return false;
-    if (!t->is_two_way && t->stretch >= 64 && t->bytes >= (t->stretch < 128 ? MB(3) : KB(768)))
-        return false;
-    return mpich_on_xeon_packs(t);
-}
-
-/* The longer a datatype's list of blocks, the longer MPICH takes over each byte. */
-static bool mpich_packs(const traffic *t)
-{
-    if (is_listed(t) && t->stretches >= 3072)
-        return true;
-    if (tuned_for == SAPPHIRE)
-        return mpich_on_sapphire_packs(t);
-    return tuned_for == XEON ? mpich_on_xeon_packs(t) : mpich_on_zen_packs(t);
-}
+#include <float.h>
 
 /* Sapphire and Zen gain by packing longer stretches only where a gap spares the kernel's copy. */
 bool is_quicker_packed(const traffic *t)
 {
     if (!IS_OPEN_MPI)
         return mpich_packs(t);
+    if (t->has_long_doubles && LDBL_MANT_DIG == 64 && takes_open_mpis_loop(t))
+        return true; /* that loop takes them through the x87 unit */
     if (tuned_for == XEON || t->mode == COLLECTIVE || !runtime.overruns_receives)
         return xeon_packs(t);
     if (tuned_for == SAPPHIRE)
@@ -74,6 +45,13 @@ bool is_quick_to_copy_twice(const layout *l, call_mode mode)
     return bytes <= KB(tuned_for == SAPPHIRE && mode != BLOCKING ? 96 : 192);
 }
 
+bool is_quicker_with_a_gap(const layout *l, call_mode mode)
+{
+    if (ucx_has_the_kernel_copy(l->bytes))
+        return tuned_for == ZEN5 && l->bytes <= KB(128);
+    return runtime.overruns_receives && is_quick_to_copy_twice(l, mode);
+}
+
 bool is_quicker_fenced(const layout *l)
 {
     return l->bytes > KB(64) && !is_quick_to_copy_twice(l, NONBLOCKING);
@@ -100,5 +78,5 @@ bool is_quicker_unprobed(size_t bytes, call_mode mode)
 
 bool may_post_with_a_gap(size_t stretch)
 {
-    return tuned_for != XEON && stretch > 16;
+    return tuned_for != XEON && (IS_OPEN_MPI ? stretch > 16 : stretch >= 384);
 }

@@ -17,18 +17,23 @@ typedef enum {
 typedef struct {
     size_t bytes, stretches;
     size_t stretch; /* the mean length of one */
+    size_t element; /* in bytes */
     size_t stride;  /* from one to the next, or 0 if the slice lists them */
     size_t pass;    /* the stretches in the innermost of several loops, or 0 if there is one */
     size_t cut;     /* as cut_at_page_ends gives it */
     purpose use;
     call_mode mode;
     bool is_two_way;
+    bool has_long_doubles;
 } traffic;
 
 bool is_quicker_packed(const traffic *t);
 
 /* Whether MPI's two copies of freshly packed data take no longer than its single one. */
 bool is_quick_to_copy_twice(const layout *l, call_mode mode);
+
+/* Whether a packed send gains by a gap, which has MPI copy it twice itself. */
+bool is_quicker_with_a_gap(const layout *l, call_mode mode);
 
 /* Whether a posted receive gains by a fence: one that is packed anyway, and one that is not. */
 bool is_quicker_fenced(const layout *l);

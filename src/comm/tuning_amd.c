@@ -164,7 +164,9 @@ static bool zen5_packs_long_stretches(const traffic *t)
 {
     const bool is_slow_to_read =
         is_listed(t) ? t->stretch < 384 && !t->is_two_way : t->stretch < 192 && t->stride >= 768;
-    if (t->use != TO_READ || t->bytes > KB(is_slow_to_read ? 224 : 256) || zen5_waits_one_way(t))
+    const bool is_copied_twice = t->is_two_way && !may_exchange_in_one_copy(t) && t->stretch < 1536;
+    const size_t most = KB(is_copied_twice ? 768 : is_slow_to_read ? 224 : 256);
+    if (t->use != TO_READ || t->bytes > most || zen5_waits_one_way(t))
         return false;
     return t->stretch < 1536 || (t->stretch < KB(3) && !is_listed(t) && t->bytes >= KB(8));
 }
@@ -224,8 +226,18 @@ static bool zen5_packs_for_one_copy(const traffic *t)
     return t->stretch < (t->bytes <= KB(1536) ? 1536 : is_listed(t) ? 448 : 56);
 }
 
+/* Open MPI's loop is about as quick as packing, and lets both ranks copy at the same time. */
+static bool zen5_gains_by_open_mpis_loop(const traffic *t)
+{
+    if (!takes_open_mpis_loop(t) || t->is_two_way || is_listed(t) || t->element > 8)
+        return false;
+    return (!t->pass || t->pass > 16) && (t->stretches >= 4096 || t->stride >= KB(2));
+}
+
 bool zen5_packs(const traffic *t)
 {
+    if (zen5_gains_by_open_mpis_loop(t))
+        return false;
     if (zen5_packs_for_one_copy(t))
         return true;
     if (is_listed(t))

@@ -1,7 +1,8 @@
-/* Whether packing is quicker than a datatype under Open MPI, on each processor. */
+/* Whether packing is quicker than a datatype under MPICH, and under Open MPI on each processor. */
 #ifndef MPISLICE_COMM_TUNING_RULES_H
 #define MPISLICE_COMM_TUNING_RULES_H
 
+#include "comm/open_mpi.h"
 #include "comm/tuning.h"
 
 #define KB(n) ((size_t)(n) << 10)
@@ -18,6 +19,13 @@ static inline bool is_listed(const traffic *t)
     return t->stride == 0;
 }
 
+/* Open MPI 5 copies such stretches element by element, in a loop for their type. */
+static inline bool takes_open_mpis_loop(const traffic *t)
+{
+    return IS_OPEN_MPI_FROM_5 && t->stretch <= 8 * t->element;
+}
+
+bool mpich_packs(const traffic *t);
 bool xeon_packs(const traffic *t);
 bool sapphire_packs(const traffic *t);
 bool zen3_packs(const traffic *t);

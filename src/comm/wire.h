@@ -61,9 +61,9 @@ ALWAYS_INLINE bool can_spare_a_huge_page(const layout *l)
 /* Plans a staging buffer, and leaves it empty. */
 ALWAYS_INLINE bool plan_buffer(call *c, const layout *l, wire *w)
 {
-    enum { WORTH_A_HUGE_PAGE = 64 << 10 };
+    const bool gains_by_a_huge_page = l->bytes > 64 << 10 || ucx_has_the_kernel_copy(l->bytes);
     w->is_staged = true;
-    w->buffer = LIKELY(l->bytes <= WORTH_A_HUGE_PAGE) || !can_spare_a_huge_page(l)
+    w->buffer = LIKELY(!gains_by_a_huge_page) || !can_spare_a_huge_page(l)
                     ? take(c, 1, l->bytes)
                     : scratch_take_huge(&c->held.memory, l->bytes, &c->problem);
     return w->buffer && wire_of_elements(c, &l->element, l->count, w);

@@ -174,16 +174,17 @@ TEST(the_count_sees_the_librarys_first_allocations)
 
 static void send_many_columns(int step)
 {
-    enum { PENDING = 24, HEIGHT = 300 << 10 };
-    static char spread[HEIGHT][2], flat[HEIGHT];
+    enum { PENDING = 24, HEIGHT = 34 << 10, WIDTH = 9 };
+    static char spread[HEIGHT][WIDTH + 1], flat[HEIGHT][WIDTH];
     mps_request requests[PENDING];
     for (int i = 0; i < PENDING; i++) {
         spread[HEIGHT - 1][0] = (char)(step + i);
-        assert_ok(mps_isend(mps_cols(MPS_ARRAY(spread), 0, 1), 1 - rank, 0, WORLD, &requests[i]));
+        assert_ok(
+            mps_isend(mps_cols(MPS_ARRAY(spread), 0, WIDTH), 1 - rank, 0, WORLD, &requests[i]));
     }
     for (int i = 0; i < PENDING; i++) {
-        MPI_Recv(flat, HEIGHT, MPI_CHAR, 1 - rank, 0, WORLD, MPI_STATUS_IGNORE);
-        assert_int_equal(flat[HEIGHT - 1], step + i);
+        MPI_Recv(flat, sizeof flat, MPI_CHAR, 1 - rank, 0, WORLD, MPI_STATUS_IGNORE);
+        assert_int_equal(flat[HEIGHT - 1][0], step + i);
     }
     assert_ok(mps_waitall(PENDING, requests, MPI_STATUSES_IGNORE));
 }

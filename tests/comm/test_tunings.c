@@ -5,12 +5,26 @@
 
 enum { REPEATS = 3 };
 
+/* Open MPI 5 has a quick loop of its own for narrow columns. */
+#if OMPI_MAJOR_VERSION >= 5
+enum { HAS_ITS_OWN_LOOP = 1 };
+#else
+enum { HAS_ITS_OWN_LOOP = 0 };
+#endif
+
 /* Passes the slice from rank 0 to rank 1. */
 static int datatypes_made_to_pass(mps_slice s)
 {
     const int commits = spy.commits;
     assert_ok(rank == 0 ? mps_send(s, 1, 0, WORLD) : mps_recv(s, 0, 0, WORLD, MPI_STATUS_IGNORE));
     return spy.commits - commits;
+}
+
+static void assert_sender_makes(int datatypes, mps_slice s)
+{
+    const int made = datatypes_made_to_pass(s);
+    if (rank == 0) /* a receiver that unpacks makes one for its guard */
+        assert_int_equal(made, datatypes);
 }
 
 /* Stretches of 256 bytes, in a message of this size, are packed on Zen 5 but not on older Xeons. */
@@ -97,13 +111,6 @@ TEST(a_modest_block_is_packed_only_by_its_sender_on_zen)
     }
 }
 
-static void assert_sender_makes(int datatypes, mps_slice s)
-{
-    const int made = datatypes_made_to_pass(s);
-    if (rank == 0) /* a receiver that unpacks makes one for its guard */
-        assert_int_equal(made, datatypes);
-}
-
 TEST(a_long_column_sent_on_zen3_is_packed_unless_its_stride_is_round)
 {
     enum { HEIGHT = 8200 };
@@ -187,11 +194,11 @@ TEST(a_dense_thin_block_swapped_on_zen3_takes_a_datatype_from_two_megabytes)
 
 TEST(a_thin_block_is_packed_on_zen3_and_zen5_if_pages_end_inside_its_rows)
 {
-    static _Alignas(4096) double cells[301][1024];
+    static _Alignas(4096) char cells[301][8192];
     if (!is_tuned_for("zen3") && !is_tuned_for("zen5"))
         return;
-    assert_sender_makes(0, mps_cols(MPS_ARRAY(cells), 510, 514));
-    assert_sender_makes(1, mps_cols(MPS_ARRAY(cells), 508, 512));
+    assert_sender_makes(0, mps_cols(MPS_ARRAY(cells), 4080, 4112));
+    assert_sender_makes(1, mps_cols(MPS_ARRAY(cells), 4064, 4096));
 }
 
 TEST(a_box_is_packed_on_zen3_if_its_planes_have_few_short_rows)
@@ -277,23 +284,60 @@ TEST(a_wide_block_swapped_on_zen5_is_packed_up_to_1536_kb)
     assert_int_equal(datatypes_made_to_swap(3200, 500), 1);
 }
 
+/* With a fence or without one. */
+TEST(a_wide_block_in_a_posted_exchange_on_zen5_is_packed_by_its_sender_up_to_768_kb)
+{
+    static char out[1536][601], in[1536][602];
+    for (int rows = 1535; rows <= 1536 && is_tuned_for("zen5"); rows++) {
+        mps_request requests[2];
+        out[rows - 1][511] = (char)(1 + rank);
+        assert_ok(
+            mps_irecv(mps_block(MPS_ARRAY(in), 0, rows, 0, 512), 1 - rank, 0, WORLD, &requests[0]));
+        const int commits = spy.commits;
+        assert_ok(mps_isend(mps_block(MPS_ARRAY(out), 0, rows, 0, 512), 1 - rank, 0, WORLD,
+                            &requests[1]));
+        assert_int_equal(spy.commits, commits);
+        assert_ok(mps_waitall(2, requests, MPI_STATUSES_IGNORE));
+        assert_int_equal(in[rows - 1][511], 2 - rank);
+    }
+}
+
 TEST(a_column_sent_on_zen5_takes_a_datatype_if_packing_would_wait)
 {
     static double dense[140000][8], even[13001][128], odd[13002][129], paged[1003][512];
     if (!is_tuned_for("zen5"))
         return;
-    assert_sender_makes(0, mps_block(MPS_ARRAY(dense), 0, 120001, 0, 1));
+    assert_sender_makes(HAS_ITS_OWN_LOOP, mps_block(MPS_ARRAY(dense), 0, 120001, 0, 1));
     assert_sender_makes(1, mps_cols(MPS_ARRAY(dense), 0, 1));
-    assert_sender_makes(0, mps_cols(MPS_ARRAY(odd), 0, 1));
+    assert_sender_makes(HAS_ITS_OWN_LOOP, mps_cols(MPS_ARRAY(odd), 0, 1));
     assert_sender_makes(1, mps_cols(MPS_ARRAY(even), 0, 1));
     assert_sender_makes(1, mps_cols(MPS_ARRAY(paged), 0, 1));
 }
 
-TEST(a_short_column_is_packed_on_zen5_however_long_its_stride)
+TEST(a_short_column_at_a_long_stride_is_packed_on_zen5_before_open_mpi_5)
 {
     static double cells[2091][3039];
     if (is_tuned_for("zen5"))
-        assert_sender_makes(0, mps_cols(MPS_ARRAY(cells), 61, 62));
+        assert_sender_makes(HAS_ITS_OWN_LOOP, mps_cols(MPS_ARRAY(cells), 61, 62));
+}
+
+TEST(a_column_sent_on_zen5_is_left_to_open_mpi_5_if_it_is_long_and_narrow)
+{
+    static float cells[4099][23];
+    if (!is_tuned_for("zen5"))
+        return;
+    assert_sender_makes(0, mps_block(MPS_ARRAY(cells), 0, 4093, 0, 8));
+    assert_sender_makes(HAS_ITS_OWN_LOOP, mps_cols(MPS_ARRAY(cells), 0, 8));
+    assert_sender_makes(0, mps_cols(MPS_ARRAY(cells), 0, 9));
+}
+
+TEST(a_few_long_doubles_at_a_time_are_not_left_to_open_mpi_5)
+{
+#ifdef __x86_64__
+    static long double cells[25001][33];
+    assert_sender_makes(!HAS_ITS_OWN_LOOP, mps_cols(MPS_ARRAY(cells), 0, 8));
+    assert_sender_makes(1, mps_cols(MPS_ARRAY(cells), 0, 9));
+#endif
 }
 
 TEST(a_large_box_is_packed_on_zen5_only_if_its_planes_have_few_short_rows)
@@ -419,6 +463,73 @@ TEST(thousands_of_long_runs_are_packed_however_often_they_come)
     for (int step = 0; step < REPEATS; step++)
         assert_int_equal(datatypes_made_to_pass(s), 0);
 }
+
+TEST(the_wider_a_block_sent_on_zen5_the_sooner_it_takes_a_datatype)
+{
+    static double cells[2400][515];
+    if (!is_tuned_for("zen5"))
+        return;
+    assert_sender_makes(0, mps_block(MPS_ARRAY(cells), 0, 2400, 0, 127));
+    assert_sender_makes(0, mps_block(MPS_ARRAY(cells), 0, 2048, 0, 128));
+    assert_sender_makes(1, mps_block(MPS_ARRAY(cells), 0, 2049, 0, 128));
+    assert_sender_makes(0, mps_block(MPS_ARRAY(cells), 0, 64, 0, 256));
+    assert_sender_makes(1, mps_block(MPS_ARRAY(cells), 0, 65, 0, 256));
+    assert_sender_makes(1, mps_block(MPS_ARRAY(cells), 0, 3, 0, 512));
+}
+
+static bool is_debians_mpich(void)
+{
+    char build[MPI_MAX_LIBRARY_VERSION_STRING];
+    int length;
+    MPI_Get_library_version(build, &length);
+    return strcmp(MPICH_VERSION, "4.0.2") == 0 && strstr(build, "--with-device=ch4:ucx ");
+}
+
+/* Passes a block to plain MPI. Only a message that repeats gets a gap, and so a datatype. */
+static bool comes_to_have_a_gap(int rows, int width, bool is_posted)
+{
+    static double cells[400][53], flat[400 * 53];
+    const mps_slice s = mps_block(MPS_ARRAY(cells), 0, rows, 0, width);
+    const int commits = spy.commits;
+    for (int step = 0; step < REPEATS; step++) {
+        mps_request request;
+        for (int i = 0; i < rows * width; i++)
+            cells[i / width][i % width] = i + step;
+        if (rank == 1) {
+            MPI_Recv(flat, rows * width, MPI_DOUBLE, 0, 0, WORLD, MPI_STATUS_IGNORE);
+            for (int i = 0; i < rows * width; i++)
+                assert_true(flat[i] == i + step);
+        } else if (is_posted) {
+            assert_ok(mps_isend(s, 1, 0, WORLD, &request));
+            assert_ok(mps_wait(&request, MPI_STATUS_IGNORE));
+        } else {
+            assert_ok(mps_send(s, 1, 0, WORLD));
+        }
+    }
+    return spy.commits > commits;
+}
+
+TEST(a_modest_send_on_zen5_gets_a_gap_if_ucx_would_have_the_kernel_copy_it)
+{
+    const bool is_expected = rank == 0 && is_debians_mpich();
+    if (!is_tuned_for("zen5"))
+        return;
+    assert_false(comes_to_have_a_gap(256, 4, false));
+    assert_int_equal(comes_to_have_a_gap(257, 4, false), is_expected);
+    assert_int_equal(comes_to_have_a_gap(400, 40, false), is_expected);
+    assert_false(comes_to_have_a_gap(400, 41, false));
+    assert_false(comes_to_have_a_gap(101, 47, true));
+    assert_int_equal(comes_to_have_a_gap(101, 48, true), is_expected);
+}
+
+TEST(what_the_kernel_copies_for_ucx_is_staged_in_a_huge_page)
+{
+    enum { HUGE_PAGE = 2 << 20, PAGE = 4096 };
+    static double cells[1031][3];
+    datatypes_made_to_pass(mps_cols(MPS_ARRAY(cells), 0, 1));
+    if (rank == 0 && is_debians_mpich())
+        assert_true((uintptr_t)spy.sent_from % HUGE_PAGE < PAGE);
+}
 #endif
 
 int main(void)
@@ -443,14 +554,21 @@ int main(void)
         cmocka_unit_test(
             a_block_sent_on_zen5_takes_a_datatype_once_its_round_stride_outgrows_the_cache),
         cmocka_unit_test(a_wide_block_swapped_on_zen5_is_packed_up_to_1536_kb),
+        cmocka_unit_test(
+            a_wide_block_in_a_posted_exchange_on_zen5_is_packed_by_its_sender_up_to_768_kb),
         cmocka_unit_test(a_column_sent_on_zen5_takes_a_datatype_if_packing_would_wait),
-        cmocka_unit_test(a_short_column_is_packed_on_zen5_however_long_its_stride),
+        cmocka_unit_test(a_short_column_at_a_long_stride_is_packed_on_zen5_before_open_mpi_5),
+        cmocka_unit_test(a_column_sent_on_zen5_is_left_to_open_mpi_5_if_it_is_long_and_narrow),
+        cmocka_unit_test(a_few_long_doubles_at_a_time_are_not_left_to_open_mpi_5),
         cmocka_unit_test(a_large_box_is_packed_on_zen5_only_if_its_planes_have_few_short_rows),
         cmocka_unit_test(two_megabytes_of_short_runs_keep_their_plan_on_zen3),
         cmocka_unit_test(lines_whose_lists_outweigh_the_cache_leave_it_to_those_that_fit),
         cmocka_unit_test(an_evicted_plan_displaces_only_one_that_lay_idle_all_the_while),
 #else
         cmocka_unit_test(thousands_of_long_runs_are_packed_however_often_they_come),
+        cmocka_unit_test(the_wider_a_block_sent_on_zen5_the_sooner_it_takes_a_datatype),
+        cmocka_unit_test(a_modest_send_on_zen5_gets_a_gap_if_ucx_would_have_the_kernel_copy_it),
+        cmocka_unit_test(what_the_kernel_copies_for_ucx_is_staged_in_a_huge_page),
 #endif
     };
     return run_suite(tests, LENGTH(tests), MPI_THREAD_SINGLE);
