@@ -15,6 +15,17 @@ ALWAYS_INLINE void expect_errors(const pending *request)
         expect_truncation(request->comm);
 }
 
+ALWAYS_INLINE bool test(pending *request)
+{
+    if (!request->is_done) {
+        int flag = 0;
+        expect_errors(request);
+        request->error = MPI_Test(&request->raw, &flag, &request->status);
+        request->is_done = flag || request->error != MPI_SUCCESS;
+    }
+    return request->is_done;
+}
+
 /* For a request that MPI has completed with anything unusual. */
 int finish_slowly(const call_header *waiter, pending *request, const MPI_Status *status);
 

@@ -16,17 +16,6 @@ mps_request mps_adopt(MPI_Request raw)
     return start_request(request, ADOPTED);
 }
 
-ALWAYS_INLINE bool test(pending *request)
-{
-    if (!request->is_done) {
-        int flag = 0;
-        expect_errors(request);
-        request->error = MPI_Test(&request->raw, &flag, &request->status);
-        request->is_done = flag || request->error != MPI_SUCCESS;
-    }
-    return request->is_done;
-}
-
 static bool test_all(int count, const mps_request *handles)
 {
     for (int i = 0; i < count; i++)

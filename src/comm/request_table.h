@@ -46,6 +46,7 @@ typedef struct pending {
     request_role role;
     bool is_cancelled;
     bool is_done;                      /* MPI has completed it, with `error` and `status` */
+    bool is_late;                      /* mps_waitany has tested it in vain */
     bool is_persistent;                /* `raw` is the slot's own, and outlasts its completion */
     unsigned char posts_until_restart; /* if not 0, it was persistent until its tag changed */
     request_role planned_role;
@@ -114,7 +115,7 @@ ALWAYS_INLINE void return_slot(pending *slot)
 ALWAYS_INLINE mps_request start_request(pending *slot, request_role role)
 {
     slot->role = role;
-    slot->is_cancelled = slot->is_done = false;
+    slot->is_cancelled = slot->is_done = slot->is_late = false;
     return slot->handle;
 }
 

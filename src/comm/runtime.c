@@ -43,14 +43,21 @@ static bool fetches_messages_whole(void)
     return flags && (*flags & MAY_GET) && limit && *limit == SIZE_MAX;
 }
 
+/* Without volatile, the compiler may take two functions' addresses to differ. */
+static bool are_one_function(void (*const volatile a)(void), void (*b)(void))
+{
+    return a == b;
+}
+
+#define IS_WRAPPED(name) (!are_one_function((void (*)(void))(name), (void (*)(void))P##name))
+
 /* One handle for two requests is no request at all, and waiting for it frees nothing. A profiler
  * may still pair each wait with its send, so then none is left out. */
 static MPI_Request find_finished_send(void)
 {
-    int (*const volatile wait)(MPI_Request *, MPI_Status *) = MPI_Wait;
     MPI_Request sends[2] = {MPI_REQUEST_NULL, MPI_REQUEST_NULL};
     MPI_Status statuses[2];
-    for (int i = 0; i < 2 && wait == PMPI_Wait; i++)
+    for (int i = 0; i < 2 && !IS_WRAPPED(MPI_Wait); i++)
         PMPI_Isend(NULL, 0, MPI_BYTE, MPI_PROC_NULL, 0, MPI_COMM_WORLD, &sends[i]);
     MPI_Request shared = sends[0] == sends[1] ? sends[0] : MPI_REQUEST_NULL;
     PMPI_Waitall(2, sends, statuses);
@@ -89,6 +96,7 @@ static void learn_facts(void)
     runtime.ucx_copies_messages = shares_memory_through_ucx() && is_on_one_machine();
     runtime.handler_word = find_handler_word();
     runtime.finished_send = find_finished_send();
+    runtime.has_wrapped_waitany = IS_WRAPPED(MPI_Waitany);
     choose_tuning();
     map_small_fences();
 

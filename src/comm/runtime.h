@@ -22,6 +22,7 @@ typedef struct {
     size_t handler_word; /* see open_mpi.h */
     /* What MPI_Isend gives for a message that has left already, or else MPI_REQUEST_NULL. */
     MPI_Request finished_send;
+    bool has_wrapped_waitany; /* a profiler or `mpislice run` sees each MPI_Waitany */
 } runtime_facts;
 
 INTERNAL runtime_facts runtime;

@@ -69,7 +69,8 @@ static bool wait_for_any(call *c, int count, const mps_request *handles, int *in
     return true;
 }
 
-int mps_waitany_at(mps_site site, int count, mps_request *requests, int *index, MPI_Status *status)
+NEVER_INLINE static int wait_the_long_way(mps_site site, int count, mps_request *requests,
+                                          int *index, MPI_Status *status)
 {
     call c;
     mps_request none = MPS_REQUEST_NULL;
@@ -78,5 +79,44 @@ int mps_waitany_at(mps_site site, int count, mps_request *requests, int *index, 
     mps_request *handle = *index == MPI_UNDEFINED ? &none : &requests[*index];
     const int result = complete_one(&c.header, find_request(*handle), handle, status);
     end_call(&c, true); /* completion has reported its own failure */
+    return result;
+}
+
+/* The first request of a sound array, if it is worth a test. An adopted one may be persistent and
+ * inactive, which passes a test but is not for MPI_Waitany to choose. */
+ALWAYS_INLINE pending *request_to_test(int count, const mps_request *handles)
+{
+    int i = 0;
+    while (i < count && !handles[i])
+        i++;
+    pending *first = i < count ? list_request(handles, i) : NULL;
+    if (!first || first->is_late || first->role == ADOPTED)
+        return NULL;
+    while (++i < count)
+        if (handles[i] && UNLIKELY(!list_request(handles, i)))
+            return NULL;
+    return first;
+}
+
+/* The first request has often arrived by now. MPI_Waitany would choose it too, but takes longer
+ * than a test. */
+int mps_waitany_at(mps_site site, int count, mps_request *requests, int *index, MPI_Status *status)
+{
+    pending *first = LIKELY(requests && index) && is_running() && !runtime.has_wrapped_waitany
+                         ? request_to_test(count, requests)
+                         : NULL;
+    if (!first)
+        return wait_the_long_way(site, count, requests, index, status);
+    library_call_depth++;
+    if (!test(first)) {
+        first->is_late = true;
+        leave_call();
+        return wait_the_long_way(site, count, requests, index, status);
+    }
+    call_header waiter;
+    start_header(&waiter, site, "mps_waitany");
+    *index = first->index;
+    const int result = complete_one(&waiter, first, &requests[*index], status);
+    finish_step();
     return result;
 }

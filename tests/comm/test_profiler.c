@@ -1,4 +1,4 @@
-/* A program that wraps MPI_Wait, as a profiler does. */
+/* A program that wraps MPI_Wait and MPI_Waitany, as a profiler does. */
 #include "ring.h"
 
 static int waits;
@@ -15,6 +15,12 @@ int MPI_Wait(MPI_Request *request, MPI_Status *status)
     return result;
 }
 
+int MPI_Waitany(int count, MPI_Request requests[], int *index, MPI_Status *status)
+{
+    waits++;
+    return PMPI_Waitany(count, requests, index, status);
+}
+
 TEST(a_profiler_sees_the_wait_of_a_send_that_has_left_already)
 {
     int out = 1, in;
@@ -23,6 +29,17 @@ TEST(a_profiler_sees_the_wait_of_a_send_that_has_left_already)
         assert_ok(pass_on(BY_RECV, MPS_VALUE(out), MPS_VALUE(in), 0, WORLD));
         assert_int_equal(waits, 1);
     }
+}
+
+TEST(and_the_waitany_of_a_message_that_has_arrived)
+{
+    int out = 1, in, index;
+    mps_request request;
+    assert_ok(mps_irecv(MPS_VALUE(in), rank, 0, WORLD, &request));
+    assert_ok(mps_send(MPS_VALUE(out), rank, 0, WORLD));
+    waits = 0;
+    assert_ok(mps_waitany(1, &request, &index, MPI_STATUS_IGNORE));
+    assert_int_equal(waits, 1);
 }
 
 /* The library reads a length from the status's own fields, which may hold it in two halves. */
@@ -38,6 +55,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_profiler_sees_the_wait_of_a_send_that_has_left_already),
+        cmocka_unit_test(and_the_waitany_of_a_message_that_has_arrived),
         cmocka_unit_test(a_length_past_32_bits_is_read_whole),
     };
     return run_suite(tests, LENGTH(tests), MPI_THREAD_SINGLE);

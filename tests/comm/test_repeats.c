@@ -353,20 +353,25 @@ TEST(a_blocking_receive_names_the_slice_that_it_was_given)
     assert_non_null(strstr(mps_last_error(), "too short for late"));
 }
 
+/* Behind a receive that never arrives, they are left to MPI_Waitany. */
 TEST(waitany_reports_each_repeated_receive_that_fails)
 {
-    for (int step = 0; step < 3 * WARM_UP; step++) {
+    int never;
+    mps_request requests[3] = {MPS_REQUEST_NULL};
+    for (int step = 0; step < 6 * WARM_UP; step++) {
+        if (step == 3 * WARM_UP)
+            assert_ok(mps_irecv(MPS_VALUE(never), rank, 2, WORLD, &requests[0]));
         const bool is_long = step % WARM_UP == WARM_UP - 1;
         int out[100] = {0}, in[2][2], index;
-        mps_request requests[2];
-        assert_ok(mps_irecv(MPS_ARRAY(in[0]), rank, 0, WORLD, &requests[0]));
-        assert_ok(mps_irecv(MPS_ARRAY(in[1]), rank, 1, WORLD, &requests[1]));
+        assert_ok(mps_irecv(MPS_ARRAY(in[0]), rank, 0, WORLD, &requests[1]));
+        assert_ok(mps_irecv(MPS_ARRAY(in[1]), rank, 1, WORLD, &requests[2]));
         for (int tag = 0; tag < 2; tag++)
             assert_ok(mps_send(MPS_PTR(out, is_long ? 100 : 2), rank, tag, WORLD));
         for (int i = 0; i < 2; i++)
-            assert_int_equal(mps_waitany(2, requests, &index, MPI_STATUS_IGNORE),
+            assert_int_equal(mps_waitany(3, requests, &index, MPI_STATUS_IGNORE),
                              is_long ? MPI_ERR_TRUNCATE : MPI_SUCCESS);
     }
+    mps_abandon(&requests[0]);
 }
 
 TEST(a_repeated_receive_may_be_cancelled_abandoned_short_or_from_anyone)

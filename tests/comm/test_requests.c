@@ -67,23 +67,73 @@ TEST(waitany_reports_the_request_that_failed)
     assert_true(requests[0] == MPS_REQUEST_NULL);
 }
 
+/* Behind a receive that never arrives, they are left to MPI_Waitany. */
 TEST(waitany_reports_each_of_several_long_messages)
 {
     static const int many[100];
-    int one[3], index;
-    mps_request requests[3];
-    for (int tag = 0; tag < 3; tag++)
-        assert_ok(mps_irecv(MPS_VALUE(one[tag]), 1 - rank, tag, WORLD, &requests[tag]));
-    for (int tag = 0; tag < 3; tag++)
-        MPI_Send(many, LENGTH(many), MPI_INT, 1 - rank, tag, WORLD);
-    MPI_Barrier(WORLD);
-    for (int left = 3; left > 0; left--) {
-        assert_refused(mps_waitany(3, requests, &index, MPI_STATUS_IGNORE), MPI_ERR_TRUNCATE,
-                       "too long");
-        assert_true(requests[index] == MPS_REQUEST_NULL);
+    for (int has_straggler = 0; has_straggler < 2; has_straggler++) {
+        int one[4], index;
+        mps_request requests[4] = {MPS_REQUEST_NULL};
+        for (int tag = !has_straggler; tag < 4; tag++)
+            assert_ok(mps_irecv(MPS_VALUE(one[tag]), 1 - rank, tag, WORLD, &requests[tag]));
+        for (int tag = 1; tag < 4; tag++)
+            MPI_Send(many, LENGTH(many), MPI_INT, 1 - rank, tag, WORLD);
+        MPI_Barrier(WORLD);
+        for (int left = 3; left > 0; left--) {
+            assert_refused(mps_waitany(4, requests, &index, MPI_STATUS_IGNORE), MPI_ERR_TRUNCATE,
+                           "too long");
+            assert_true(index > 0 && requests[index] == MPS_REQUEST_NULL);
+        }
+        mps_abandon(&requests[0]);
+        assert_ok(mps_waitany(4, requests, &index, MPI_STATUS_IGNORE));
+        assert_int_equal(index, MPI_UNDEFINED);
+        MPI_Barrier(WORLD);
     }
-    assert_ok(mps_waitany(3, requests, &index, MPI_STATUS_IGNORE));
-    assert_int_equal(index, MPI_UNDEFINED);
+}
+
+static void send_own_tag(int tag)
+{
+    assert_ok(mps_send(MPS_VALUE(tag), rank, tag, WORLD));
+}
+
+static void assert_next_is(int expected, mps_request requests[4], const int received[4])
+{
+    int index;
+    MPI_Status status;
+    assert_ok(mps_waitany(4, requests, &index, &status));
+    assert_int_equal(index, expected);
+    assert_int_equal(status.MPI_TAG, expected);
+    assert_int_equal(received[index], expected);
+    assert_true(requests[index] == MPS_REQUEST_NULL);
+}
+
+TEST(waitany_chooses_the_first_that_has_arrived_even_if_it_was_late)
+{
+    int received[4] = {-1, -1, -1, -1};
+    mps_request requests[4];
+    for (int tag = 0; tag < 4; tag++)
+        assert_ok(mps_irecv(MPS_VALUE(received[tag]), rank, tag, WORLD, &requests[tag]));
+    send_own_tag(3);
+    send_own_tag(2);
+    assert_next_is(2, requests, received);
+    send_own_tag(1);
+    send_own_tag(0);
+    assert_next_is(0, requests, received);
+    assert_next_is(1, requests, received);
+    assert_next_is(3, requests, received);
+}
+
+TEST(waitany_passes_over_a_persistent_request_that_was_not_started)
+{
+    int received[4] = {0};
+    MPI_Request idle;
+    MPI_Recv_init(received, 1, MPI_INT, rank, 0, WORLD, &idle);
+    mps_request requests[4] = {mps_adopt(idle)};
+    assert_ok(mps_irecv(MPS_VALUE(received[1]), rank, 1, WORLD, &requests[1]));
+    send_own_tag(1);
+    assert_next_is(1, requests, received);
+    assert_ok(mps_wait(&requests[0], MPI_STATUS_IGNORE));
+    MPI_Request_free(&idle);
 }
 
 TEST(waitall_completes_the_others_when_one_fails)
@@ -373,6 +423,8 @@ int main(void)
         cmocka_unit_test(testall_completes_none_until_all_are_done),
         cmocka_unit_test(waitany_reports_the_request_that_failed),
         cmocka_unit_test(waitany_reports_each_of_several_long_messages),
+        cmocka_unit_test(waitany_chooses_the_first_that_has_arrived_even_if_it_was_late),
+        cmocka_unit_test(waitany_passes_over_a_persistent_request_that_was_not_started),
         cmocka_unit_test(waitall_completes_the_others_when_one_fails),
         cmocka_unit_test(a_cancelled_receive_leaves_its_slice_alone),
         cmocka_unit_test(a_stale_or_repeated_request_is_refused),

@@ -8,7 +8,8 @@
 
 enum { MOST_MESSAGES = 26, TAGS = 32000 };
 
-typedef enum { WAITALL, WAITANY, TEST, TESTALL } ending;
+/* A straggler is the first message, which is sent only once the others have arrived. */
+typedef enum { WAITALL, WAITANY, WAITANY_WITH_A_STRAGGLER, TEST, TESTALL } ending;
 
 typedef struct {
     const char *name;
@@ -24,6 +25,7 @@ static const habit habits[] = {
     {"test", 1, TEST, false, false, false, false},
     {"6 by testall", 6, TESTALL, false, false, false, false},
     {"6 by waitany", 6, WAITANY, false, false, false, false},
+    {"6 with a straggler", 6, WAITANY_WITH_A_STRAGGLER, false, false, false, false},
     {"6 by waitall", 6, WAITALL, false, false, false, false},
     {"26 by waitany", MOST_MESSAGES, WAITANY, false, false, false, false},
     {"26 by waitall", MOST_MESSAGES, WAITALL, false, false, false, false},
@@ -63,6 +65,17 @@ static int awaited_tag(const job *j, unsigned turn, int message)
     return j->how.has_wildcards ? MPI_ANY_TAG : tag_of(j, turn, message);
 }
 
+static bool waits_for_any(const job *j)
+{
+    return j->how.end == WAITANY || j->how.end == WAITANY_WITH_A_STRAGGLER;
+}
+
+MPS_INLINE void send_slice(const job *j, unsigned turn, int message, mps_request *sends)
+{
+    mps_isend(slice_of(&j->sent, array_of(j, turn, message, false), sizeof(double), MATRIX), peer,
+              tag_of(j, turn, message), WORLD, &sends[message]);
+}
+
 static void exchange_slices(void *state, unsigned turn)
 {
     const job *j = state;
@@ -78,12 +91,15 @@ static void exchange_slices(void *state, unsigned turn)
             mps_irecv(slice_of(&j->received, array, sizeof(double), MATRIX), source_of(j),
                       awaited_tag(j, turn, i), WORLD, &requests[i]);
     }
-    for (int i = 0; i < n; i++)
-        mps_isend(slice_of(&j->sent, array_of(j, turn, i, false), sizeof(double), MATRIX), peer,
-                  tag_of(j, turn, i), WORLD, &requests[n + i]);
+    const bool has_straggler = j->how.end == WAITANY_WITH_A_STRAGGLER;
+    for (int i = has_straggler; i < n; i++)
+        send_slice(j, turn, i, requests + n);
     int index, is_done = 0;
-    for (int i = 0; i < n && j->how.end == WAITANY; i++)
+    for (int i = 0; i < n && waits_for_any(j); i++) {
+        if (has_straggler && i == n - 1)
+            send_slice(j, turn, 0, requests + n);
         mps_waitany(n, requests, &index, MPI_STATUS_IGNORE);
+    }
     while (j->how.end == TEST && !is_done)
         mps_test(requests, &is_done, MPI_STATUS_IGNORE);
     while (j->how.end == TESTALL && !is_done)
@@ -101,6 +117,16 @@ MPS_INLINE void unpack_message(const job *j, unsigned turn, int message, means b
         unpack_by_hand(&j->sent, array_of(j, turn, message, true), flat_of(j, message, true));
 }
 
+MPS_INLINE void send_by_hand(const job *j, unsigned turn, int message, means by, MPI_Request *sends)
+{
+    char *array = array_of(j, turn, message, false), *flat = flat_of(j, message, false);
+    if (by == PACKING)
+        pack_by_hand(&j->sent, array, flat);
+    MPI_Isend(by == PACKING ? flat : array, by == CACHED_TYPE ? 1 : j->sent.count,
+              by == CACHED_TYPE ? j->sent_type : MPI_DOUBLE, peer, tag_of(j, turn, message), WORLD,
+              &sends[message]);
+}
+
 MPS_INLINE void exchange_by_hand(const job *j, unsigned turn, means by)
 {
     const int n = j->how.messages;
@@ -111,16 +137,13 @@ MPS_INLINE void exchange_by_hand(const job *j, unsigned turn, means by)
                   by == CACHED_TYPE ? 1 : j->received.count,
                   by == CACHED_TYPE ? j->received_type : MPI_DOUBLE, source_of(j),
                   awaited_tag(j, turn, i), WORLD, &requests[i]);
-    for (int i = 0; i < n; i++) {
-        if (by == PACKING)
-            pack_by_hand(&j->sent, array_of(j, turn, i, false), flat_of(j, i, false));
-        MPI_Isend(by == PACKING ? flat_of(j, i, false) : array_of(j, turn, i, false),
-                  by == CACHED_TYPE ? 1 : j->sent.count,
-                  by == CACHED_TYPE ? j->sent_type : MPI_DOUBLE, peer, tag_of(j, turn, i), WORLD,
-                  &requests[n + i]);
-    }
+    const bool has_straggler = j->how.end == WAITANY_WITH_A_STRAGGLER;
+    for (int i = has_straggler; i < n; i++)
+        send_by_hand(j, turn, i, by, requests + n);
     int index, is_done = 0;
-    for (int i = 0; i < n && j->how.end == WAITANY; i++) {
+    for (int i = 0; i < n && waits_for_any(j); i++) {
+        if (has_straggler && i == n - 1)
+            send_by_hand(j, turn, 0, by, requests + n);
         MPI_Waitany(n, requests, &index, MPI_STATUS_IGNORE);
         unpack_message(j, turn, index, by);
     }
@@ -131,7 +154,7 @@ MPS_INLINE void exchange_by_hand(const job *j, unsigned turn, means by)
     const int first = j->how.end == WAITALL ? 0 : n;
     MPI_Waitall(2 * n - first, requests + first,
                 j->how.wants_statuses ? statuses : MPI_STATUSES_IGNORE);
-    for (int i = 0; i < n && j->how.end != WAITANY; i++)
+    for (int i = 0; i < n && !waits_for_any(j); i++)
         unpack_message(j, turn, i, by);
 }
 
