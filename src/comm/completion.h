@@ -7,19 +7,24 @@
 #include "comm/request_list.h"
 #include "comm/send.h"
 
-/* Done just before waiting. The communicator may be gone by then, unless the plan is still kept. */
-ALWAYS_INLINE void expect_errors(const pending *request)
+/* Done just before waiting. The communicator may be gone by then, unless the plan is still kept.
+ * `prepared` is the last one that this call has done it for. */
+ALWAYS_INLINE void expect_errors(const pending *request, MPI_Comm *prepared)
 {
-    if (request->role == RECEIVING &&
-        (LIKELY(!calls_are_concurrent && request->kept.place) || known_communicator(request->comm)))
+    if (request->role != RECEIVING || request->comm == *prepared)
+        return;
+    *prepared = request->comm;
+    if (LIKELY(!calls_are_concurrent && request->kept.place) || known_communicator(request->comm))
         expect_truncation(request->comm);
 }
 
-ALWAYS_INLINE bool test(pending *request)
+#define NONE_PREPARED (&(MPI_Comm){MPI_COMM_NULL})
+
+ALWAYS_INLINE bool test(pending *request, MPI_Comm *prepared)
 {
     if (!request->is_done) {
         int flag = 0;
-        expect_errors(request);
+        expect_errors(request, prepared);
         request->error = MPI_Test(&request->raw, &flag, &request->status);
         request->is_done = flag || request->error != MPI_SUCCESS;
     }
@@ -31,12 +36,12 @@ int finish_slowly(const call_header *waiter, pending *request, const MPI_Status 
 
 /* Waits for a request if need be, and returns its own result. `given` may be NULL. */
 ALWAYS_INLINE int finish(const call_header *waiter, pending *request, bool is_receive,
-                         MPI_Status *given)
+                         MPI_Status *given, MPI_Comm *prepared)
 {
     MPI_Status *status = given ? given : &request->status;
     if (LIKELY(!request->is_done)) {
         if (is_receive)
-            expect_errors(request);
+            expect_errors(request, prepared);
         request->error =
             is_receive || given ? MPI_Wait(&request->raw, status) : wait_for_send(&request->raw);
     } else if (given) {
@@ -52,10 +57,11 @@ ALWAYS_INLINE int finish(const call_header *waiter, pending *request, bool is_re
     return result;
 }
 
-ALWAYS_INLINE int finish_any(const call_header *waiter, pending *request, MPI_Status *given)
+ALWAYS_INLINE int finish_any(const call_header *waiter, pending *request, MPI_Status *given,
+                             MPI_Comm *prepared)
 {
-    return request->role == RECEIVING ? finish(waiter, request, true, given)
-                                      : finish(waiter, request, false, given);
+    return request->role == RECEIVING ? finish(waiter, request, true, given, prepared)
+                                      : finish(waiter, request, false, given, prepared);
 }
 
 /* What MPI gives for a null request. */
@@ -66,7 +72,7 @@ ALWAYS_INLINE int complete_one(const call_header *waiter, pending *request, mps_
                                MPI_Status *status)
 {
     *handle = MPS_REQUEST_NULL;
-    return LIKELY(request) ? finish_any(waiter, request, status_or(status, NULL))
+    return LIKELY(request) ? finish_any(waiter, request, status_or(status, NULL), NONE_PREPARED)
                            : give_empty_status(status);
 }
 
@@ -76,6 +82,7 @@ ALWAYS_INLINE int finish_all(const call_header *waiter, request_list list, mps_r
                              MPI_Status *statuses)
 {
     int failure = MPI_SUCCESS;
+    MPI_Comm prepared = MPI_COMM_NULL;
 #pragma GCC unroll 2
     for (int pass = 0; pass < 2; pass++) {
         for (pending *next = pass == 0 ? list.sends : list.others; next;) {
@@ -83,8 +90,8 @@ ALWAYS_INLINE int finish_all(const call_header *waiter, request_list list, mps_r
             MPI_Status *status = statuses ? &statuses[request->index] : NULL;
             next = request->next;
             handles[request->index] = MPS_REQUEST_NULL;
-            const int result = pass == 0 ? finish(waiter, request, false, status)
-                                         : finish_any(waiter, request, status);
+            const int result = pass == 0 ? finish(waiter, request, false, status, &prepared)
+                                         : finish_any(waiter, request, status, &prepared);
             if (UNLIKELY(result != MPI_SUCCESS) && failure == MPI_SUCCESS)
                 failure = result;
         }

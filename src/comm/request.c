@@ -18,8 +18,9 @@ mps_request mps_adopt(MPI_Request raw)
 
 static bool test_all(int count, const mps_request *handles)
 {
+    MPI_Comm prepared = MPI_COMM_NULL;
     for (int i = 0; i < count; i++)
-        if (handles[i] && !test(find_request(handles[i])))
+        if (handles[i] && !test(find_request(handles[i]), &prepared))
             return false;
     return true;
 }
@@ -48,7 +49,7 @@ ALWAYS_INLINE int end_one(mps_site site, const char *name, bool is_test, mps_req
     }
     int result = MPI_SUCCESS;
     library_call_depth++;
-    if (!is_test || (*flag = !request || test(request))) {
+    if (!is_test || (*flag = !request || test(request, NONE_PREPARED))) {
         call_header waiter;
         start_header(&waiter, site, name);
         result = complete_one(&waiter, request, handle, status);
@@ -122,7 +123,7 @@ static void give_up(pending *request)
     if (request->role == RECEIVING && !request->is_done) {
         MPI_Cancel(&request->raw);
         MPI_Wait(&request->raw, MPI_STATUS_IGNORE);
-    } else if (!test(request)) {
+    } else if (!test(request, NONE_PREPARED)) {
         /* MPI may read what the request holds for as long as it likes. */
         MPI_Request_free(&request->raw);
         retire_request(request);

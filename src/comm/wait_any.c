@@ -34,10 +34,7 @@ static bool list_for_mpi(call *c, int count, const mps_request *handles, MPI_Req
         raw[i] = request->raw;
         if (UNLIKELY(request->is_done) && *done == MPI_UNDEFINED)
             *done = i;
-        if (UNLIKELY(request->comm != prepared) && request->role == RECEIVING) {
-            expect_errors(request);
-            prepared = request->comm;
-        }
+        expect_errors(request, &prepared);
     }
     return true;
 }
@@ -108,7 +105,7 @@ int mps_waitany_at(mps_site site, int count, mps_request *requests, int *index, 
     if (!first)
         return wait_the_long_way(site, count, requests, index, status);
     library_call_depth++;
-    if (!test(first)) {
+    if (!test(first, NONE_PREPARED)) {
         first->is_late = true;
         leave_call();
         return wait_the_long_way(site, count, requests, index, status);

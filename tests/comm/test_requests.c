@@ -270,6 +270,29 @@ TEST(a_long_message_is_explained_after_errors_were_made_fatal_again)
     }
 }
 
+TEST(and_so_is_one_on_each_communicator_of_an_array)
+{
+    MPI_Comm comms[2] = {WORLD};
+    MPI_Comm_dup(WORLD, &comms[1]);
+    for (ending how = 0; how < ENDINGS; how++) {
+        int one[2];
+        mps_request requests[2];
+        for (int i = 0; i < 2; i++) {
+            assert_ok(mps_irecv(MPS_VALUE(one[i]), rank, 0, comms[i], &requests[i]));
+            MPI_Comm_set_errhandler(comms[i], MPI_ERRORS_ARE_FATAL);
+        }
+        if (how != WAITANY)
+            MPI_Send((int[]){1}, 1, MPI_INT, rank, 0, comms[0]);
+        MPI_Send((int[100]){0}, 100, MPI_INT, rank, 0, comms[1]);
+        int result = MPI_SUCCESS;
+        while (requests[1])
+            result = end_some(how, 2, requests);
+        assert_refused(result, MPI_ERR_TRUNCATE, "too long for one[i]");
+        mps_abandon(&requests[0]);
+    }
+    MPI_Comm_free(&comms[1]);
+}
+
 TEST(a_request_may_outlive_its_communicator)
 {
     int sent = 7, received = 0;
@@ -432,6 +455,7 @@ int main(void)
         cmocka_unit_test(a_missing_argument_is_refused_and_leaves_the_request_pending),
         cmocka_unit_test(more_requests_may_be_pending_than_the_caches_hold),
         cmocka_unit_test(a_long_message_is_explained_after_errors_were_made_fatal_again),
+        cmocka_unit_test(and_so_is_one_on_each_communicator_of_an_array),
         cmocka_unit_test(a_request_may_outlive_its_communicator),
         cmocka_unit_test(the_programs_own_error_handler_stays),
     };
