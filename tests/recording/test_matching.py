@@ -10,6 +10,7 @@ SURVIVABLE = {
     "struct_members_swapped": "expects 1 x {MPI_FLOAT, MPI_INT}",
     "many_structs_in_two_blocks": "sends 5000 x {MPI_INT, MPI_FLOAT}",
     "too_long_on_a_split_communicator": "too long: rank 3 sends 5 x MPI_INT to rank 1",
+    "too_long_from_the_rank_itself": "too long: rank 2 sends 9 x MPI_INT to rank 2",
     "persistent_types_differ": "the types differ",
     "matched_receive_has_wrong_type": "expects 1 x MPI_DOUBLE, with MPI_Mrecv",
     "types_differ_across_an_intercommunicator": "rank 2 sends 2 x MPI_INT to rank 1",

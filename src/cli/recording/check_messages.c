@@ -110,12 +110,22 @@ static uint64_t bytes_arrived(const struct analysis *analysis, const struct post
                : outcome->bytes;
 }
 
+/* Open MPI may cut a rank's message to itself to fit the receive, and report no error. */
+static bool was_cut_in_silence(const struct analysis *analysis, const struct post *send,
+                               const struct post *receive)
+{
+    return send->rank == receive->rank && !analysis->recording->ranks[send->rank].has_threads &&
+           send->data.bytes > receive->data.bytes &&
+           bytes_arrived(analysis, receive) == receive->data.bytes;
+}
+
 /* Threads may reach MPI in another order than they were recorded in, which the status betrays. */
 static bool is_paired_wrongly(const struct analysis *analysis, const struct post *send,
                               const struct post *receive)
 {
     return receive->outcome->has_status && !ended_as(receive, COMPLETION_FAILED) &&
-           (uint32_t)bytes_arrived(analysis, receive) != (uint32_t)send->data.bytes;
+           (uint32_t)bytes_arrived(analysis, receive) != (uint32_t)send->data.bytes &&
+           !was_cut_in_silence(analysis, send, receive);
 }
 
 static bool check_archive(struct analysis *analysis, const struct post *send,

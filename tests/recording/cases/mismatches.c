@@ -77,6 +77,18 @@ SCENARIO(too_long_on_a_split_communicator)
         MPI_Recv(ints, 4, MPI_INT, 0, 3, half, IGNORE); // BLAME
 }
 
+SCENARIO(too_long_from_the_rank_itself)
+{
+    MPI_Request request;
+    if (rank != 2)
+        return;
+    MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN);
+    MPI_Irecv(more_ints, 4, MPI_INT, 2, 33, WORLD, &request); // BLAME
+    MPI_Send(ints, 9, MPI_INT, 2, 33, WORLD); // BLAME
+    MPI_Wait(&request, IGNORE);
+    MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_ARE_FATAL);
+}
+
 SCENARIO(persistent_types_differ)
 {
     MPI_Request request;
