@@ -89,11 +89,16 @@ ALWAYS_INLINE void release_holdings(holdings *held)
         scratch_release(&held->memory);
 }
 
-/* `to` holds nothing before, and `from` holds nothing after. */
-ALWAYS_INLINE void move_holdings(holdings *from, holdings *to)
+ALWAYS_INLINE void move_types(holdings *from, holdings *to)
 {
     while (UNLIKELY(from->type_count > 0))
         to->types[to->type_count++] = from->types[--from->type_count];
+}
+
+/* `to` holds nothing before, and `from` holds nothing after. */
+ALWAYS_INLINE void move_holdings(holdings *from, holdings *to)
+{
+    move_types(from, to);
     to->memory.newest = from->memory.newest;
     from->memory.newest = NULL;
 }

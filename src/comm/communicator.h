@@ -28,6 +28,11 @@ ALWAYS_INLINE bool has_peer(const communicator *comm, int rank)
     return LIKELY((unsigned)rank < (unsigned)comm->peers);
 }
 
+ALWAYS_INLINE bool may_be_own_rank(const communicator *comm, int source)
+{
+    return !comm->is_inter && (source == comm->rank || source == MPI_ANY_SOURCE);
+}
+
 INTERNAL communicator *known_communicators[1 << COMMUNICATOR_BUCKET_BITS];
 
 ALWAYS_INLINE communicator **link_to_communicator(MPI_Comm handle)

@@ -15,9 +15,10 @@ int finish_slowly(const call_header *waiter, pending *request, const MPI_Status 
     call c;
     c.header = is_ours ? request->header : *waiter;
     hold_nothing(&c);
-    const bool ok = request->role == RECEIVING && !was_cancelled(request, status)
-                        ? complete_receive(&c, &request->plan, request->error, status)
-                        : posted(&c, request->error);
+    const bool ok =
+        request->role == RECEIVING && !was_cancelled(request, status)
+            ? complete_receive(&c, &request->plan, request->comm, request->error, status)
+            : posted(&c, request->error);
     release_holdings(&c.held);
     if (!ok || request->is_cancelled)
         forget_plan(request);

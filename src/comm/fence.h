@@ -12,7 +12,7 @@
 ALWAYS_INLINE bool would_fence_hold(const communicator *comm, int source)
 {
     return comm->is_in_this_job && kernel_copies_messages() && !attached_tool.overruns &&
-           source != MPI_ANY_SOURCE && (source != comm->rank || comm->is_inter);
+           source != MPI_ANY_SOURCE && !may_be_own_rank(comm, source);
 }
 
 bool plan_with_fence(call *c, const layout *l, wire *w);

@@ -19,11 +19,11 @@ bool find_small_guard(call *c, const layout *l, int order, size_t half, MPI_Data
 
 bool plan_with_spare(call *c, const layout *l, bool is_staged, wire *w)
 {
-    const size_t capacity = is_staged ? (size_t)1 << order_for(l->count) : l->count;
-    w->count = 1;
-    w->is_staged = is_staged;
-    w->buffer = w->is_staged ? take(c, capacity, l->element.size) : l->start;
-    return w->buffer &&
+    *w = (wire){.buffer = l->start, .count = 1, .is_staged = is_staged};
+    if (!is_staged)
+        return type_of_layout(c, l, WITH_SPARE, (uintptr_t)l->start, &w->type);
+    const size_t capacity = (size_t)1 << order_for(l->count);
+    return (w->buffer = take(c, capacity, l->element.size)) &&
            type_of_elements(c, &l->element, capacity, WITH_SPARE, (uintptr_t)w->buffer, &w->type);
 }
 

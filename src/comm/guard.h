@@ -7,7 +7,8 @@
  *   large, posted     a fence, which keeps it too, where fence.h allows.
  *   any other         the buffer, or one to stage in, then a gap, then one spare element.
  *
- * A hole between two members of the slice's structs is such a gap too. */
+ * A hole between two members of the slice's structs is such a gap too. Where MPI may cut a long
+ * message in silence, even a slice with gaps gets the spare element, which then shows it. */
 #ifndef MPISLICE_COMM_GUARD_H
 #define MPISLICE_COMM_GUARD_H
 

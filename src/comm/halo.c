@@ -112,7 +112,8 @@ ALWAYS_INLINE bool receive_face(call *c, face *f, int which, side *s)
                           ? probe_or_post(c, r, source_of(s, f->dim, which), c->comm->halo, &status)
                           : MPI_Wait(s->open_plan ? &s->open_plan->raw : &s->receiving, &status);
     return deliver_if_exact(r, error, &status) ||
-           (move_to_outer_face(c, f, which) && complete_receive(c, r, error, &status));
+           (move_to_outer_face(c, f, which) &&
+            complete_receive(c, r, c->comm->handle, error, &status));
 }
 
 /* A face of the wrong length does not stop the rest, so no neighbour is left waiting. */

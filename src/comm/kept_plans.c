@@ -62,13 +62,6 @@ static bool is_worth_its_own_buffer(const layout *l)
     return l->bytes <= (runtime.overruns_receives ? 64 << 10 : 8 << 10) || is_kept_for_its_runs(l);
 }
 
-/* The datatype that guards a contiguous slice where it lies has the distance to a spare element. */
-static bool serves_one_address(const receive *plan)
-{
-    const layout *l = &plan->layout;
-    return is_contiguous(l) && !plan->wire.is_staged && plan->wire.type != l->element.datatype;
-}
-
 /* A guard has room for several elements, however few the slice has. One for a datatype without any
  * data is built from bytes, and would not keep MPI from giving that datatype's handle to another.
  */
@@ -89,18 +82,16 @@ static bool is_keepable(const receive *plan, plan_key key, unsigned streak)
     if (plan->wire.is_staged)
         return l->bytes < SMALL_BYTES ||
                (is_worth_its_own_buffer(l) && streak > 1 && (l->pieces || !is_table(l->slice)));
-    return !serves_one_address(plan) || streak > 1;
+    /* A plan's list lies in its datatype, which follow_with_spare replaces. */
+    return !plan->serves_one_address || !l->pieces;
 }
 
 /* What must stay the same for a streak to go on. Tables of one shape share one, as arrays do. */
 static plan_key key_of_streak(const call *c, const pending *p, plan_key key, errand task, int peer)
 {
     const mps_slice *s = p->plan.layout.slice;
-    if (is_table(s))
-        key = key_of(s, dims_to_compare(s), task, c->header.site.line, peer, p->comm);
-    if (serves_one_address(&p->plan))
-        key.digest = scrambled(key.digest + p->plan.layout.lowest);
-    return key;
+    return is_table(s) ? key_of(s, dims_to_compare(s), task, c->header.site.line, peer, p->comm)
+                       : key;
 }
 
 typedef struct {
@@ -269,10 +260,26 @@ static bool has_same_route(pending *p, errand task, int line)
                                         &p->kept.route) == p->plan.wire.is_staged;
 }
 
+/* A plan that has moved takes the datatype whose spare element suits its new address. */
+static bool follow_with_spare(pending *p)
+{
+    receive *r = &p->plan;
+    if (!p->kept.only_start || p->kept.only_start == r->layout.start)
+        return true;
+    call c;
+    hold_nothing(&c);
+    library_call_depth++;
+    const bool has_followed = plan_with_spare(&c, &r->layout, false, &r->wire);
+    return_types(&p->held);
+    move_types(&c.held, &p->held);
+    leave_call();
+    p->kept.only_start = r->layout.start;
+    return has_followed;
+}
+
 bool confirm_plan(pending *p, const mps_slice *s, errand task, int line)
 {
-    const bool has_moved_away = p->kept.only_start && p->kept.only_start != p->plan.layout.start;
-    if (!has_moved_away && has_same_list(p, s) && has_same_route(p, task, line))
+    if (has_same_list(p, s) && has_same_route(p, task, line) && follow_with_spare(p))
         return true;
     forget_plan(p);
     empty_slot(p);
@@ -386,7 +393,7 @@ bool keep_plan(call *c, pending *p, plan_key key, errand task, endpoint peer)
                         peer.rank != MPI_PROC_NULL;
     p->kept.route = (ruling){.has_buffer = p->plan.wire.is_staged};
     p->kept.has_few_runs = s->run_count > 0 && s->run_count <= FEW_RUNS;
-    p->kept.only_start = serves_one_address(&p->plan) ? l->start : NULL;
+    p->kept.only_start = p->plan.serves_one_address ? l->start : NULL;
     p->kept.needs_confirming =
         p->kept.only_start || p->kept.is_routed || s->run_count > FEW_RUNS || is_table(s);
     if (!start_keeping(p, key, since))

@@ -115,8 +115,8 @@ pending *take_idle_plan(plan_key key, const mps_slice *s, MPI_Comm comm);
 /* For a plan that is not of one slice, and that its caller compares. It is safe among threads. */
 pending *take_plan_by_key(plan_key key, MPI_Comm comm);
 
-/* Compares a long list and a guarded address, and asks again for the route. A plan that no longer
- * holds is dropped. */
+/* Compares a long list, asks again for the route, and moves a guard. A plan that no longer holds is
+ * dropped. */
 bool confirm_plan(pending *p, const mps_slice *s, errand task, int line);
 
 /* For a call that has no plan. Notes it, if it is new. */

@@ -3,7 +3,6 @@
 #include "comm/fence.h"
 #include "comm/route.h"
 #include "slice/tool.h"
-#include "slice/wording.h"
 
 /* For a blocking receive, which could probe instead. */
 static bool is_quicker_staged(const layout *l, call_mode mode)
@@ -28,13 +27,32 @@ static void unpack_leading_members(const layout *l, char *flat)
     copy_stretch(l->start, flat, l->element.wire_size);
 }
 
+static bool plan_in_place_with_spare(call *c, receive *r)
+{
+    r->serves_one_address = true;
+    return plan_with_spare(c, &r->layout, false, &r->wire);
+}
+
+/* For a slice whose own gaps stop a long message. A rank cannot send to itself during a blocking
+ * receive, except from another thread. */
+static bool plan_in_place(call *c, receive *r, int source, call_mode mode)
+{
+    const layout *l = &r->layout;
+    if (room_of(l) < runtime.silent_cut_limit && (mode == NONBLOCKING || calls_are_concurrent) &&
+        may_be_own_rank(c->comm, source))
+        return plan_in_place_with_spare(c, r);
+    return is_contiguous(l) ? plan_plain(c, l, TO_WRITE, &r->wire)
+                            : plan_with_datatype(c, l, &r->wire);
+}
+
 static bool plan_guarded(call *c, receive *r, int source, call_mode mode)
 {
     const layout *l = &r->layout;
     if (mode == NONBLOCKING) /* a spare element serves too where a fence finds no memory */
         return (is_better_fenced(l) && scratch_can_fence(l->bytes) &&
                 would_fence_hold(c->comm, source) && plan_with_fence(c, l, &r->wire)) ||
-               plan_with_spare(c, l, !is_contiguous(l), &r->wire);
+               (is_contiguous(l) ? plan_in_place_with_spare(c, r)
+                                 : plan_with_spare(c, l, true, &r->wire));
     if (is_quicker_staged(l, mode))
         return plan_with_spare(c, l, true, &r->wire);
     r->probes_first = true;
@@ -53,7 +71,7 @@ static bool plan_with_holes(call *c, receive *r, int source, call_mode mode)
         !posted(c, MPI_Type_get_true_extent_x(l->element.datatype, &first, &reach)))
         return false;
     if (l->count > 1 || reach > members)
-        return plan_plain(c, l, TO_WRITE, &r->wire);
+        return plan_in_place(c, r, source, mode);
     const bool is_one_leading_stretch = first == 0 && reach == members;
     if (!is_one_leading_stretch || l->bytes >= SMALL_BYTES)
         return plan_guarded(c, r, source, mode);
@@ -73,7 +91,7 @@ bool plan_any_receive(call *c, receive *r, int source, call_mode mode)
     if (room_of(l) == 0)
         return plan_small_guard(c, l, 0, &r->wire);
     if (!is_contiguous(l) && !is_better_packed(c, l, TO_WRITE, mode))
-        return plan_with_datatype(c, l, &r->wire);
+        return plan_in_place(c, r, source, mode);
     return has_holes(&l->element) ? plan_with_holes(c, r, source, mode)
                                   : plan_guarded(c, r, source, mode);
 }
@@ -135,62 +153,4 @@ int probe_or_post(call *c, receive *r, endpoint source, MPI_Comm comm, MPI_Statu
         return c->problem.error_class;
     expect_truncation(comm);
     return MPI_Recv(w.buffer, w.count, w.type, source.rank, source.tag, comm, status);
-}
-
-COLD static void say_length(text *t, size_t bytes, const element_type *e, bool as_elements)
-{
-    say_count(t, as_elements ? bytes / e->wire_size : bytes, as_elements ? "element" : "byte");
-}
-
-COLD static void explain_length(problem *p, const layout *l, const MPI_Status *status,
-                                bool was_truncated)
-{
-    const element_type *e = &l->element;
-    const size_t bytes = bytes_in(status);
-    const size_t room = room_of(l);
-    const bool is_long = was_truncated || bytes > room;
-    const bool is_whole = e->wire_size > 0 && bytes % e->wire_size == 0;
-    const bool as_elements = is_whole && l->slice->element_size > 0;
-    text *t = begin_problem(p, MPS_KIND_MISMATCH, is_long ? MPI_ERR_TRUNCATE : MPI_ERR_COUNT);
-    say(t, "the message from rank %d, tag %d, is too %s for ", status->MPI_SOURCE, status->MPI_TAG,
-        is_long ? "long" : "short");
-    say_slice(t, l->slice);
-    if (is_long && bytes <= room) { /* MPICH does not tell the true length */
-        say(t, ": it has more than the slice's ");
-        say_count(t, l->count, "element");
-        return;
-    }
-    say(t, ": it has ");
-    say_length(t, bytes, e, as_elements);
-    say(t, " and the slice has ");
-    say_length(t, room, e, as_elements);
-    say(t, ", so ");
-    say_length(t, is_long ? bytes - room : room - bytes, e, as_elements);
-    say(t, " too %s", is_long ? "many" : "few");
-    if (!is_whole)
-        say(t, "; that is not a whole number of %zu-byte elements, so the types may differ",
-            e->wire_size);
-}
-
-COLD static bool is_truncation(int error)
-{
-    int error_class = MPI_ERR_UNKNOWN;
-    MPI_Error_class(error, &error_class);
-    return error_class == MPI_ERR_TRUNCATE;
-}
-
-bool complete_receive(call *c, const receive *r, int error, const MPI_Status *status)
-{
-    const layout *l = &r->layout;
-    if (error != MPI_SUCCESS && !is_truncation(error))
-        return posted(c, error);
-    if (error == MPI_SUCCESS) {
-        const size_t bytes = bytes_in(status);
-        if (bytes == room_of(l))
-            return deliver(c, &r->wire, l, l->count);
-        if (r->rule == AT_MOST && bytes < room_of(l) && bytes % l->element.wire_size == 0)
-            return deliver(c, &r->wire, l, bytes / l->element.wire_size);
-    }
-    explain_length(&c->problem, l, status, error != MPI_SUCCESS);
-    return false;
 }

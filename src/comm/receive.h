@@ -17,8 +17,9 @@ typedef struct {
     wire wire;
     mover *move; /* between a staged wire and the layout */
     length_rule rule;
-    bool probes_first; /* the wire is unguarded, so the length must be read before the data */
-    gap_history gaps;  /* of a plan that probes first */
+    bool probes_first;       /* the wire is unguarded, so the length must be read before the data */
+    bool serves_one_address; /* the wire has the distance from the slice to a spare element */
+    gap_history gaps;        /* of a plan that probes first */
 } receive;
 
 /* Sets `move` too, if it stages an element with holes. */
@@ -71,15 +72,16 @@ ALWAYS_INLINE bool deliver_if_exact(const receive *r, int error, const MPI_Statu
 }
 
 /* Checks the length of a message that MPI has completed with `error`, and delivers it. */
-bool complete_receive(call *c, const receive *r, int error, const MPI_Status *status);
+bool complete_receive(call *c, const receive *r, MPI_Comm comm, int error,
+                      const MPI_Status *status);
 
 /* The same, for a source that may be MPI_PROC_NULL. */
-ALWAYS_INLINE bool end_receive(call *c, const receive *r, endpoint source, int error,
+ALWAYS_INLINE bool end_receive(call *c, const receive *r, endpoint source, MPI_Comm comm, int error,
                                const MPI_Status *status)
 {
     if (source.rank == MPI_PROC_NULL)
         return posted(c, error);
-    return deliver_if_exact(r, error, status) || complete_receive(c, r, error, status);
+    return deliver_if_exact(r, error, status) || complete_receive(c, r, comm, error, status);
 }
 
 /* For a plan that probes first. Returns MPI's result. */
@@ -112,7 +114,7 @@ ALWAYS_INLINE bool receive_now(call *c, receive *r, endpoint source, MPI_Comm co
     const int error = r->probes_first ? probe_or_post(c, r, source, comm, status)
                                       : MPI_Recv(w->buffer, w->count, w->type, source.rank,
                                                  source.tag, comm, status);
-    return end_receive(c, r, source, error, status);
+    return end_receive(c, r, source, comm, error, status);
 }
 
 #endif

@@ -24,7 +24,7 @@ typedef struct {
     size_t bytes; /* about what it holds */
     bool has_few_runs;
     bool is_routed;        /* it could be packed or not */
-    bool needs_confirming; /* it is routed, cannot move, or has many runs or a table */
+    bool needs_confirming; /* it is routed, or has an `only_start`, many runs or a table */
     unsigned char uses;    /* of an open plan; it wraps */
     ruling route;
     const char *only_start;         /* the one address that its guard serves, or NULL */

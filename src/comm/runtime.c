@@ -90,6 +90,8 @@ static void learn_facts(void)
     runtime.largest_tag = found ? *largest_tag : 32767;
     /* UCX truncates properly, and on RDMA networks the guard would cost it a copy. */
     runtime.overruns_receives = IS_OPEN_MPI && !runs_on("ucx");
+    const size_t *self_limit = find_setting("btl_self_eager_limit");
+    runtime.silent_cut_limit = runtime.overruns_receives && self_limit ? *self_limit : 0;
     runtime.single_copy_is_immediate = runs_on("ob1") && is_on_one_machine();
     if (IS_OPEN_MPI_4_1 && runtime.single_copy_is_immediate && fetches_messages_whole())
         runtime.single_copy_mechanism = find_setting("btl_vader_single_copy_mechanism");

@@ -13,6 +13,9 @@ typedef struct {
     /* Open MPI's ob1 copies a long message whole into a contiguous receive buffer before it
      * reports the truncation. */
     bool overruns_receives;
+    /* It also cuts a rank's message to itself to fit a posted receive, and reports nothing, if the
+     * message has fewer bytes than this. */
+    size_t silent_cut_limit;
     /* A message that is copied only once is complete as soon as it is matched. */
     bool single_copy_is_immediate;
     /* Open MPI's own variable for how it makes that copy, which it may change; or NULL. */

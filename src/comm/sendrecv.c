@@ -38,7 +38,7 @@ ALWAYS_INLINE bool restart_and_wait(call *c, pending *p, MPI_Status *status)
         return false;
     status = status_or(status, &p->status);
     expect_truncation(p->comm);
-    return end_receive(c, &p->plan, c->header.source, MPI_Wait(&p->raw, status), status);
+    return end_receive(c, &p->plan, c->header.source, p->comm, MPI_Wait(&p->raw, status), status);
 }
 
 /* Not MPI_Sendrecv: it cannot probe, and on truncation it may leave the send pending. The send goes
@@ -82,7 +82,7 @@ ALWAYS_INLINE bool exchange_sending_last(call *c, const wire *w, pending *p, MPI
     const int error = MPI_Send(w->buffer, w->count, w->type, dest.rank, dest.tag, p->comm);
     if (UNLIKELY(error != MPI_SUCCESS))
         return withdraw_receive(c, p, error);
-    return end_receive(c, &p->plan, c->header.source, MPI_Wait(&p->raw, status), status);
+    return end_receive(c, &p->plan, c->header.source, p->comm, MPI_Wait(&p->raw, status), status);
 }
 
 ALWAYS_INLINE bool lies_outside(const strip *rows, const layout *l)

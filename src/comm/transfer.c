@@ -55,6 +55,7 @@ static bool outlive_call(call *c, pending *p, bool is_kept)
 static bool plan_errand(call *c, receive *r, errand task, int peer)
 {
     r->rule = rule_of(task);
+    r->serves_one_address = false;
     return (task & RECEIVES) ? plan_receive(c, r, peer, mode_of(task))
                              : plan_send(c, &r->layout, peer, mode_of(task), &r->wire, &r->move);
 }

@@ -16,7 +16,7 @@ struct cached_type {
     uint64_t digest;
     MPI_Datatype type;
     type_recipe recipe;
-    mps_range blocks[]; /* or the spare element, which no recipe has together with blocks */
+    mps_range blocks[]; /* and then the spare element, if the recipe has one */
 };
 
 static LIST_HEAD(, cached_type) buckets[1 << BUCKET_BITS];
@@ -80,7 +80,8 @@ COLD static cached_type *add(const type_recipe *recipe, const mps_range *blocks,
     *entry = (cached_type){.users = 1, .digest = digest, .recipe = *recipe};
     if (list_bytes)
         memcpy(entry->blocks, blocks, list_bytes);
-    if (!build_datatype(recipe, blocks, entry->blocks, &entry->type, memory, p)) {
+    const void *spare = entry->blocks + recipe->block_count;
+    if (!build_datatype(recipe, blocks, spare, &entry->type, memory, p)) {
         free(entry);
         return NULL;
     }
