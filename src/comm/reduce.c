@@ -111,7 +111,10 @@ static bool plan_any_reduction(call *c, reduction *r, const mps_slice *in, const
 /* For a reduce or an allreduce. Afterwards `sent` has the count and datatype for MPI. */
 ALWAYS_INLINE bool plan_reduction(call *c, reduction *r, const mps_slice *in, const mps_slice *out)
 {
-    return find_plain_sides(c, r, in, out) || plan_any_reduction(c, r, in, out);
+    if (!find_plain_sides(c, r, in, out) && !plan_any_reduction(c, r, in, out))
+        return false;
+    r->sent.type = type_to_reduce(r->sent.type, r->op);
+    return true;
 }
 
 static bool reduce(call *c, const mps_slice *in, const mps_slice *out, MPI_Op op)
@@ -198,8 +201,9 @@ static bool reduce_scatter(call *c, reduction *r, const size_t *counts)
                      (is_part_of(&r->out, &r->in, 0) || is_part_of(&r->out, &r->in, before));
     return check_sides_apart(c, r) && plan_sides(c, r) &&
            posted(c, MPI_Reduce_scatter(r->sent.buffer, r->received.buffer, narrow,
-                                        r->in.count ? r->sent.type : any_type_for(r->op), r->op,
-                                        c->comm->handle)) &&
+                                        r->in.count ? type_to_reduce(r->sent.type, r->op)
+                                                    : any_type_for(r->op),
+                                        r->op, c->comm->handle)) &&
            deliver(c, &r->received, &r->out, own);
 }
 

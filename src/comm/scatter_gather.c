@@ -64,7 +64,9 @@ bool gather_as_root(call *c, parts *p, const layout *mine)
 static bool plan_for_relay(call *c, const layout *mine, purpose use, wire *w)
 {
     const mps_slice *s = mine->slice;
-    const bool has_type = s->element != MPS_STRUCT || (s->flags & MPS_HAS_DATATYPE_);
+    /* An empty slice whose datatype does not fit it has been laid out as bytes. */
+    const bool has_type = (s->flags & MPS_HAS_DATATYPE_) ? mine->element.datatype == s->datatype
+                                                         : s->element != MPS_STRUCT;
     if (IS_OPEN_MPI && !has_type && c->comm->rank == 0 && c->comm->size > 1)
         return REFUSE(&c->problem, MPS_KIND_TYPE, MPI_ERR_TYPE,
                       "mine has no element type, but Open MPI relays an intercommunicator's data "

@@ -120,14 +120,18 @@ static bool send_same_bytes(const element_type *a, const element_type *b, bool *
     unsigned char *from_a = sample + a->size;
     unsigned char *from_b = from_a + a->wire_size;
     const int room = (int)a->wire_size;
-    int a_length = 0;
-    int b_length = 0;
-    for (size_t i = 0; i < a->size; i++)
-        sample[i] = (unsigned char)(i % 251);
-    if (!mpi_ok(p, MPI_Pack(sample, 1, a->datatype, from_a, room, &a_length, MPI_COMM_WORLD)) ||
-        !mpi_ok(p, MPI_Pack(sample, 1, b->datatype, from_b, room, &b_length, MPI_COMM_WORLD)))
-        return false;
-    *same = memcmp(from_a, from_b, a->wire_size) == 0;
+    memset(from_a, 0, 2 * a->wire_size); /* MPICH skips the padding of a long double */
+    /* Each byte holds its own offset, one digit of that at a time. */
+    for (size_t shift = 0; *same && a->size >> shift; shift += CHAR_BIT) {
+        int a_length = 0;
+        int b_length = 0;
+        for (size_t i = 0; i < a->size; i++)
+            sample[i] = (unsigned char)(i >> shift);
+        if (!mpi_ok(p, MPI_Pack(sample, 1, a->datatype, from_a, room, &a_length, MPI_COMM_WORLD)) ||
+            !mpi_ok(p, MPI_Pack(sample, 1, b->datatype, from_b, room, &b_length, MPI_COMM_WORLD)))
+            return false;
+        *same = memcmp(from_a, from_b, a->wire_size) == 0;
+    }
     return true;
 }
 

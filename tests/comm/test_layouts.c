@@ -2,6 +2,8 @@
 #include "mpi_suite.h"
 #include "spy.h"
 
+#include <limits.h>
+
 TEST(a_5x5_matrix_goes_to_a_2x2_grid_and_back)
 {
     const int corners[4] = {0, 3, 30, 33};
@@ -97,6 +99,33 @@ TEST(two_handles_for_one_struct_are_one_element_type)
     MPI_Type_free(&types[1]);
 }
 
+static MPI_Datatype one_byte_of_many(int place, MPI_Aint extent)
+{
+    MPI_Datatype byte, type;
+    MPI_Type_create_indexed_block(1, 1, &place, MPI_CHAR, &byte);
+    MPI_Type_create_resized(byte, 0, extent, &type);
+    MPI_Type_commit(&type);
+    MPI_Type_free(&byte);
+    return type;
+}
+
+TEST(but_not_if_they_send_other_members_however_far_apart)
+{
+    static struct {
+        char member[70000];
+    } mine, all[1];
+    static const int places[] = {1, 251, 256, 65536};
+    MPI_Datatype first = one_byte_of_many(0, sizeof mine);
+    for (size_t i = 0; i < LENGTH(places); i++) {
+        MPI_Datatype other = one_byte_of_many(places[i], sizeof mine);
+        assert_refused(mps_gather_rows(mps_typed(MPS_VALUE(mine), first),
+                                       mps_typed(MPS_ARRAY(all), other), 0, MPI_COMM_SELF),
+                       MPI_ERR_TYPE, "different element types");
+        MPI_Type_free(&other);
+    }
+    MPI_Type_free(&first);
+}
+
 TEST(datatypes_of_one_size_differ_by_the_numbers_in_them)
 {
     struct {
@@ -145,8 +174,27 @@ TEST(open_mpi_needs_a_type_from_the_rank_that_relays_between_groups)
     MPI_Intercomm_create(group, 0, WORLD, rank == 0, 0, &inter);
     if (rank == 1)
         assert_refused(mps_gather(MPS_NONE, NULL, 0, 0, inter), MPI_ERR_TYPE, "no element type");
+    const MPI_Datatype unfit[] = {MPI_DATATYPE_NULL, MPI_INT};
+    for (size_t i = 0; rank == 1 && i < LENGTH(unfit); i++) {
+        const mps_slice nothing = mps_typed(MPS_PTR((double *)NULL, 0), unfit[i]);
+        assert_refused(mps_gather(nothing, NULL, 0, 0, inter), MPI_ERR_TYPE, "no element type");
+    }
     MPI_Comm_free(&inter);
     MPI_Comm_free(&group);
+}
+
+TEST(the_upper_half_of_unsigned_long_is_not_taken_for_negative)
+{
+    const unsigned long own = rank == 2 ? ULONG_MAX : 5 + (unsigned long)rank;
+    const unsigned long many[4] = {own, own, own, own};
+    unsigned long least = 0, most = 0, part = 0;
+    assert_ok(mps_allreduce(MPS_VALUE(own), MPS_VALUE(least), MPI_MIN, WORLD));
+    assert_int_equal(least, 5);
+    assert_ok(mps_reduce(MPS_VALUE(own), MPS_VALUE(most), MPI_MAX, 0, WORLD));
+    assert_int_equal(most, rank == 0 ? ULONG_MAX : 0);
+    assert_ok(mps_reduce_scatter(MPS_ARRAY(many), MPS_VALUE(part), ((size_t[]){1, 1, 1, 1}), 4,
+                                 MPI_MIN, WORLD));
+    assert_int_equal(part, 5);
 }
 #endif
 
@@ -160,10 +208,12 @@ int main(void)
         cmocka_unit_test(reduce_scatter_works_in_a_ranks_own_part),
         cmocka_unit_test(maxloc_takes_a_pair_datatype),
         cmocka_unit_test(two_handles_for_one_struct_are_one_element_type),
+        cmocka_unit_test(but_not_if_they_send_other_members_however_far_apart),
         cmocka_unit_test(datatypes_of_one_size_differ_by_the_numbers_in_them),
         cmocka_unit_test(a_neighbour_with_another_width_is_found),
 #ifdef OPEN_MPI
         cmocka_unit_test(open_mpi_needs_a_type_from_the_rank_that_relays_between_groups),
+        cmocka_unit_test(the_upper_half_of_unsigned_long_is_not_taken_for_negative),
 #endif
     };
     return run_suite(tests, LENGTH(tests), MPI_THREAD_SINGLE);
