@@ -85,10 +85,8 @@ static ALWAYS_INLINE MPI_Status *begin(struct completion *self, int count,
     return statuses;
 }
 
-static void retire(struct completion *self, int index, int status_index, int error)
+static void retire(struct completion *self, int index, const MPI_Status *status, int error)
 {
-    const MPI_Status *status =
-        self->statuses == MPI_STATUSES_IGNORE ? NULL : &self->statuses[status_index];
     if (error == MPI_ERR_IN_STATUS && status)
         error = status->MPI_ERROR;
     struct request *request = request_as_of(self->call.requests[index], self->clock);
@@ -100,6 +98,15 @@ static void retire(struct completion *self, int index, int status_index, int err
     request_complete(request, &self->call, status, error);
     if (is_gone)
         request_forget(request);
+}
+
+/* When one request fails in a wait for any, Open MPI frees all that have, and gives one status. */
+static void retire_other_failures(struct completion *self, int reported, int error)
+{
+    const MPI_Status unknown = {.MPI_SOURCE = MPI_ANY_SOURCE, .MPI_TAG = MPI_ANY_TAG};
+    for (int i = 0; i < self->call.request_count; i++)
+        if (i != reported && self->handles[i] != self->call.requests[i])
+            retire(self, i, &unknown, error);
 }
 
 static void retire_found(struct completion *self, int error, int found, const int *indices)
@@ -117,8 +124,11 @@ static void retire_found(struct completion *self, int error, int found, const in
     for (int i = 0; i < found && i < call->request_count; i++) {
         int index = indices ? indices[i] : i;
         if (index >= 0 && index < call->request_count)
-            retire(self, index, i, error_class == MPI_ERR_IN_STATUS ? error_class : error);
+            retire(self, index, self->statuses == MPI_STATUSES_IGNORE ? NULL : &self->statuses[i],
+                   error_class == MPI_ERR_IN_STATUS ? error_class : error);
     }
+    if (error != MPI_SUCCESS && error_class != MPI_ERR_IN_STATUS && found == 1 && indices)
+        retire_other_failures(self, *indices, error);
     if (observer)
         observer->after(call, error);
     shim_unlock();

@@ -507,6 +507,19 @@ SCENARIO(random_datatypes_fit_exactly)
     }
 }
 
+SCENARIO(waitany_after_several_receives_have_failed)
+{
+    int out[8] = {0}, in[2], index = 0;
+    MPI_Request requests[2];
+    for (int tag = 0; tag < 2; tag++)
+        MPI_Send(out, 8, MPI_INT, peer, tag, WORLD);
+    MPI_Barrier(WORLD);
+    for (int tag = 0; tag < 2; tag++)
+        MPI_Irecv(&in[tag], 1, MPI_INT, peer, tag, WORLD, &requests[tag]);
+    while (requests[0] != MPI_REQUEST_NULL || requests[1] != MPI_REQUEST_NULL)
+        MPI_Waitany(2, requests, &index, MPI_STATUS_IGNORE);
+}
+
 SCENARIO(every_way_to_end_a_request)
 {
     for (int way = 0; way < 9; way++) {
