@@ -17,8 +17,10 @@ COLD static void explain_length(problem *p, const layout *l, const MPI_Status *s
     const bool is_whole = e->wire_size > 0 && bytes % e->wire_size == 0;
     const bool as_elements = is_whole && l->slice->element_size > 0;
     text *t = begin_problem(p, MPS_KIND_MISMATCH, is_long ? MPI_ERR_TRUNCATE : MPI_ERR_COUNT);
-    say(t, "the message from rank %d, tag %d, is too %s for ", status->MPI_SOURCE, status->MPI_TAG,
-        is_long ? "long" : "short");
+    say(t, "the message ");
+    if (status->MPI_SOURCE >= 0 && status->MPI_TAG >= 0) /* MPI_Waitany may have kept them */
+        say(t, "from rank %d, tag %d, ", status->MPI_SOURCE, status->MPI_TAG);
+    say(t, "is too %s for ", is_long ? "long" : "short");
     say_slice(t, l->slice);
     if (is_long && bytes <= room) { /* MPICH does not tell the true length */
         say(t, ": it has more than the slice's ");

@@ -101,13 +101,20 @@ int mps_testall_at(mps_site site, int count, mps_request *requests, int *flag, M
     return end_all(site, "mps_testall", true, count, requests, flag, statuses);
 }
 
+/* Open MPI 4.1 crashes on a second MPI_Cancel of a receive. */
+static int cancel_once(pending *request)
+{
+    const bool is_needless = request->is_cancelled || request->is_done;
+    request->is_cancelled = true;
+    return is_needless ? MPI_SUCCESS : MPI_Cancel(&request->raw);
+}
+
 static bool cancel(call *c, pending *request)
 {
     if (!request)
         return REFUSE(&c->problem, MPS_KIND_ARGUMENT, MPI_ERR_REQUEST,
                       "the request is MPS_REQUEST_NULL");
-    request->is_cancelled = true;
-    return request->is_done || posted(c, MPI_Cancel(&request->raw));
+    return posted(c, cancel_once(request));
 }
 
 int mps_cancel_at(mps_site site, mps_request *request)
@@ -121,7 +128,8 @@ static void give_up(pending *request)
 {
     forget_plan(request);
     if (request->role == RECEIVING && !request->is_done) {
-        MPI_Cancel(&request->raw);
+        cancel_once(request);
+        expect_errors(request, NONE_PREPARED);
         MPI_Wait(&request->raw, MPI_STATUS_IGNORE);
     } else if (!test(request, NONE_PREPARED)) {
         /* MPI may read what the request holds for as long as it likes. */

@@ -75,13 +75,14 @@ TEST(waitany_reports_each_of_several_long_messages)
         int one[4], index;
         mps_request requests[4] = {MPS_REQUEST_NULL};
         for (int tag = !has_straggler; tag < 4; tag++)
-            assert_ok(mps_irecv(MPS_VALUE(one[tag]), 1 - rank, tag, WORLD, &requests[tag]));
+            assert_ok(mps_irecv(MPS_VALUE(one[tag]), MPI_ANY_SOURCE, tag, WORLD, &requests[tag]));
         for (int tag = 1; tag < 4; tag++)
             MPI_Send(many, LENGTH(many), MPI_INT, 1 - rank, tag, WORLD);
         MPI_Barrier(WORLD);
         for (int left = 3; left > 0; left--) {
             assert_refused(mps_waitany(4, requests, &index, MPI_STATUS_IGNORE), MPI_ERR_TRUNCATE,
                            "too long");
+            assert_null(strstr(mps_last_error(), "rank -"));
             assert_true(index > 0 && requests[index] == MPS_REQUEST_NULL);
         }
         mps_abandon(&requests[0]);
@@ -165,6 +166,36 @@ TEST(a_cancelled_receive_leaves_its_slice_alone)
     assert_ok(mps_wait(&request, &status));
     MPI_Test_cancelled(&status, &is_cancelled);
     assert_true(is_cancelled && grid[0][0] == 1 && grid[1][0] == 3);
+}
+
+TEST(it_may_be_cancelled_again_or_abandoned)
+{
+    int value, is_cancelled;
+    mps_request request;
+    MPI_Status status;
+    assert_ok(mps_irecv(MPS_VALUE(value), rank, 99, WORLD, &request));
+    assert_ok(mps_cancel(&request));
+    assert_ok(mps_cancel(&request));
+    assert_ok(mps_wait(&request, &status));
+    MPI_Test_cancelled(&status, &is_cancelled);
+    assert_true(is_cancelled);
+    assert_ok(mps_irecv(MPS_VALUE(value), rank, 99, WORLD, &request));
+    assert_ok(mps_cancel(&request));
+    mps_abandon(&request);
+    assert_true(request == MPS_REQUEST_NULL);
+}
+
+TEST(a_long_message_may_be_abandoned_though_errors_are_fatal_again)
+{
+    int value;
+    mps_request request;
+    MPI_Request sending;
+    MPI_Isend((int[100]){0}, 100, MPI_INT, rank, 99, WORLD, &sending);
+    assert_ok(mps_irecv(MPS_VALUE(value), rank, 99, WORLD, &request));
+    MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_ARE_FATAL);
+    mps_abandon(&request);
+    assert_true(request == MPS_REQUEST_NULL);
+    MPI_Wait(&sending, MPI_STATUS_IGNORE);
 }
 
 TEST(a_stale_or_repeated_request_is_refused)
@@ -450,6 +481,8 @@ int main(void)
         cmocka_unit_test(waitany_passes_over_a_persistent_request_that_was_not_started),
         cmocka_unit_test(waitall_completes_the_others_when_one_fails),
         cmocka_unit_test(a_cancelled_receive_leaves_its_slice_alone),
+        cmocka_unit_test(it_may_be_cancelled_again_or_abandoned),
+        cmocka_unit_test(a_long_message_may_be_abandoned_though_errors_are_fatal_again),
         cmocka_unit_test(a_stale_or_repeated_request_is_refused),
         cmocka_unit_test(a_bad_handle_is_refused_behind_good_ones_and_a_moved_one_is_not),
         cmocka_unit_test(a_missing_argument_is_refused_and_leaves_the_request_pending),

@@ -48,6 +48,7 @@ BOOST_AUTO_TEST_CASE(a_cancelled_receive_says_so)
                          self.irecv(0, 2, text)};
     for (ms::request &each : all) {
         each.cancel();
+        each.cancel();
         BOOST_CHECK(each.wait().cancelled());
     }
     CHECK_SAME(value, 5);
@@ -124,6 +125,28 @@ BOOST_AUTO_TEST_CASE(wait_all_completes_the_rest_before_it_throws)
     BOOST_CHECK(fine == 8 && !all[0].active() && !all[1].active());
 }
 
+BOOST_AUTO_TEST_CASE(so_do_wait_all_and_test_all_if_it_is_a_boost_request_that_fails)
+{
+    const int own = world.rank(), two[] = {1, 2};
+    for (const bool polls : {false, true}) {
+        int too_small = 0, ours = 0, theirs = 0;
+        ms::request sending = ms::isend(world, own, 0, two);
+        ms::request all[] = {world.irecv(own, 0, too_small), ms::irecv(world, own, 1, ours),
+                             world.irecv(own, 2, theirs)};
+        ms::send(world, own, 1, 8);
+        ms::send(world, own, 2, 9);
+        const auto complete = [&] {
+            while (polls && !ms::test_all(all)) {
+            }
+            ms::wait_all(all);
+        };
+        BOOST_CHECK_THROW(complete(), mpi::exception);
+        BOOST_CHECK(ours == 8 && theirs == 9);
+        BOOST_CHECK(!all[0].active() && !all[1].active() && !all[2].active());
+        sending.wait();
+    }
+}
+
 BOOST_AUTO_TEST_CASE(unwinding_cancels_pending_receives_and_is_no_failure)
 {
     const std::string before = ms::last_error();
@@ -132,6 +155,9 @@ BOOST_AUTO_TEST_CASE(unwinding_cancels_pending_receives_and_is_no_failure)
         const ms::request ours = ms::irecv(self, 0, 0, value);
         const ms::request of_boost = self.irecv(0, 0, value);
         BOOST_CHECK(ours.active() && of_boost.active());
+        ms::request cancelled[] = {ms::irecv(self, 0, 0, value), self.irecv(0, 0, value)};
+        for (ms::request &each : cancelled)
+            each.cancel();
         throw std::runtime_error("unrelated");
     } catch (const std::runtime_error &) {
     }

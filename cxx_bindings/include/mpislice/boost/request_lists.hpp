@@ -7,6 +7,7 @@
 #include <mpislice/boost/request.hpp>
 
 #include <algorithm>
+#include <exception>
 #include <iterator>
 #include <type_traits>
 #include <utility>
@@ -102,11 +103,18 @@ private:
 
     void finish_boost_requests()
     {
+        std::exception_ptr failure;
         std::size_t index = 0;
         for (Iterator each = first_; each != last_; ++each, ++index) {
-            if (each->boost_)
-                boost_statuses_.emplace_back(index, each->wait());
+            try {
+                if (each->boost_)
+                    boost_statuses_.emplace_back(index, each->wait());
+            } catch (const std::exception &) {
+                failure = std::current_exception();
+            }
         }
+        if (failure)
+            std::rethrow_exception(failure);
     }
 
     // mps_last_error has the message of the last one.

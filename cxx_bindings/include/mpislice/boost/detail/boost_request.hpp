@@ -7,6 +7,7 @@
 #include <mpislice/boost/error.hpp>
 #include <mpislice/request.h>
 
+#include <exception>
 #include <memory>
 #include <utility>
 
@@ -26,26 +27,33 @@ public:
     explicit boost_request(boost::mpi::request inner) : inner_(std::move(inner)) {}
 
     // False too if it was completed through another copy of the Boost request.
-    bool active() const { return status_ || inner_.active(); }
+    bool active() const { return has_ended() || inner_.active(); }
 
-    // Makes progress. The status is kept for wait(), so that test_all can be all or nothing.
+    // Makes progress. The outcome is kept for wait(), so that test_all can be all or nothing.
     bool is_ready()
     {
-        if (!status_)
-            status_ = inner_.test();
-        return status_ || !inner_.active();
+        try {
+            if (!has_ended())
+                status_ = inner_.test();
+        } catch (const std::exception &) {
+            failure_ = std::current_exception();
+        }
+        return has_ended() || !inner_.active();
     }
 
     boost::mpi::status wait()
     {
+        if (failure_)
+            std::rethrow_exception(failure_);
         if (status_)
             return *status_;
         return inner_.active() ? inner_.wait() : empty_status();
     }
 
+    // Open MPI 4.1 crashes on a second MPI_Cancel of a receive.
     void cancel()
     {
-        if (status_ || !inner_.active())
+        if (has_ended() || !inner_.active() || std::exchange(is_cancelled_, true))
             return;
         // Through a copy: Boost's cancel() drops the archive that a send may still be reading.
         boost::mpi::request(inner_).cancel();
@@ -60,14 +68,18 @@ public:
     {
         if (!request->inner_.active() || !mpi_is_running())
             return;
-        if (const auto handle = request->inner_.trivial())
+        if (const auto handle = request->inner_.trivial(); handle && !request->is_cancelled_)
             MPI_Cancel(&*handle);
         static_cast<void>(request.release()); // NOLINT(bugprone-unused-return-value)
     }
 
 private:
+    bool has_ended() const { return status_ || failure_; }
+
     boost::mpi::request inner_;
     boost::optional<boost::mpi::status> status_;
+    std::exception_ptr failure_;
+    bool is_cancelled_ = false;
 };
 
 } // namespace mpislice::detail
