@@ -86,7 +86,7 @@ TEST(two_handles_for_one_struct_are_one_element_type)
 {
     struct {
         int member[2];
-    } mine = {{rank, 1}}, all[4];
+    } mine = {{rank, 1}}, all[4] = {0};
     MPI_Datatype types[2];
     for (int i = 0; i < 2; i++) {
         MPI_Type_contiguous(2, MPI_INT, &types[i]);
