@@ -49,7 +49,8 @@ MPS_API const char *mps_last_error(void);
 
 /* Logs a backtrace when the process crashes or the launcher tears it down. Handlers that the
  * program has installed still run afterwards. A stack overflow is logged only in the threads that
- * have called this, since each needs a spare stack of its own. */
+ * have called this, since each needs a spare stack of its own. After MPI_Init it also logs the
+ * fatal MPI errors of MPI_COMM_WORLD. */
 MPS_API void mps_watch_signals(void);
 
 /* MPS_ASSERT(condition, format, ...): the program's own check. It stays on under NDEBUG, writes

@@ -156,7 +156,7 @@ MPS_INLINE mps_slice mps_dim(mps_slice s, int dim, ptrdiff_t lo, ptrdiff_t hi)
         mps_note_flaw_(&s, MPS_ROWS_AFTER_RUNS_, dim, lo, hi);
     } else if (lo < 0 || hi < lo || hi > s.length[dim]) {
         mps_note_flaw_(&s, MPS_BAD_RANGE_, dim, lo, hi);
-    } else if (s.flaw == MPS_SOUND_) {
+    } else if (s.flaw == MPS_SOUND_ || dim != s.flaw_dim) { /* a refusal draws the others too */
         s.start[dim] += lo;
         s.length[dim] = hi - lo;
     }

@@ -2,7 +2,7 @@
 add_library(mpislice_cli STATIC ../log/text.c memory.c terminal.c
   logs/job.c logs/log_file.c report/command.c report/load.c report/picture.c
   report/print_json.c report/print_text.c report/ranks.c report/report.c report/resolver.c
-  report/source.c report/stack.c)
+  report/sites.c report/source.c report/stack.c)
 target_include_directories(mpislice_cli PUBLIC ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(mpislice_cli PUBLIC mpislice_symbols PkgConfig::MPS_JANSSON)
 

@@ -2,6 +2,7 @@
 
 #define UNW_LOCAL_ONLY
 #include <libunwind.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 
 /* At about a microsecond each. A corrupt stack may be a cycle. */
@@ -13,19 +14,42 @@ static size_t slot_of(size_t depth)
     return depth < INNER_FRAMES ? depth : INNER_FRAMES + (depth - INNER_FRAMES) % OUTER_FRAMES;
 }
 
+/* After a call to memory that is not code, libunwind would guess by the frame pointer and so skip
+ * a frame. This logs the bad address, and gives the context of its caller. */
+static bool undo_bad_call(struct backtrace *trace, const ucontext_t *context, unw_context_t *caller)
+{
+#ifdef __x86_64__
+    const greg_t *registers = context->uc_mcontext.gregs;
+    if (registers[REG_RIP] != registers[REG_CR2]) /* which holds the address that faulted */
+        return false;
+    trace->addresses[trace->depth++] = (uintptr_t)registers[REG_RIP];
+    atomic_signal_fence(memory_order_seq_cst); /* the next read may fault too */
+    *caller = (unw_context_t){.uc_mcontext = context->uc_mcontext};
+    caller->uc_mcontext.gregs[REG_RIP] = *(const greg_t *)registers[REG_RSP];
+    caller->uc_mcontext.gregs[REG_RSP] += sizeof(greg_t);
+    return true;
+#else
+    (void)trace, (void)context, (void)caller;
+    return false;
+#endif
+}
+
 void backtrace_capture(struct backtrace *trace, void *signal_context)
 {
-    unw_context_t here;
+    unw_context_t caller;
     unw_cursor_t cursor;
     trace->depth = 0;
-    if (signal_context ? unw_init_local2(&cursor, signal_context, UNW_INIT_SIGNAL_FRAME) != 0
-                       : unw_getcontext(&here) != 0 || unw_init_local(&cursor, &here) != 0)
+    bool was_interrupted = signal_context && !undo_bad_call(trace, signal_context, &caller);
+    if (!signal_context && unw_getcontext(&caller) != 0)
         return;
-    bool was_interrupted = signal_context != NULL;
+    if (was_interrupted ? unw_init_local2(&cursor, signal_context, UNW_INIT_SIGNAL_FRAME) != 0
+                        : unw_init_local(&cursor, &caller) != 0)
+        return;
+    const size_t first = trace->depth;
     do {
         unw_word_t address = 0;
         unw_get_reg(&cursor, UNW_REG_IP, &address);
-        if (trace->depth > 0)
+        if (trace->depth > first)
             was_interrupted = unw_is_signal_frame(&cursor) > 0;
         /* A return address may belong to the line after the call, or to the next function. */
         trace->addresses[slot_of(trace->depth)] = address - (address > 0 && !was_interrupted);

@@ -23,7 +23,7 @@ static size_t given_part; /* where the folder starts, less the working folder th
 static bool is_folder_too_long;
 
 static pthread_mutex_t refresh_lock = PTHREAD_MUTEX_INITIALIZER;
-static bool has_asked_mpi;
+static bool has_asked_mpi, has_chosen_folder;
 
 static void publish_launch(void)
 {
@@ -118,9 +118,17 @@ void job_refresh(void)
         publish_launch();
         __atomic_store_n(&has_asked_mpi, true, __ATOMIC_RELEASE);
     }
-    if (!folder[0])
+    if (!has_chosen_folder)
         choose_folder();
+    has_chosen_folder = true;
     pthread_mutex_unlock(&refresh_lock);
+}
+
+void job_guess(void)
+{
+    identify_once();
+    if (!has_chosen_folder)
+        choose_folder();
 }
 
 const mps_job *job_identity(void)

@@ -7,7 +7,10 @@
 /* Brings the facts below up to date with MPI and the environment. Not async-signal-safe. */
 void job_refresh(void);
 
-/* These are async-signal-safe, and need an earlier job_refresh. */
+/* The same before main, where the program may yet set the log folder in its environment. */
+void job_guess(void);
+
+/* These are async-signal-safe, and need one of those two first. */
 const mps_job *job_identity(void);
 const char *job_command(void);
 const char *job_working_folder(void);

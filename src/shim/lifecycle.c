@@ -68,6 +68,8 @@ static void start(void)
 __attribute__((constructor(200))) static void attach(void)
 {
     mps_attach_tool(&(mps_tool){.overruns = claim_overruns, .reads_data = run_options.record});
+    if (is_linked_to_mpi()) /* else it is a script or its helper, whose crash may be no failure */
+        mps_watch_early_crashes();
 }
 
 bool start_late(void)
@@ -89,6 +91,7 @@ static void before_init(void)
 {
     refuse_foreign_mpi();
     restore_environment();
+    mps_unwatch_early_crashes();
 }
 
 static int after_init(int error)

@@ -128,6 +128,12 @@ static void draw_range(problem *p, const mps_slice *s, int dim, mps_range asked)
         p->picture.extents[dim] = s->length[dim];
         p->picture.asked[dim] = asked;
     }
+    if (dim > 0 && (s->flags & MPS_HAS_RUNS_)) /* no one range stands for those rows */
+        p->picture = (mps_picture){.name = p->picture.name,
+                                   .unit = dim == 1 ? "columns" : "positions",
+                                   .dims = 1,
+                                   .extents = {p->picture.extents[dim]},
+                                   .asked = {p->picture.asked[dim]}};
 }
 
 void explain_range(problem *p, const mps_slice *s, int dim, mps_range asked)

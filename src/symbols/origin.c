@@ -37,7 +37,10 @@ static const struct {
      "*/boost/serialization/*.hpp */boost/archive/*.hpp */boost/mpi/*.hpp */libs/serialization/*"},
     {ORIGIN_BOOST, "boost::* mpl_::*", "*/boost/*.[hi]pp */libs/mpi/src/* */libs/serialization/*"},
     {ORIGIN_MPI, "MPI::*", "*/mpi/cxx/*.h */mpicxx.h"},
-    {ORIGIN_RUNTIME, "std::* __gnu_cxx::*", "*/include/c++/* */libstdc++-v3/*"},
+    {ORIGIN_RUNTIME,
+     "std::* __gnu_cxx::* __cxa_* __cxxabiv1::* __gxx_personality_* _Unwind_* "
+     "execute_native_thread_routine*",
+     "*/include/c++/* */libstdc++-v3/* */libgcc/*"},
     {ORIGIN_RUNTIME,
      "_start __libc_* __clang_call_terminate __interceptor_* __asan* __sanitizer* __ubsan*",
      "*/sysdeps/* */csu/* */compiler-rt/* */libsanitizer/*"},

@@ -1,6 +1,7 @@
 #include "symbols/symbols.h"
 
 #include <dwarf.h>
+#include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -262,6 +263,18 @@ static size_t keep_functions(Dwarf_Die *scopes, size_t count)
     return kept;
 }
 
+/* Split DWARF may leave lines but no scopes. A header's line in a function of the user's is then
+ * that of an inlined callee, which has no frame. */
+static void drop_line_of_unknown_callee(struct source_frame *frame, const char *module_path)
+{
+    if (frame->origin == ORIGIN_USER || !frame->function || fnmatch("mps_*_", frame->function, 0) == 0 ||
+        origin_of_frame(module_path, frame->function, NULL) != ORIGIN_USER)
+        return;
+    free(frame->file);
+    free(frame->path);
+    *frame = (struct source_frame){.function = frame->function, .origin = ORIGIN_USER};
+}
+
 size_t symbols_resolve(Dwfl_Module *module, Dwarf_Addr address, struct source_frame **frames)
 {
     Dwarf_Addr bias = 0;
@@ -286,6 +299,8 @@ size_t symbols_resolve(Dwfl_Module *module, Dwarf_Addr address, struct source_fr
             set_line_of_address(frame, unit, address - bias);
         frame->origin = origin_of_frame(module_path, frame->function, frame->path);
     }
+    if (known == 0)
+        drop_line_of_unknown_callee(*frames, module_path);
     return count;
 }
 

@@ -1,6 +1,7 @@
 """When a binary or a source is not as it was in the run: what is still known, and nothing wrong."""
 
 import os
+import re
 import shutil
 
 import pytest
@@ -85,3 +86,47 @@ def test_a_folder_whose_name_is_not_utf8_is_still_found(tmp_path):
     logs = fail(build(tmp_path / os.fsdecode(b"donn\xe9es"), "-g"), "inlined")
     assert r"donn\xe9es/frames.c" in report_json(logs)["findings"][0]["sites"][0]["file"]
     assert "| *target = 1;" in report(logs).stdout
+
+
+def test_a_debug_link_is_followed_where_debug_servers_are_set(program, monkeypatch):
+    debug = program.with_name("app.debug")
+    checked(["objcopy", "--only-keep-debug", program, debug])
+    checked(["objcopy", "--strip-all", f"--add-gnu-debuglink={debug}", program])
+    logs = fail(program, "inlined")
+    monkeypatch.setenv("DEBUGINFOD_URLS", (program.parent / "no-server").as_uri())
+    assert frames_of(logs)[0] == ("store", place("frames.c", "store")[1])
+
+
+def test_a_function_whose_split_debug_file_is_lost_is_still_the_users(tmp_path):
+    program = build(tmp_path, "-g", "-O2", "-gsplit-dwarf", "-gdwarf-5", compiler="gcc")
+    for split in tmp_path.glob("*.dwo"):
+        split.unlink()
+    assert frames_of(fail(program, "block"))[0][0] == "send_block"
+
+
+def test_text_is_not_taken_from_another_file_of_the_same_name(program):
+    logs = fail(program, "assert")
+    (log,) = logs.glob("*/*.jsonl")
+    other = program.parent / "other/frames.c"
+    other.parent.mkdir()
+    other.write_text("its own text\n" * 200)
+    os.utime(other, (0, 0))
+    log.write_text(log.read_text().replace(str(program.with_name("frames.c")), str(other)))
+    assert "| its own text\n" in report(logs).stdout
+
+
+def test_a_relative_source_is_looked_for_in_the_runs_folder_first(tmp_path, monkeypatch):
+    own, other = tmp_path / "own", tmp_path / "other"
+    other.mkdir()
+    (other / "frames.c").write_text("unrelated\n" * 200)
+    program = build(own, "-g", f"-ffile-prefix-map={own}=.", f"-fdebug-prefix-map={os.getcwd()}=.")
+    monkeypatch.chdir(own)
+    logs = fail(program, "inlined")
+    monkeypatch.chdir(other)
+    assert "| *target = 1;" in report(logs).stdout
+
+
+def test_a_refused_block_is_drawn_with_its_columns_and_runs_without_rows(program):
+    assert re.search(r"rows \[90, 100\) +\|\.+#+\.+\|", report(fail(program, "block")).stdout)
+    runs = report(fail(program, "runs")).stdout
+    assert "rows [0, 100)" not in runs and re.search(r"\|\.+#+\|X+", runs)

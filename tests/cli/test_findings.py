@@ -47,6 +47,14 @@ def test_crashes_without_lines_are_merged_only_if_their_stacks_are_alike(tmp_pat
     assert ranks == [[0, 2], [1]]
 
 
+def test_ranks_that_reach_one_line_by_different_ways_keep_their_stacks(tmp_path):
+    places = {0: 16, 1: 32, 2: 16, 3: 48}
+    write(tmp_path, *(finding(rank, **stack_at(at)) for rank, at in places.items()))
+    text, whole = report(tmp_path).stdout, report("--all", tmp_path).stdout
+    assert "  ranks 0, 2\n    #0  ?? at app+0x10\n  ... and 1 more stack" in text
+    assert "  rank 1\n    #0  ?? at app+0x20\n  rank 3\n    #0  ?? at app+0x30\n" in whole
+
+
 def test_a_thousand_ranks_with_one_stack_fit_a_screen(tmp_path):
     write(tmp_path, finding(2, size=1024), *(stop(r, size=1024) for r in range(1024) if r != 2))
     text = report(tmp_path).stdout

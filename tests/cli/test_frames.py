@@ -1,5 +1,6 @@
 """Frames have the user's functions, files and lines, whatever the compiler made of them."""
 
+import platform
 import shutil
 
 import pytest
@@ -54,10 +55,40 @@ def test_a_tail_call_is_not_guessed_when_there_are_two_ways(built):
 
 def test_an_error_in_a_tail_call_to_mpi_is_on_the_users_line(built):
     logs = fail(built[0], "mpi")
-    assert_frames(logs, [("send_astray", "frames.c", "astray"), ("main", "frames.c", "main: mpi")])
+    sender = ("send_astray", "frames.c", "sends astray")
+    assert_frames(logs, [sender, ("main", "frames.c", "main: mpi")])
     folded, unfolded = report(logs).stdout, report("--all-frames", logs).stdout
     assert "in MPI_Send [MPI]\n    #0  send_astray" in folded and "log_and_abort" not in folded
     assert "PMPI_Send at " in unfolded and "log_and_abort" in unfolded
+
+
+def test_a_call_that_spans_lines_is_on_its_first(built):
+    expected = [("send_block", "frames.c", "block"), ("main", "frames.c", "main: block")]
+    assert_frames(fail(built[0], "block"), expected)
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="elsewhere libunwind guesses")
+@pytest.mark.parametrize("pointer", ["null", "stale"])
+def test_a_call_through_a_bad_pointer_has_all_its_callers(built, pointer):
+    (finding,) = report_json(fail(built[0], pointer))["findings"]
+    expected = [place("frames.c", name) for name in ("calls astray", "iterates", "main: astray")]
+    assert [place_of(frame) for frame in finding["frames"][1:]] == expected
+    assert place_of(finding["sites"][0]) == expected[0]
+
+
+@pytest.mark.parametrize(
+    "compiler, flags", [("g++", "-O2"), ("g++", "-static-libstdc++"), ("clang++", "-O2")]
+)
+def test_an_uncaught_exception_is_named_however_it_came(tmp_path, compiler, flags):
+    if not shutil.which(compiler):
+        pytest.skip(f"{compiler} is not installed")
+    arguments = ["-g", flags, "-DOMPI_SKIP_MPICXX", *WITH_LIBRARY]
+    program = compile_program(CASES / "throws.cpp", tmp_path / "app", *arguments, compiler=compiler)
+    for way in ("thrown", "rethrown", "forbidden"):
+        result = report_json(fail(program, way))
+        (finding,) = result["findings"]
+        assert finding["message"].endswith("an uncaught C++ exception") and result["notes"] == []
+        assert all(frame["file"].endswith("throws.cpp") for frame in finding["frames"])
 
 
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])

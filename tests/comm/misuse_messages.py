@@ -13,7 +13,7 @@ EXPECTED = {
     "empty_range_outside": ("extent", "COUNT", "rows [200, 200) of A"),
     "columns_past_the_end": ("extent", "COUNT", "end 2 columns past it"),
     "slice_of_a_slice": ("extent", "COUNT", "any rank, any tag: rows [3, 9) of rows [10, 15) of A"),
-    "first_flaw_is_kept": ("extent", "COUNT", "rows [0, 101) of A"),
+    "first_flaw_is_kept": ("extent", "COUNT", "rows [0, 101) of columns [0, 1) of A"),
     "share_that_does_not_exist": ("extent", "COUNT", "a share that does not exist"),
     "bounds_with_proc_null": ("extent", "COUNT", "MPI_PROC_NULL, tag 7: elements [0, 11) of V"),
     "missing_dimension": ("extent", "DIMS", "dimension 1 was selected from V, a double[10]"),

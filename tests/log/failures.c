@@ -79,6 +79,14 @@ static void raise_mpi_error(void)
     MPI_Finalize();
 }
 
+static void raise_mpi_error_without_slices(void)
+{
+    start_mpi();
+    mps_watch_signals();
+    MPI_Send(&rank, 1, MPI_INT, 99, 0, MPI_COMM_WORLD); // only watched
+    MPI_Finalize();
+}
+
 static void succeed(void)
 {
     start_mpi();
@@ -179,6 +187,7 @@ int main(int argc, char **argv)
                      {NAMED(fail_outside_mpi)},
                      {NAMED(abort_before_init)},
                      {NAMED(raise_mpi_error)},
+                     {NAMED(raise_mpi_error_without_slices)},
                      {NAMED(succeed)},
                      {NAMED(fail_once)},
                      {NAMED(fail_then_vanish)},

@@ -67,6 +67,13 @@ def test_an_mpi_error_is_logged_and_still_fatal(tmp_path):
     assert lines_of(finding["sites"]) == [line_of(SOURCE, "// bad rank")]
 
 
+def test_watching_signals_logs_an_mpi_error_ahead_of_any_slice(tmp_path):
+    job = mpirun(1, [FAILURES, "raise_mpi_error_without_slices"], tmp_path, NO_GRACE)
+    (finding,) = job.findings()
+    assert finding["kind"] == "mpi"
+    assert lines_of(finding["sites"]) == [line_of(SOURCE, "// only watched")]
+
+
 def test_another_error_handler_is_left_alone(tmp_path):
     job = mpirun(1, [FAILURES, "raise_mpi_error", "return"], tmp_path)
     assert (job.status, job.stdout, records(tmp_path)) == (0, "returned an error\n", [])

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import harness
 import pytest
-from harness import MPISLICE, NO_GRACE, line_of
+from harness import IS_OPEN_MPI, MPISLICE, NO_GRACE, line_of
 
 SUBJECT = Path(__file__).resolve().parent / "cases/subject.c"
 
@@ -89,6 +89,9 @@ def test_suppressions_silence_by_kind_function_or_file(subject, tmp_path, rules,
         ("late", "argument", "MPI_Finalize has already been called"),
         ("truncated", "mpi", "runcated"),
         ("crash", "signal", "SIGSEGV"),
+        ("huge-array", "signal", "stack overflow"),
+        ("no-argument", "signal", "a null pointer"),
+        ("chained", "signal", "a null pointer"),
     ],
 )
 def test_a_fatal_fault_is_logged_with_its_line(subject, tmp_path, action, kind, words):
@@ -96,6 +99,20 @@ def test_a_fatal_fault_is_logged_with_its_line(subject, tmp_path, action, kind, 
     assert job.status != 0
     assert blamed(job)[0] == (kind, line_of(SUBJECT, f"// {action}"))
     assert words in job.findings()[0]["message"]
+
+
+def test_open_mpi_keeps_its_own_report_of_a_crash(subject, tmp_path):
+    assert ("Process received signal" in run(tmp_path, subject, "crash").stderr) == IS_OPEN_MPI
+
+
+def test_a_crash_of_a_scripts_helper_is_no_finding(subject, tmp_path):
+    job = run(tmp_path, "sh", "-c", f"sh -c 'kill -SEGV $$'; {subject} nothing")
+    assert job.status == 0 and not any(job.logs.iterdir())
+
+
+def test_a_program_may_choose_its_log_folder_before_init(subject, tmp_path):
+    job = run(tmp_path, subject, "own-folder", tmp_path / "chosen")
+    assert not any(job.logs.iterdir()) and list((tmp_path / "chosen").glob("*/rank-0.jsonl"))
 
 
 def test_a_program_that_handles_errors_gets_a_warning_and_its_error(subject, tmp_path):

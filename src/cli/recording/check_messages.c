@@ -1,5 +1,7 @@
 #include "cli/recording/checks.h"
 
+#include "cli/report/sites.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -12,9 +14,10 @@ struct refusal {
     struct finding *logged;
     const struct call_site *send_site;
     int sender;
+    int lines_above; /* from the logged line up to the nearest receive that fits it */
 };
 
-static struct key key_of_line(int rank, int line)
+static struct key key_of_line(int rank, int64_t line)
 {
     return (struct key){(uint64_t)rank, (uint64_t)line};
 }
@@ -29,27 +32,34 @@ void find_refusals(struct analysis *analysis)
         if (table_find(&analysis->refusals, key))
             continue;
         struct refusal *refusal = pool_zeroed(&analysis->pool, 1, sizeof *refusal);
-        refusal->logged = logged;
+        *refusal = (struct refusal){.logged = logged, .lines_above = MOST_LINES_OF_A_CALL};
         table_put(&analysis->refusals, key, refusal);
     }
+}
+
+static bool names_envelope(const struct finding *logged, const struct post *send)
+{
+    char envelope[64];
+    snprintf(envelope, sizeof envelope, "message from rank %d, tag %d,",
+             rank_in_group(send->view->comm->members, send->view->position), send->tag);
+    return strstr(logged->message, envelope) != NULL;
 }
 
 /* A refusal ends the job, as a rule, so it is of the last message with its source and tag. */
 static bool note_if_refused(struct analysis *analysis, const struct post *send,
                             const struct post *receive)
 {
-    struct refusal *refusal =
-        table_find(&analysis->refusals, key_of_line(receive->rank, receive->site->line));
-    if (!refusal || !(receive->site->traits & SITE_LIBRARY))
+    if (!(receive->site->traits & SITE_LIBRARY) || analysis->refusals.count == 0)
         return false;
-    char envelope[64];
-    snprintf(envelope, sizeof envelope, "message from rank %d, tag %d,",
-             rank_in_group(send->view->comm->members, send->view->position), send->tag);
-    if (!strstr(refusal->logged->message, envelope))
-        return false;
-    refusal->send_site = send->site;
-    refusal->sender = send->rank;
-    return true;
+    for (int above = 0; above < MOST_LINES_OF_A_CALL; above++) {
+        struct refusal *refusal = table_find(
+            &analysis->refusals, key_of_line(receive->rank, (int64_t)receive->site->line + above));
+        if (refusal && above <= refusal->lines_above && names_envelope(refusal->logged, send)) {
+            *refusal = (struct refusal){refusal->logged, send->site, send->rank, above};
+            return true;
+        }
+    }
+    return false;
 }
 
 void complete_refusals(struct analysis *analysis)

@@ -2,8 +2,9 @@
 
 #include "cli/report/picture.h"
 #include "cli/report/resolver.h"
-#include "cli/report/source.h"
+#include "cli/report/sites.h"
 
+#include <fnmatch.h>
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
@@ -29,80 +30,6 @@ struct loader {
     struct event *events;
     size_t event_count;
 };
-
-/* ---- Sites ---- */
-
-static bool is_same_file(const char *a, const char *b)
-{
-    return a && b && strcmp(basename(a), basename(b)) == 0;
-}
-
-/* A file that is newer than the binary may have other text on that line by now. */
-static const char *unchanged_source(struct report *report, const char *name, int64_t built_ns)
-{
-    int64_t modified_ns = 0;
-    char *found = name ? find_file(name, &modified_ns) : NULL;
-    const char *path = pool_string(&report->pool, found);
-    free(found);
-    if (!path || modified_ns <= built_ns)
-        return path;
-    report_add_note(report, "%s has changed since the program was built, so its text is not shown",
-                    path);
-    return NULL;
-}
-
-/* The debug information knows the compiler's folder; without it, the run's is the best guess. */
-static const char *locate_source(struct report *report, const struct log_record *record,
-                                 const struct stack *stack, const char *file)
-{
-    const struct frame *user = users_frame(stack);
-    for (size_t i = 0; i < stack->count; i++) {
-        const struct frame *frame = &stack->frames[i];
-        if (frame->origin == ORIGIN_USER && is_same_file(frame->file, file))
-            return unchanged_source(report, frame->path, frame->built_ns);
-    }
-    if (!user || !file)
-        return NULL;
-    if (file[0] != '/')
-        file = pool_format(&report->pool, "%s/%s", string_field(record->json, "cwd", "."), file);
-    return unchanged_source(report, file, user->built_ns);
-}
-
-static struct site main_site(struct report *report, const struct log_record *record,
-                             const struct stack *stack)
-{
-    struct site site = {.rank = record->rank,
-                        .file = string_field(record->json, "file", NULL),
-                        .line = count_field(record->json, "line", 0)};
-    const struct frame *user = users_frame(stack);
-    if (site.file) {
-        site.path = locate_source(report, record, stack, site.file);
-    } else if (user && user->line > 0) {
-        site.file = user->file;
-        site.line = user->line;
-        site.path = unchanged_source(report, user->path, user->built_ns);
-    }
-    return site;
-}
-
-static void add_sites(struct report *report, const struct log_record *record,
-                      struct finding *finding)
-{
-    struct site first = main_site(report, record, finding->stack);
-    APPEND(finding->sites, finding->site_count, first);
-    const json_t *related = json_object_get(record->json, "related");
-    for (size_t i = 0; i < json_array_size(related); i++) {
-        const json_t *line = json_array_get(related, i);
-        struct site site = {.rank = record->rank,
-                            .file = string_field(line, "file", NULL),
-                            .line = count_field(line, "line", 0),
-                            .role = string_field(line, "role", NULL),
-                            .is_context = !flag_field(line, "is_call")};
-        site.path = locate_source(report, record, finding->stack, site.file);
-        if (site.file)
-            APPEND(finding->sites, finding->site_count, site);
-    }
-}
 
 /* ---- Records ---- */
 
@@ -132,7 +59,8 @@ static const char *reason_for_abort(const struct stack *stack)
 {
     for (size_t i = 0; i < stack->count && stack->frames[i].origin != ORIGIN_USER; i++) {
         const char *function = stack->frames[i].function ? stack->frames[i].function : "";
-        if (strstr(function, "__cxa_throw") || strstr(function, "__cxa_rethrow"))
+        if (fnmatch("*@(__cxa_throw|__cxa_rethrow|rethrow_exception|_call_terminate)*", function,
+                    FNM_EXTMATCH) == 0)
             return ": an uncaught C++ exception";
         if (strstr(function, "__assert_fail"))
             return ": a failed assert()";
@@ -155,7 +83,7 @@ static struct finding *load_finding(struct loader *loader, const struct log_reco
     if (strcmp(finding.kind, "signal") == 0 && strstr(finding.message, "(SIGABRT)"))
         finding.message =
             pool_format(&report->pool, "%s%s", finding.message, reason_for_abort(finding.stack));
-    add_sites(report, record, &finding);
+    load_sites(report, record, &finding);
     struct finding *added = report_add_finding(report, &finding);
     free(finding.sites);
 

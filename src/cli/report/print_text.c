@@ -12,7 +12,7 @@
 
 /* What fits a screen. */
 enum { FULL_FINDINGS = 3, FINDINGS = 12, SITES = 6, WORDINGS = 2, STACKS = 6, FRAME_LINES = 14 };
-enum { NOTES = 6 };
+enum { NOTES = 6, STACKS_OF_A_FINDING = 2 };
 
 struct printer {
     FILE *out;
@@ -108,7 +108,31 @@ static void print_stack(const struct printer *printer, const struct stack *stack
     free(lines);
 }
 
+static void print_groups(const struct printer *printer, const struct stack_group *groups,
+                         size_t count, size_t limit)
+{
+    size_t shown = limited(printer, count, limit);
+    for (size_t i = 0; i < shown; i++) {
+        size_t index = i + 1 == shown ? count - 1 : i; /* the odd ones out, and the most usual */
+        fprintf(printer->out, "  %s\n",
+                rank_set_text(&printer->report->pool, &groups[index].ranks));
+        print_stack(printer, groups[index].state->stack);
+    }
+    print_remainder(printer, count - shown, "stack");
+}
+
 /* ---- Findings ---- */
+
+static void print_stacks_of(const struct printer *printer, const struct finding *finding)
+{
+    size_t count;
+    const struct stack_group *groups =
+        group_stacks_of(&printer->report->pool, finding, printer->options.folds_frames, &count);
+    if (count > 1)
+        print_groups(printer, groups, count, STACKS_OF_A_FINDING);
+    else
+        print_stack(printer, finding->stack);
+}
 
 static void print_source(FILE *out, const struct site *site)
 {
@@ -197,7 +221,7 @@ static void print_finding(const struct printer *printer, const struct finding *f
     }
     if (is_in_full && finding->stack && finding->stack->count > 0) {
         fputc('\n', out);
-        print_stack(printer, finding->stack);
+        print_stacks_of(printer, finding);
     }
 }
 
@@ -241,14 +265,7 @@ static void print_other_ranks(const struct printer *printer)
         return;
     fputc('\n', printer->out);
     show(printer->out, STYLE_BOLD, "Where the %sranks were\n", count < all ? "other " : "");
-    size_t shown = limited(printer, count, STACKS);
-    for (size_t i = 0; i < shown; i++) {
-        size_t index = i + 1 == shown ? count - 1 : i; /* the odd ones out, and the most usual */
-        fprintf(printer->out, "  %s\n",
-                rank_set_text(&printer->report->pool, &groups[index].ranks));
-        print_stack(printer, groups[index].state->stack);
-    }
-    print_remainder(printer, count - shown, "stack");
+    print_groups(printer, groups, count, STACKS);
 }
 
 static void print_silent_ranks(const struct printer *printer, const struct job *job)

@@ -88,12 +88,13 @@ static int compare_for_showing(const void *left, const void *right)
     return order != 0 ? order : COMPARE(a->state->rank, b->state->rank);
 }
 
-struct stack_group *group_stacks(struct report *report, bool folds, size_t *count)
+static struct stack_group *group_states(struct pool *pool, const struct rank_state *states,
+                                        size_t state_count, bool folds, size_t *count)
 {
-    struct stack_group *groups = pool_zeroed(&report->pool, report->rank_count, sizeof *groups);
+    struct stack_group *groups = pool_zeroed(pool, state_count, sizeof *groups);
     size_t single_count = 0;
-    for (size_t i = 0; i < report->rank_count; i++) {
-        const struct rank_state *state = &report->ranks[i];
+    for (size_t i = 0; i < state_count; i++) {
+        const struct rank_state *state = &states[i];
         if (state->stack)
             groups[single_count++] = (struct stack_group){
                 .state = state, .is_under_finding = state->finding && !state->finding->is_dropped};
@@ -107,9 +108,24 @@ struct stack_group *group_stacks(struct report *report, bool folds, size_t *coun
         rank_set_add(&groups[*count - 1].ranks, single.state->rank, single.state->rank);
     }
     for (size_t i = 0; i < *count; i++)
-        pool_adopt(&report->pool, groups[i].ranks.ranges);
+        pool_adopt(pool, groups[i].ranks.ranges);
     qsort(groups, *count, sizeof *groups, compare_for_showing);
     return groups;
+}
+
+struct stack_group *group_stacks(struct report *report, bool folds, size_t *count)
+{
+    return group_states(&report->pool, report->ranks, report->rank_count, folds, count);
+}
+
+struct stack_group *group_stacks_of(struct pool *pool, const struct finding *finding, bool folds,
+                                    size_t *count)
+{
+    struct rank_state *states = pool_zeroed(pool, finding->site_count, sizeof *states);
+    for (size_t i = 0; i < finding->site_count; i++)
+        states[i] =
+            (struct rank_state){.rank = finding->sites[i].rank, .stack = finding->sites[i].stack};
+    return group_states(pool, states, finding->site_count, folds, count);
 }
 
 /* ---- Sites ---- */

@@ -35,6 +35,10 @@ struct stack_group {
  * otherwise the smallest first: the odd rank out is the one to look at. They are the pool's. */
 struct stack_group *group_stacks(struct report *report, bool folds, size_t *count);
 
+/* The same for the ranks of one finding, which may have reached its line by different ways. */
+struct stack_group *group_stacks_of(struct pool *pool, const struct finding *finding, bool folds,
+                                    size_t *count);
+
 struct site_group {
     const struct site *site; /* the first of them */
     struct rank_set ranks;

@@ -16,7 +16,8 @@ struct site {
     const char *path; /* where to read the file, if its text is sure to be that of the run */
     bool is_context;  /* not a call that is involved, so not among the JSON's `sites` */
 
-    const char *message; /* set by merging, if this rank's differs from the finding's */
+    const char *message;       /* set by merging, if this rank's differs from the finding's */
+    const struct stack *stack; /* in the first site of each finding that was logged */
 };
 
 /* Where a finding that was worked out after the run stands among the logged errors. */

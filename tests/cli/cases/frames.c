@@ -46,7 +46,28 @@ OUT_OF_LINE static void copy(const char *text)
 
 OUT_OF_LINE static void send_astray(int *data)
 {
-    MPI_Send(data, 1, MPI_INT, 99, 0, MPI_COMM_WORLD); // astray
+    MPI_Send(data, 1, MPI_INT, 99, 0, MPI_COMM_WORLD); // sends astray
+}
+
+OUT_OF_LINE static void call_astray(void (*step)(void))
+{
+    step(); // calls astray
+    sink++;
+}
+
+OUT_OF_LINE static void iterate(void (*step)(void))
+{
+    call_astray(step); // iterates
+    sink++;
+}
+
+OUT_OF_LINE static void send_block(bool has_runs)
+{
+    static double A[100][50];
+    const mps_slice rows = mps_runs(MPS_ARRAY(A), (mps_range[]){{0, 3}, {50, 52}}, 2);
+    mps_send(has_runs ? mps_cols(rows, 40, 60) : mps_block(MPS_ARRAY(A), 90, 110, 10, 20), // block
+             MPI_PROC_NULL, 0, MPI_COMM_WORLD);
+    sink++;
 }
 
 int main(int argc, char **argv)
@@ -62,7 +83,11 @@ int main(int argc, char **argv)
         copy(argv[1]); // main: fortified
     if (strcmp(argv[1], "assert") == 0)
         MPS_ASSERT(argc == 0, "has arguments"); // main: assert
+    if (strcmp(argv[1], "null") == 0 || strcmp(argv[1], "stale") == 0)
+        iterate(argv[1][0] == 's' ? (void (*)(void))(uintptr_t)argv : NULL); // main: astray
     MPI_Init(&argc, &argv);
+    if (strcmp(argv[1], "block") == 0 || strcmp(argv[1], "runs") == 0)
+        send_block(argv[1][0] == 'r'); // main: block
     mps_send(MPS_VALUE(argc), MPI_PROC_NULL, 0, MPI_COMM_WORLD);
     send_astray(&argc); // main: mpi
     return MPI_Finalize();

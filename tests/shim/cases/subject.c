@@ -1,5 +1,6 @@
 /* Does what its first argument names, for the tests of the command. */
 #include <mpislice/mpislice.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -100,11 +101,34 @@ static void handles_errors(void)
         puts("handled");
 }
 
+static void outgrow_stack(void) { volatile char huge[1 << 30]; huge[0] = 1; } // huge-array
+
+static struct sigaction former;
+
+static void pass_signal_on(int number, siginfo_t *info, void *context)
+{
+    if (former.sa_flags & SA_SIGINFO)
+        former.sa_sigaction(number, info, context);
+    else
+        signal(number, SIG_DFL);
+}
+
+static void chain_handler(void)
+{
+    sigaction(SIGSEGV, &(struct sigaction){.sa_sigaction = pass_signal_on, .sa_flags = SA_SIGINFO}, &former);
+}
+
 int main(int argc, char **argv)
 {
 #define WHEN(name) if (strcmp(argv[1], name) == 0)
     WHEN("early") MPI_Comm_split(MPI_COMM_WORLD, 0, 0, &(MPI_Comm){0}); // early
+    WHEN("huge-array") outgrow_stack();
+    WHEN("no-argument") rank = atoi(argv[2]); // no-argument
+    WHEN("chained") chain_handler();
+    WHEN("own-folder") setenv("MPISLICE_LOG_DIR", argv[2], 1);
     MPI_Init(&argc, &argv);
+    WHEN("chained") *(volatile int *)8 = 0; // chained
+    WHEN("own-folder") too_long();
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     WHEN("echo") echo(argc, argv);
     WHEN("faults") too_long(), wrong_type();
