@@ -24,7 +24,8 @@ static const struct {
     [BLIND_TO_OPERATIONS] = {"op_create*", "op_create_c"},
     [BLIND_TO_MESSAGES] = {"*@(send|recv|barrier|bcast|gather|scatter|alltoall|reduce|scan)*",
                            "@(*@(send|recv|bcast|gather|scatter|alltoall|reduce|scan)*_c|"
-                           "*@(barrier|bcast|gather|scatter|alltoall|reduce|scan)*_init)"},
+                           "*@(barrier|bcast|gather|scatter|alltoall|reduce|scan)*_init|"
+                           "p@(send|recv)_init)"},
 };
 
 static bool is_blind[BLIND_SPOTS];

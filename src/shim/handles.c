@@ -6,6 +6,7 @@
 #include "shim/finding.h"
 #include "shim/intercept.h"
 #include "shim/memory.h"
+#include "shim/observer.h"
 #include "shim/request.h"
 
 #include <mpislice/tool.h>
@@ -101,10 +102,27 @@ static void before_cancel(struct request *request)
     }
 }
 
+/* With no wait to tell, a recording would take the receive for one that may have got any message.
+ * Another thread's wait may have freed it by now. */
+static void after_cancel(struct request *request)
+{
+    int is_complete = 0, is_cancelled = 0;
+    MPI_Status status;
+    if (!request || !request->is_active || !observer || process.is_threaded ||
+        PMPI_Request_get_status(request->handle, &is_complete, &status) != MPI_SUCCESS ||
+        !is_complete || PMPI_Test_cancelled(&status, &is_cancelled) != MPI_SUCCESS || !is_cancelled)
+        return;
+    observer->completed(&request->call, &status, MPI_SUCCESS);
+    memset(request->call.notes, 0, sizeof request->call.notes); /* so that it ends only once */
+}
+
 EXPORT int MPI_Cancel(MPI_Request *request)
 {
     WHILE_RUNNING(before_cancel(tracked(request)));
-    return NEXT(MPI_Cancel)(request);
+    int error = NEXT(MPI_Cancel)(request);
+    if (error == MPI_SUCCESS)
+        WHILE_RUNNING(after_cancel(tracked(request)));
+    return error;
 }
 
 EXPORT int MPI_Type_dup(MPI_Datatype type, MPI_Datatype *copy)

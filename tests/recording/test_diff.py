@@ -3,8 +3,8 @@
 from pathlib import Path
 
 import pytest
-from harness import BUILD, MPISLICE, mpirun
-from scenarios import diff, lines_named, marked, record, report
+from harness import BUILD, IS_OPEN_MPI, MPISLICE, compile_program, mpirun
+from scenarios import CASES, diff, lines_named, marked, record, report
 
 
 @pytest.fixture(scope="module")
@@ -110,3 +110,36 @@ def test_a_port_that_sends_the_wrong_rows_is_pinned_to_its_line(recorded):
     result = diff(recorded("", "matmul"), recorded("wrong_rows", "matmul"))
     assert result.returncode == 1 and "the contents differ" in result.stdout
     assert lines_named(result.stdout, "ports") == variant_lines("matmul", "wrong_rows")
+
+
+@pytest.mark.parametrize(
+    "variant, words",
+    [("short", "rank 1 takes 4 x MPI_INT"), ("floats", "rank 3 takes 8 x MPI_FLOAT")],
+)
+def test_a_receiver_that_takes_something_else_is_a_difference(variant, words, recorded):
+    result = diff(recorded("", "careless_receivers"), recorded(variant, "careless_receivers"))
+    assert result.returncode == 1 and words in result.stdout
+    assert lines_named(result.stdout, "ports") == variant_lines("careless_receivers", variant)
+
+
+def test_a_run_in_which_a_slice_refused_its_message_is_not_called_equal(recorded):
+    result = diff(recorded("", "careless_receivers"), recorded("slice", "careless_receivers"))
+    assert result.returncode == 2 and "after: a slice did not fit" in result.stdout
+
+
+@pytest.mark.parametrize("variant", ["early_copy", "late_copy"])
+def test_a_copy_may_be_made_before_or_after_a_grid_of_the_same_ranks(variant, recorded):
+    result = diff(recorded("", "world_beside_a_grid"), recorded(variant, "world_beside_a_grid"))
+    assert result.returncode == 0 and "2 collectives agree" in result.stdout
+
+
+@pytest.mark.skipif(IS_OPEN_MPI, reason="Open MPI 4 lacks these calls of MPI 4")
+def test_a_nonblocking_exchange_with_a_wildcard_equals_a_blocking_one(recorded):
+    assert diff(recorded("", "shift"), recorded("wildcard", "shift")).returncode == 0
+
+
+@pytest.mark.skipif(IS_OPEN_MPI, reason="Open MPI 4 lacks these calls of MPI 4")
+def test_runs_that_may_send_partitioned_messages_are_not_called_equal(tmp_path):
+    program = compile_program(CASES / "partitioned.c", tmp_path / "app")
+    assert mpirun(1, [MPISLICE, "run", "--record", program], tmp_path / "logs").status == 0
+    assert diff(tmp_path / "logs", tmp_path / "logs").returncode == 2

@@ -11,6 +11,7 @@ SURVIVABLE = {
     "many_structs_in_two_blocks": "sends 5000 x {MPI_INT, MPI_FLOAT}",
     "too_long_on_a_split_communicator": "too long: rank 3 sends 5 x MPI_INT to rank 1",
     "too_long_from_the_rank_itself": "too long: rank 2 sends 9 x MPI_INT to rank 2",
+    "types_differ_after_a_cancelled_wildcard": "sends 2 x MPI_INT to rank 1, tag 34",
     "persistent_types_differ": "the types differ",
     "matched_receive_has_wrong_type": "expects 1 x MPI_DOUBLE, with MPI_Mrecv",
     "types_differ_across_an_intercommunicator": "rank 2 sends 2 x MPI_INT to rank 1",
@@ -66,6 +67,12 @@ def test_a_mismatch_comes_ahead_of_the_failure_that_it_causes(scenario, words, t
     assert job.status != 0
     assert cause["kind"] == "mismatch" and words in cause["message"]
     assert blamed("mismatches", cause) == marked("mismatches", scenario)
+
+
+def test_a_refusal_gets_its_sender_though_the_call_spans_lines(tmp_path):
+    scenario = "fatal_slice_on_several_lines"
+    cause = record(2, "mismatches", [scenario], tmp_path).findings()[0]
+    assert marked("mismatches", scenario) < blamed("mismatches", cause)
 
 
 def test_a_run_that_relied_on_buffering_gets_warnings(tmp_path):

@@ -36,13 +36,16 @@ struct pairing {
     struct table kin_counts[RUNS], lineages[RUNS], numbers;
 };
 
-static bool has_twin(const struct pairing *pairing, const struct comm *comm, struct key lineage)
+static bool has_twin(const struct pairing *pairing, struct key lineage)
 {
-    struct key kin = kin_of(comm);
-    return table_find(&pairing->kin_counts[BEFORE], kin) !=
-               table_find(&pairing->kin_counts[AFTER], kin) &&
-           table_find(&pairing->lineages[BEFORE], lineage) &&
+    return table_find(&pairing->lineages[BEFORE], lineage) &&
            table_find(&pairing->lineages[AFTER], lineage);
+}
+
+static bool is_outnumbered(const struct pairing *pairing, const struct comm *comm)
+{
+    return table_find(&pairing->kin_counts[BEFORE], kin_of(comm)) !=
+           table_find(&pairing->kin_counts[AFTER], kin_of(comm));
 }
 
 static uint32_t number_of(struct pairing *pairing, struct key name)
@@ -52,9 +55,8 @@ static uint32_t number_of(struct pairing *pairing, struct key name)
     return (uint32_t)(uintptr_t)table_find(&pairing->numbers, name);
 }
 
-/* Communicators that carry data and have the same members pair up in order of creation, so a port
- * may work on a copy. If one run has more of them, those that were made alike pair up first. */
-void pair_comms(struct comm_pairs *pairs, const struct recording recordings[RUNS])
+void pair_comms(struct comm_pairs *pairs, const struct recording recordings[RUNS],
+                bool twins_go_first)
 {
     struct pairing pairing = {0};
     struct key *lineages[RUNS];
@@ -73,7 +75,9 @@ void pair_comms(struct comm_pairs *pairs, const struct recording recordings[RUNS
         for (size_t i = 0; i < recordings[run].comm_count; i++) {
             const struct comm *comm = recordings[run].comms[i];
             struct key name = lineages[run][i];
-            if (comm->carries_data && !has_twin(&pairing, comm, name))
+            bool goes_by_lineage =
+                has_twin(&pairing, name) && (twins_go_first || is_outnumbered(&pairing, comm));
+            if (comm->carries_data && !goes_by_lineage)
                 name = combined(kin_of(comm), 3, table_count_up(&named, kin_of(comm)));
             pairs->numbers[run][i] = number_of(&pairing, name);
         }
@@ -85,6 +89,17 @@ void pair_comms(struct comm_pairs *pairs, const struct recording recordings[RUNS
         table_free(&pairing.lineages[run]);
     }
     table_free(&pairing.numbers);
+}
+
+/* Numbers are given in order of first use, so equal pairings have equal numbers. */
+bool are_paired_alike(const struct comm_pairs *a, const struct comm_pairs *b,
+                      const struct recording recordings[RUNS])
+{
+    for (int run = 0; run < RUNS; run++)
+        for (size_t i = 0; i < recordings[run].comm_count; i++)
+            if (recordings[run].comms[i]->carries_data && a->numbers[run][i] != b->numbers[run][i])
+                return false;
+    return true;
 }
 
 void comm_pairs_free(struct comm_pairs *pairs)

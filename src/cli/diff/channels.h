@@ -10,7 +10,12 @@ struct comm_pairs {
     uint32_t *numbers[RUNS];
 };
 
-void pair_comms(struct comm_pairs *pairs, const struct recording recordings[RUNS]);
+/* Communicators that carry data and have the same members pair up in order of creation, so a port
+ * may work on a copy. Twins, which were made alike, go first on request or if one run has more. */
+void pair_comms(struct comm_pairs *pairs, const struct recording recordings[RUNS],
+                bool twins_go_first);
+bool are_paired_alike(const struct comm_pairs *a, const struct comm_pairs *b,
+                      const struct recording recordings[RUNS]);
 void comm_pairs_free(struct comm_pairs *pairs);
 
 struct key channel_of(const struct comm_pairs *pairs, enum run run,

@@ -5,6 +5,7 @@
 
 #include <getopt.h>
 #include <inttypes.h>
+#include <string.h>
 
 enum { MOST_PROBLEMS_SHOWN = 5 };
 
@@ -78,6 +79,22 @@ static bool has_finished(const struct recording *recording)
     return true;
 }
 
+static void note_refusal(const struct log_record *record, void *has_refusal)
+{
+    *(bool *)has_refusal |= strcmp(record->type, "finding") == 0 &&
+                            strcmp(string_field(record->json, "kind", ""), "mismatch") == 0;
+}
+
+/* A slice posts more room than it has, so only the log shows that it refused a message. */
+static bool print_refusal(const struct job *job, enum run run)
+{
+    bool has_refusal = false;
+    job_read(job, note_refusal, &has_refusal);
+    if (has_refusal)
+        printf("note: %s: a slice did not fit; `mpislice report` says where\n", run_names[run]);
+    return has_refusal;
+}
+
 /* Returns whether the recording covers a whole run. */
 static bool print_gaps(const struct recording *recording, enum run run, bool has_unseen_sends)
 {
@@ -130,8 +147,10 @@ static int diff_runs(const struct job jobs[RUNS], const struct recording recordi
     struct verdict verdict;
     compare_runs(recordings, ignores_contents, &verdict);
     bool is_whole = true;
-    for (int run = 0; run < RUNS; run++)
+    for (int run = 0; run < RUNS; run++) {
         is_whole &= print_gaps(&recordings[run], run, verdict.has_unseen_sends[run]);
+        is_whole &= !print_refusal(&jobs[run], run);
+    }
     if (verdict.differences > 0)
         print_difference(stdout, &verdict.earliest);
     print_omissions(stdout, &verdict);

@@ -302,15 +302,15 @@ static void choose_earliest(struct comparison *comparison)
             earliest->runs[run] = alone[run].runs[run];
 }
 
-static bool try_comparing(const struct recording recordings[RUNS], bool ignores_contents,
-                          bool takes_census, struct verdict *verdict)
+static bool try_comparing(const struct recording recordings[RUNS], struct comm_pairs pairs,
+                          bool ignores_contents, bool takes_census, struct verdict *verdict)
 {
     *verdict = (struct verdict){0};
     struct comparison comparison = {.recordings = recordings,
                                     .ignores_contents = ignores_contents,
                                     .verdict = verdict,
+                                    .pairs = pairs,
                                     .has_census = takes_census};
-    pair_comms(&comparison.pairs, recordings);
     if (takes_census) {
         replay_both(&comparison, count_delivery);
         census_finish(&comparison.census, recordings);
@@ -320,19 +320,38 @@ static bool try_comparing(const struct recording recordings[RUNS], bool ignores_
     choose_earliest(&comparison);
     table_free(&comparison.omissions);
     census_free(&comparison.census);
-    comm_pairs_free(&comparison.pairs);
     return !comparison.has_given_up;
 }
 
-void compare_runs(const struct recording recordings[RUNS], bool ignores_contents,
-                  struct verdict *verdict)
+static void compare_paired(const struct recording recordings[RUNS], struct comm_pairs pairs,
+                           bool ignores_contents, struct verdict *verdict)
 {
     bool needs_census = recordings[BEFORE].has_archives || recordings[BEFORE].has_halo ||
                         recordings[AFTER].has_archives || recordings[AFTER].has_halo;
-    if (!try_comparing(recordings, ignores_contents, needs_census, verdict)) {
+    if (!try_comparing(recordings, pairs, ignores_contents, needs_census, verdict)) {
         verdict_free(verdict);
-        try_comparing(recordings, ignores_contents, true, verdict);
+        try_comparing(recordings, pairs, ignores_contents, true, verdict);
     }
+}
+
+/* Of several communicators with the same members, only the data shows which a copy replaces. */
+void compare_runs(const struct recording recordings[RUNS], bool ignores_contents,
+                  struct verdict *verdict)
+{
+    struct comm_pairs in_order, by_lineage;
+    pair_comms(&in_order, recordings, false);
+    pair_comms(&by_lineage, recordings, true);
+    compare_paired(recordings, in_order, ignores_contents, verdict);
+    if (verdict->differences > 0 && !are_paired_alike(&in_order, &by_lineage, recordings)) {
+        struct verdict other;
+        compare_paired(recordings, by_lineage, ignores_contents, &other);
+        bool is_closer = other.differences < verdict->differences;
+        verdict_free(is_closer ? verdict : &other);
+        if (is_closer)
+            *verdict = other;
+    }
+    comm_pairs_free(&in_order);
+    comm_pairs_free(&by_lineage);
 }
 
 void verdict_free(struct verdict *verdict)

@@ -17,18 +17,28 @@ struct delivery *message_delivery(const struct post *send, const struct post *re
                                   .receiver = party_of(receive),
                                   .tag = send->tag,
                                   .data = send->data,
-                                  .received_as = receive->is_doubtful ? NULL : receive->data.type};
+                                  .received_as = receive->is_doubtful ? NULL : receive->data.type,
+                                  .bytes_taken = send->data.bytes};
+    if (delivery->received_as && receive->data.bytes < send->data.bytes)
+        delivery->bytes_taken = receive->data.bytes;
     return delivery;
 }
 
-static void add_member(struct delivery *delivery, const struct post *post, size_t *part_count)
+static void add_member(struct delivery *delivery, const struct post *post)
 {
     struct collective_delivery *collective = delivery->collective;
     collective->members[post->view->position] =
-        (struct contribution){party_of(post), post->order, post->outcome->result_hash, *part_count,
-                              post->parts.out_count};
+        (struct contribution){.party = party_of(post),
+                              .order = post->order,
+                              .result_hash = post->outcome->result_hash,
+                              .first_part = collective->part_count,
+                              .part_count = post->parts.out_count,
+                              .first_room = collective->room_count,
+                              .room_count = post->parts.in_count};
     for (size_t i = 0; i < post->parts.out_count; i++)
-        APPEND(collective->parts, *part_count, post->parts.out[i]);
+        APPEND(collective->parts, collective->part_count, post->parts.out[i]);
+    for (size_t i = 0; i < post->parts.in_count; i++)
+        APPEND(collective->rooms, collective->room_count, post->parts.in[i]);
     collective->root = post->root >= 0 ? post->root : collective->root;
     collective->reduction = post->reduction ? post->reduction : collective->reduction;
     delivery->is_archive |= is_for_archive(post);
@@ -45,9 +55,8 @@ struct delivery *collective_delivery(const struct gathering *gathering)
     struct delivery *delivery = allocated(malloc(sizeof *delivery));
     *delivery = (struct delivery){.comm = gathering->comm, .collective = collective};
     collective->root = NO_ROOT;
-    size_t part_count = 0;
     for (int i = 0; i < size; i++)
-        add_member(delivery, gathering->members[i], &part_count);
+        add_member(delivery, gathering->members[i]);
     delivery->sender = collective->members[collective->root >= 0 ? collective->root : 0].party;
     return delivery;
 }
@@ -56,6 +65,7 @@ void delivery_free(struct delivery *delivery)
 {
     if (delivery && delivery->collective) {
         free(delivery->collective->parts);
+        free(delivery->collective->rooms);
         free(delivery->collective);
     }
     free(delivery);
@@ -110,6 +120,13 @@ static void compare_messages(const struct delivery *const runs[RUNS], bool ignor
         for (int run = 0; run < RUNS; run++)
             difference->runs[run].data = received[run];
     }
+    if (difference->aspect < ASPECT_CONTENTS &&
+        runs[BEFORE]->bytes_taken != runs[AFTER]->bytes_taken) {
+        difference->aspect = ASPECT_TAKEN;
+        for (int run = 0; run < RUNS; run++)
+            difference->runs[run].taken =
+                (struct data){received[run].type, runs[run]->bytes_taken, NO_HASH};
+    }
 }
 
 /* The one member that gets a part, or -1 if there are several. */
@@ -163,6 +180,46 @@ static void compare_parts(const struct delivery *const runs[RUNS], bool ignores_
     }
 }
 
+/* Finds a part for which a member has room in both runs, but not the same room. */
+static bool find_other_room(const struct delivery *const runs[RUNS], int member,
+                            struct data found[RUNS])
+{
+    size_t next[RUNS] = {0, 0};
+    for (;;) {
+        uint64_t ends[RUNS];
+        for (int run = 0; run < RUNS; run++) {
+            const struct collective_delivery *collective = runs[run]->collective;
+            if (next[run] == collective->members[member].room_count)
+                return false;
+            const size_t index = collective->members[member].first_room + next[run];
+            found[run] = collective->rooms[index].data;
+            ends[run] = collective->rooms[index].end;
+        }
+        if (compare_data(&found[BEFORE], &found[AFTER], true) != ASPECT_NONE)
+            return true;
+        next[BEFORE] += ends[BEFORE] <= ends[AFTER];
+        next[AFTER] += ends[AFTER] <= ends[BEFORE];
+    }
+}
+
+/* A neighbourhood may give any room to a neighbour that is MPI_PROC_NULL. */
+static void compare_rooms(const struct delivery *const runs[RUNS], struct difference *difference)
+{
+    if (is_among_neighbors(runs[BEFORE]->sender.site))
+        return;
+    struct data rooms[RUNS];
+    for (int i = 0; i < runs[BEFORE]->comm->members->size; i++) {
+        if (!find_other_room(runs, i, rooms))
+            continue;
+        difference->aspect = ASPECT_TAKEN;
+        for (int run = 0; run < RUNS; run++) {
+            difference->runs[run].receiver = runs[run]->collective->members[i].party;
+            difference->runs[run].taken = rooms[run];
+        }
+        return;
+    }
+}
+
 static void compare_results(const struct delivery *const runs[RUNS], struct difference *difference)
 {
     for (int i = 0; i < runs[BEFORE]->comm->members->size; i++) {
@@ -194,6 +251,8 @@ static void compare_collectives(const struct delivery *const runs[RUNS], bool ig
         difference->aspect = ASPECT_OPERATION;
     else
         compare_parts(runs, ignores_contents, difference);
+    if (difference->aspect < ASPECT_CONTENTS)
+        compare_rooms(runs, difference);
     if (difference->aspect < ASPECT_CONTENTS && has_own_operation && !ignores_contents)
         compare_results(runs, difference);
 }

@@ -17,12 +17,15 @@ struct contribution {
     struct party party;
     uint64_t order, result_hash;
     size_t first_part, part_count;
+    size_t first_room, room_count;
 };
 
 struct collective_delivery {
     int root;
     enum reduction reduction;
     struct data *parts;
+    struct equal_parts *rooms;
+    size_t part_count, room_count;
     struct contribution members[];
 };
 
@@ -37,6 +40,7 @@ struct delivery {
     int tag;
     struct data data;
     const struct signature *received_as; /* or NULL */
+    uint64_t bytes_taken;                /* fewer than were sent, if the receive was too short */
 };
 
 struct delivery *message_delivery(const struct post *send, const struct post *receive);
@@ -52,6 +56,7 @@ enum aspect {
     ASPECT_ARCHIVE,  /* on one side only */
     ASPECT_CONTENTS, /* the differences start here */
     ASPECT_RESULT,
+    ASPECT_TAKEN, /* the same is sent, but a receiver takes less of it, or another type */
     ASPECT_LENGTH,
     ASPECT_TYPE,
     ASPECT_OPERATION,
@@ -66,6 +71,7 @@ struct transfer {
     uint64_t order;
     struct party sender, receiver; /* the receiver has no site if there are many */
     struct data data;              /* no type if there is none to show */
+    struct data taken;             /* likewise */
     bool is_collective;
     int tag, root;
     enum reduction reduction;

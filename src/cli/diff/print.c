@@ -43,7 +43,10 @@ static void print_transfer(FILE *out, struct pool *pool, enum run run,
                     ? pool_format(pool, "sends %s with", describe_data(pool, &transfer->data))
                     : "calls");
     if (transfer->receiver.site)
-        print_party(out, pool, &transfer->receiver, "receives it with");
+        print_party(out, pool, &transfer->receiver,
+                    transfer->taken.type
+                        ? pool_format(pool, "takes %s with", describe_data(pool, &transfer->taken))
+                        : "receives it with");
 }
 
 void print_difference(FILE *out, const struct difference *difference)
@@ -51,6 +54,7 @@ void print_difference(FILE *out, const struct difference *difference)
     static const char *const aspects[] = {
         [ASPECT_CONTENTS] = "the contents differ",
         [ASPECT_RESULT] = "the contents of a reduction's result differ",
+        [ASPECT_TAKEN] = "a receiver takes another length or type",
         [ASPECT_LENGTH] = "the length differs",
         [ASPECT_TYPE] = "the type differs",
         [ASPECT_OPERATION] = "the operation differs",

@@ -5,6 +5,7 @@
 #include "cli/report/ranks.h"
 #include "cli/report/stack.h"
 
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -155,9 +156,7 @@ static char *call_on_stack(const struct rank_state *state)
 
 static bool may_wait_unrecorded(const char *call)
 {
-    return strncmp(call, "MPI_Win_", strlen("MPI_Win_")) == 0 ||
-           strncmp(call, "MPI_File_", strlen("MPI_File_")) == 0 ||
-           strncmp(call, "MPI_Comm_", strlen("MPI_Comm_")) == 0;
+    return fnmatch("MPI_@(Win_*|File_*|Comm_*|Buffer_detach)", call, FNM_EXTMATCH) == 0;
 }
 
 static const char *tell_outside(struct story *story, int rank)

@@ -116,20 +116,56 @@ static struct node *add_want(struct graph *graph, const struct post *post)
     return node;
 }
 
+struct wanted {
+    const struct post **posts; /* NULL for one that is not understood */
+    size_t count;
+};
+
+static struct wanted wanted_by(const struct graph *graph, int rank,
+                               const struct live_thread *thread)
+{
+    struct wanted wanted = {0};
+    for (uint32_t i = 0; i < thread->want_count && i < LIVE_WANTS; i++) {
+        const struct live_want *want = &thread->wants[i];
+        if (want->first_post == WANT_PROBE)
+            APPEND(wanted.posts, wanted.count, wanted_probe(graph, rank, want));
+        for (uint64_t post = want->first_post; post - want->first_post < POSTS_IN_WANT; post++)
+            if (wants_post(want, post))
+                APPEND(wanted.posts, wanted.count, replay_open_post(graph->replay, rank, post));
+    }
+    return wanted;
+}
+
+static bool is_send(const struct post *post)
+{
+    return post && post->kind == POST_SEND;
+}
+
+/* Up to the largest of the usual eager limits, which is that of Open MPI over TCP. */
+static bool may_have_left(const struct post *send)
+{
+    return send->data.bytes <= 64 << 10 && !(send->site->traits & SITE_SYNCHRONOUS);
+}
+
+/* A wait for all does not show which of its sends have left. So those are blamed last, and short
+ * ones only if nothing else is missing. */
 static struct node *add_thread(struct graph *graph, int rank, const struct live_thread *thread)
 {
     struct node *node = add_node(graph);
     node->thread = thread;
-    bool needs_all = !(thread->flags & WANTS_ANY);
-    for (uint32_t i = 0; i < thread->want_count && i < LIVE_WANTS; i++) {
-        const struct live_want *want = &thread->wants[i];
-        if (want->first_post == WANT_PROBE)
-            add_need(node, add_want(graph, wanted_probe(graph, rank, want)), needs_all);
-        for (uint64_t post = want->first_post; post - want->first_post < POSTS_IN_WANT; post++)
-            if (wants_post(want, post))
-                add_need(node, add_want(graph, replay_open_post(graph->replay, rank, post)),
-                         needs_all);
+    bool needs_all = !(thread->flags & WANTS_ANY), lacks_more = false;
+    struct wanted wanted = wanted_by(graph, rank, thread);
+    for (size_t i = 0; i < wanted.count; i++) {
+        if (is_send(wanted.posts[i]))
+            continue;
+        struct node *want = add_want(graph, wanted.posts[i]);
+        add_need(node, want, needs_all);
+        lacks_more |= needs_all && want->need_count > 0;
     }
+    for (size_t i = 0; i < wanted.count; i++)
+        if (is_send(wanted.posts[i]) && !(lacks_more && may_have_left(wanted.posts[i])))
+            add_need(node, add_want(graph, wanted.posts[i]), needs_all);
+    free(wanted.posts);
     if (!needs_all && (thread->flags & WANTS_MORE))
         node->missing = 0;
     return node;

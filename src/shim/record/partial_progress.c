@@ -3,6 +3,7 @@
 #include "shim/call.h"
 #include "shim/lifecycle.h"
 #include "shim/record/watchdog.h"
+#include "shim/request.h"
 
 /* A generalized request, for one, may need a wait to drive it. */
 static bool are_all_known(int count, const MPI_Request *handles)
@@ -10,7 +11,7 @@ static bool are_all_known(int count, const MPI_Request *handles)
     bool are_known = true;
     shim_lock();
     for (int i = 0; i < count && are_known; i++)
-        are_known = handles[i] == MPI_REQUEST_NULL || request_find(handles[i]);
+        are_known = handles[i] == MPI_REQUEST_NULL || request_as_of(handles[i], requests_tracked);
     shim_unlock();
     return are_known;
 }

@@ -143,6 +143,10 @@ static void record_received(const struct call *call, const MPI_Status *status,
                             enum completion completion)
 {
     uint64_t age = age_of(call->notes[NOTE_INCOMING]);
+#ifdef MPICH /* 4.0 does not set the status of MPI_Isendrecv */
+    if (call->kind->operation == OP_SENDRECV && call_has(call, NONBLOCKING))
+        status = NULL;
+#endif
     /* A call that failed may have left its status unset. */
     if (completion > COMPLETION_FAILED || !status || status->MPI_SOURCE < 0 ||
         status->MPI_SOURCE >= call->comm->peers || status->MPI_TAG < 0) {

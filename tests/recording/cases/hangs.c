@@ -14,6 +14,22 @@ SCENARIO(tag_differs)
         MPI_Recv(ints, 1, MPI_INT, 0, 6, WORLD, IGNORE); // BLAME
 }
 
+SCENARIO(tag_differs_in_an_exchange)
+{
+    MPI_Sendrecv(ints, 1, MPI_INT, 1 - rank, 1, more_ints, 1, MPI_INT, 1 - rank, 2, WORLD, IGNORE); // BLAME
+}
+
+/* Rank 0's message has left, so it does not wait for rank 1, which waits for it. */
+SCENARIO(exchange_waits_only_to_receive)
+{
+    if (rank == 0)
+        MPI_Sendrecv(ints, 1, MPI_INT, 1, 1, more_ints, 1, MPI_INT, 2, 1, WORLD, IGNORE); // BLAME
+    else if (rank == 1)
+        MPI_Recv(ints, 1, MPI_INT, 0, 2, WORLD, IGNORE);
+    for (;;)
+        pause();
+}
+
 SCENARIO(rank_skips_a_barrier)
 {
     if (rank != 1)
@@ -112,14 +128,14 @@ SCENARIO(deadlock_after_many_calls)
     MPI_Ssend(ints, 1, MPI_INT, 1 - rank, 0, WORLD); // BLAME
 }
 
-/* Far longer than the timeout in all, but never that long in one call. */
-/* The first request is the last to complete. */
+/* The first request is the last to complete, and one more is never started. */
 SCENARIO(one_wait_for_a_trickle)
 {
     enum { MESSAGES = 10 };
     int values[MESSAGES] = {0};
-    MPI_Request requests[MESSAGES];
-    MPI_Status statuses[MESSAGES];
+    MPI_Request requests[MESSAGES + 1];
+    MPI_Status statuses[MESSAGES + 1];
+    MPI_Recv_init(ints, 1, MPI_INT, 1 - rank, 0, WORLD, &requests[MESSAGES]);
     for (int i = 0; i < MESSAGES; i++) {
         if (rank == 0) {
             MPI_Irecv(&values[i], 1, MPI_INT, 1, i, WORLD, &requests[i]);
@@ -129,9 +145,11 @@ SCENARIO(one_wait_for_a_trickle)
         MPI_Send(&values[i], 1, MPI_INT, 0, MESSAGES - 1 - i, WORLD);
     }
     if (rank == 0)
-        MPI_Waitall(MESSAGES, requests, statuses);
+        MPI_Waitall(MESSAGES + 1, requests, statuses);
+    MPI_Request_free(&requests[MESSAGES]);
 }
 
+/* Far longer than the timeout in all, but never that long in one call. */
 SCENARIO(slow_but_steady)
 {
     for (int i = 0; i < 22; i++) {

@@ -89,6 +89,21 @@ SCENARIO(too_long_from_the_rank_itself)
     MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_ARE_FATAL);
 }
 
+SCENARIO(types_differ_after_a_cancelled_wildcard)
+{
+    MPI_Request request;
+    if (rank == 1) {
+        MPI_Irecv(more_ints, 1, MPI_INT, MPI_ANY_SOURCE, MPI_ANY_TAG, WORLD, &request);
+        MPI_Cancel(&request);
+        MPI_Request_free(&request);
+    }
+    MPI_Barrier(WORLD);
+    if (rank == 0)
+        MPI_Send(ints, 2, MPI_INT, 1, 34, WORLD); // BLAME
+    if (rank == 1)
+        MPI_Recv(doubles, 1, MPI_DOUBLE, 0, 34, WORLD, IGNORE); // BLAME
+}
+
 SCENARIO(persistent_types_differ)
 {
     MPI_Request request;
@@ -223,6 +238,18 @@ SCENARIO(fatal_slice_is_not_filled)
         MPI_Send(doubles, 9, MPI_DOUBLE, 1, 0, WORLD); // BLAME
     if (rank == 1)
         mps_recv(mps_rows(MPS_ARRAY(doubles), 0, 10), 0, 0, WORLD, IGNORE); // BLAME
+}
+
+SCENARIO(fatal_slice_on_several_lines)
+{
+    if (rank == 0)
+        MPI_Send(doubles, 9, MPI_DOUBLE, 1, 0, WORLD); // BLAME
+    if (rank != 1)
+        return;
+    mps_request request;
+    mps_irecv(mps_rows(MPS_ARRAY(doubles), 0, 10),
+              0, 0, WORLD, &request);
+    mps_wait(&request, IGNORE);
 }
 
 SCENARIO(fatal_collectives_out_of_order)

@@ -257,3 +257,44 @@ SCENARIO(random_traffic)
         }
     }
 }
+
+/* The senders are the same in every variant. */
+SCENARIO(careless_receivers)
+{
+    MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN);
+    mps_on_failure(MPS_RETURN);
+    if (rank == 0)
+        MPI_Send(ints, 8, MPI_INT, 1, 0, WORLD); // VARIANT short
+    else if (rank == 1 && is("slice"))
+        mps_recv(mps_rows(MPS_ARRAY(ints), 0, 9), 0, 0, WORLD, IGNORE);
+    else if (rank == 1)
+        MPI_Recv(ints, is("short") ? 4 : 8, MPI_INT, 0, 0, WORLD, IGNORE); // VARIANT short
+    static char untyped[8 * sizeof(int)];
+    MPI_Bcast(untyped, 8, rank == 3 && is("floats") ? MPI_FLOAT : MPI_INT, 0, WORLD); // VARIANT floats
+}
+
+SCENARIO(world_beside_a_grid)
+{
+    MPI_Comm ring, world = WORLD;
+    if (is("early_copy"))
+        MPI_Comm_dup(WORLD, &world);
+    MPI_Cart_create(WORLD, 1, &size, (int[]){1}, 0, &ring);
+    if (is("late_copy"))
+        MPI_Comm_dup(WORLD, &world);
+    MPI_Bcast(ints, 3, MPI_INT, 0, world);
+    MPI_Allreduce(doubles, more_doubles, 2, MPI_DOUBLE, MPI_SUM, ring);
+}
+
+#if MPI_VERSION >= 4
+SCENARIO(shift)
+{
+    const int up = (rank + 1) % size, down = (rank + size - 1) % size;
+    MPI_Request request;
+    if (is("wildcard")) {
+        MPI_Isendrecv(ints, 4, MPI_INT, up, 7, more_ints, 4, MPI_INT, MPI_ANY_SOURCE, 7, WORLD, &request);
+        MPI_Wait(&request, IGNORE);
+    } else {
+        MPI_Sendrecv(ints, 4, MPI_INT, up, 7, more_ints, 4, MPI_INT, down, 7, WORLD, IGNORE);
+    }
+}
+#endif
