@@ -263,9 +263,9 @@ static void on_signal(int number, siginfo_t *info, void *context)
 static void on_early_crash(int number, siginfo_t *info, void *context)
 {
     if (has_watched_signals)
-        pass_on(&(struct watched_signal){.number = number,
-                                         .previous = find_watched(number)->original},
-                info, context);
+        pass_on(
+            &(struct watched_signal){.number = number, .previous = find_watched(number)->original},
+            info, context);
     else
         on_signal(number, info, context);
 }

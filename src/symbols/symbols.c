@@ -267,7 +267,8 @@ static size_t keep_functions(Dwarf_Die *scopes, size_t count)
  * that of an inlined callee, which has no frame. */
 static void drop_line_of_unknown_callee(struct source_frame *frame, const char *module_path)
 {
-    if (frame->origin == ORIGIN_USER || !frame->function || fnmatch("mps_*_", frame->function, 0) == 0 ||
+    if (frame->origin == ORIGIN_USER || !frame->function ||
+        fnmatch("mps_*_", frame->function, 0) == 0 ||
         origin_of_frame(module_path, frame->function, NULL) != ORIGIN_USER)
         return;
     free(frame->file);
