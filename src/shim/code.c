@@ -1,5 +1,6 @@
 #include "shim/code.h"
 
+#include "shim/large_stack.h"
 #include "shim/memory.h"
 #include "symbols/tail_calls.h"
 
@@ -22,8 +23,9 @@ static enum route route_of(const struct source_frame *frame)
     return THROUGH_BOOST;
 }
 
-static void resolve(struct code *code)
+static void resolve(void *unresolved)
 {
+    struct code *code = unresolved;
     static const struct source_frame unreadable = {.origin = ORIGIN_USER};
     enum origin origin = code->binary ? code->binary->origin : ORIGIN_RUNTIME;
     if (origin != ORIGIN_USER && origin != ORIGIN_BOOST)
@@ -70,7 +72,7 @@ struct code *code_at(uintptr_t return_address)
         code = allocate(1, sizeof *code);
         code->address = return_address;
         code->binary = binary_at(return_address);
-        resolve(code);
+        run_on_large_stack(resolve, code);
         map_put(&codes, return_address, code);
     }
     return code;

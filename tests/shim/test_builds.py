@@ -15,8 +15,9 @@ ALL_C = [*scenarios.FAULTY_C, "correct.c"]
     [
         ("gcc", ALL_C, ["-O3", "-gdwarf-4", "-no-pie"]),
         ("clang", ["correct.c"], ["-O2", "-gdwarf-4", "-mstackrealign"]),
-        ("g++", ["containers.cpp"], ["-O0", "-g", "-std=c++17"]),
-        ("clang++", ["containers.cpp"], ["-O0", "-g", "-std=c++17"]),
+        ("clang", ["correct.c"], ["-O2", "-g"]),
+        ("g++", ["containers.cpp", "nodes.cpp"], ["-O0", "-g", "-std=c++17"]),
+        ("clang++", ["containers.cpp", "nodes.cpp"], ["-O0", "-g", "-std=c++17"]),
     ],
 )
 def test_marked_lines_are_blamed_and_no_others(tmp_path, compiler, names, flags):
@@ -24,6 +25,18 @@ def test_marked_lines_are_blamed_and_no_others(tmp_path, compiler, names, flags)
         pytest.skip(f"no {compiler}")
     job = scenarios.run(scenarios.build(tmp_path, names, flags, compiler), "--keep-going")
     problems = scenarios.complaints(job, names, "-O0" not in flags)
+    assert not problems, "\n".join(problems)
+
+
+@pytest.mark.parametrize("compiler", ["g++", "clang++"])
+def test_an_optimised_local_is_blamed_only_by_a_call_that_names_it(tmp_path, compiler):
+    if not shutil.which(compiler):
+        pytest.skip(f"no {compiler}")
+    names = ["temporaries.cpp"]
+    source = shutil.copy(scenarios.FOLDER / names[0], tmp_path)  # its own folder is mapped to "."
+    flags = ["-O2", "-g", "-std=c++17", f"-I{scenarios.FOLDER}"]
+    program = scenarios.build(tmp_path, [source], flags, compiler)
+    problems = scenarios.complaints(scenarios.run(program, "--keep-going"), names, True)
     assert not problems, "\n".join(problems)
 
 

@@ -84,6 +84,7 @@ def test_suppressions_silence_by_kind_function_or_file(subject, tmp_path, rules,
         ("freed-datatype", "argument", "the datatype has been freed"),
         ("freed-communicator", "argument", "the communicator has been freed"),
         ("freed-operation", "argument", "the operation has been freed"),
+        ("small-stack", "extent", "of room, a static double[1000]"),
         ("restart", "lifetime", "has not completed since it was started"),
         ("early", "argument", "MPI_Init has not been called"),
         ("late", "argument", "MPI_Finalize has already been called"),
@@ -99,6 +100,11 @@ def test_a_fatal_fault_is_logged_with_its_line(subject, tmp_path, action, kind, 
     assert job.status != 0
     assert blamed(job)[0] == (kind, line_of(SUBJECT, f"// {action}"))
     assert words in job.findings()[0]["message"]
+
+
+def test_a_freed_block_is_found_though_the_checker_may_have_reused_it(subject, tmp_path):
+    ((_, line),) = blamed(run(tmp_path, subject, "freed-block"))
+    assert line == line_of(SUBJECT, "// freed-block")
 
 
 def test_open_mpi_keeps_its_own_report_of_a_crash(subject, tmp_path):

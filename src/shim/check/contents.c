@@ -72,6 +72,18 @@ static struct view declared_view(const struct object *object)
                          object->type->dims > 0, false};
 }
 
+/* For a struct datatype at a multiple of the pointee's size. The alternative is a payload, which
+ * lies behind a base class or a node's links, or fills the block behind one header. */
+static bool is_later_element(const struct question *question, const struct pointer *pointer)
+{
+    const struct part *part = question->buffer->parts;
+    const uintptr_t end = question->object->start + question->object->size;
+    const bool follows_header =
+        part->address == pointer->value + (uintptr_t)pointer->pointee->size &&
+        part->address + (uintptr_t)(part->count * part->type->extent) == end;
+    return part->type->has_addresses && !follows_header && !may_head_more(pointer->pointee);
+}
+
 /* A pointer may be to one header that other data follows, so it vouches only for so much. */
 static struct view view_through(const struct question *question, const struct pointer *pointer)
 {
@@ -83,11 +95,15 @@ static struct view view_through(const struct question *question, const struct po
     bool is_array = offset == 0;
     if (pointee->kind == C_STRUCT)
         is_array = has_flexible_member(pointee) ||
-                   (offset % size == 0 && (offset == 0 || type->has_addresses) &&
+                   (offset % size == 0 && (offset == 0 || is_later_element(question, pointer)) &&
                     (type->true_hi <= size || (end - start) % size == 0) &&
                     (type->true_hi <= size || question->buffer->parts->count > 1));
     else if (pointee->kind != C_POINTER)
         is_array |= offset % size == 0 && (end - start) % size == 0;
+    /* A derived class may have members in its base's last padding. */
+    if (end - start > size && may_head_more(pointee) && !has_flexible_member(pointee) &&
+        (type->true_hi > size || !is_array))
+        return (struct view){pointee, start, start + end_of_members(pointee), true, true};
     return (struct view){pointee, start, is_array ? end : start + size, true, true};
 }
 
@@ -133,7 +149,7 @@ static void choose_witness(const struct question *question, const struct pointer
 {
     for (size_t i = 0; i < pointers->count; i++) {
         const struct pointer *pointer = &pointers->found[i];
-        if (!is_typed(pointer) || !is_current(question, pointer) ||
+        if (!is_typed(pointer) || pointer->is_doubtful || !is_current(question, pointer) ||
             (pointers->is_optimised && !survives_optimising(question, pointer)))
             continue;
         struct answer candidate = {view_through(question, pointer), {.misfit = FITS}, pointer};
@@ -228,7 +244,8 @@ static bool is_second_piece(const struct question *question, const struct answer
 static bool has_shifted_owner(const struct question *question, const struct pointers *pointers)
 {
     for (size_t i = 0; i < pointers->count; i++)
-        if (pointers->found[i].value == question->object->start && is_typed(&pointers->found[i]))
+        if (pointers->found[i].value == question->object->start && is_typed(&pointers->found[i]) &&
+            !pointers->found[i].is_doubtful)
             return false;
     int64_t address = (int64_t)(uintptr_t)question->buffer->given.address;
     for (size_t i = 0; i < pointers->outsider_count; i++) {

@@ -107,6 +107,10 @@ static bool has_scope_ended(const struct claim *claim, struct call *call)
 
 static void report_ended(struct claim *claim, struct call *call)
 {
+    if (is_on_fibre()) {
+        claim_forget_object(claim);
+        return;
+    }
     report(claim, "has gone out of scope, and the request was still pending", call_site(call),
            "noticed");
 }

@@ -27,6 +27,7 @@ static uintptr_t origin_stacks[ORIGINS][MOST_ALLOCATION_FRAMES + 1];
 static uintptr_t watched_start, watched_size;
 static unsigned char freed_marks[FREED_MARKS];
 
+THREAD_LOCAL int own_allocations;
 static THREAD_LOCAL uintptr_t caller_of_new;
 static THREAD_LOCAL bool is_busy; /* in dlsym or the unwinder, which may allocate */
 
@@ -95,7 +96,7 @@ static inline void *added(void *memory, size_t size, uintptr_t caller)
         if (allocator == FOREIGN && size < SMALLEST_FOREIGN_BLOCK)
             return memory;
     }
-    if (memory)
+    if (memory && !own_allocations)
         heap_add((uintptr_t)memory, size,
                  run_options.allocation_frames > 1 && !is_busy
                      ? intern_stack(caller)

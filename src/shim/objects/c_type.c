@@ -220,10 +220,39 @@ const struct member *member_at(const struct c_type *type, int64_t offset)
     return member->type.size <= 0 || offset - member->offset < member->type.size ? member : NULL;
 }
 
+int64_t end_of_members(const struct c_type *type)
+{
+    if (type->member_count == 0)
+        return type->size;
+    const struct member *last = &type->members[type->member_count - 1];
+    return last->offset + (last->name ? last->type.size : end_of_members(last->type.element));
+}
+
 bool has_flexible_member(const struct c_type *type)
 {
     if (type->kind != C_STRUCT || type->member_count == 0)
         return false;
     const struct declared_type *last = &type->members[type->member_count - 1].type;
     return last->dims > 0 ? last->extents[0] <= 1 : has_flexible_member(last->element);
+}
+
+static bool links_or_dispatches(const struct c_type *part, const struct c_type *whole)
+{
+    for (size_t i = 0; i < part->member_count; i++) {
+        const struct member *member = &part->members[i];
+        const struct c_type *type = member->type.element;
+        if (member->name && strncmp(member->name, "_vptr", strlen("_vptr")) == 0)
+            return true;
+        if (type->kind == C_POINTER ? pointee_of(type)->die.addr == whole->die.addr
+                                    : !member->name && links_or_dispatches(type, whole))
+            return true;
+    }
+    return false;
+}
+
+bool may_head_more(const struct c_type *type)
+{
+    Dwarf_Die die = type->die;
+    const char *name = type->kind == C_STRUCT ? dwarf_diename(&die) : NULL;
+    return (name && strncmp(name, "__", 2) == 0) || links_or_dispatches(type, type);
 }

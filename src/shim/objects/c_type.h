@@ -56,8 +56,15 @@ struct c_type *pointee_of(const struct c_type *pointer);
 /* The member that holds a byte of a struct, or NULL for padding. */
 const struct member *member_at(const struct c_type *type, int64_t offset);
 
+/* Where the padding at the end of a struct starts. */
+int64_t end_of_members(const struct c_type *type);
+
 /* Whether the struct ends in an array that may be longer than it is declared. */
 bool has_flexible_member(const struct c_type *type);
+
+/* Whether a struct is of a kind that commonly heads a larger object: a class with virtual
+ * functions, the links of a list or a tree, or a class of libc++'s own. */
+bool may_head_more(const struct c_type *type);
 
 static inline bool holds_anything(const struct c_type *type)
 {

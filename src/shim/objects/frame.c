@@ -1,6 +1,7 @@
 #include "shim/objects/frame.h"
 
 #include "shim/interpose.h"
+#include "shim/large_stack.h"
 
 #define UNW_LOCAL_ONLY
 #include <libunwind.h>
@@ -37,6 +38,19 @@ static uintptr_t register_of(unw_cursor_t *cursor, int number)
     unw_word_t value = 0;
     unw_get_reg(cursor, number, &value);
     return value;
+}
+
+bool is_on_fibre(void)
+{
+    const uintptr_t end = end_of_contexts();
+    unw_context_t machine;
+    unw_cursor_t cursor;
+    if (unw_getcontext(&machine) != 0 || unw_init_local(&cursor, &machine) != 0)
+        return false;
+    for (int depth = 0; depth < DEEPEST_FRAME && unw_step(&cursor) > 0; depth++)
+        if (register_of(&cursor, UNW_REG_IP) == end)
+            return true;
+    return false;
 }
 
 bool frame_register(const struct frame *frame, unsigned number, uintptr_t *value)

@@ -29,6 +29,9 @@ struct stack_bounds {
 
 const struct stack_bounds *this_stack(void);
 
+/* Whether makecontext started this stack. It may lie in the thread's, above live frames. */
+bool is_on_fibre(void);
+
 struct location {
     enum { NOWHERE, IN_MEMORY, AS_VALUE } kind;
     uintptr_t word;   /* the address or the value */

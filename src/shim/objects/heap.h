@@ -2,6 +2,8 @@
 #ifndef MPISLICE_SHIM_OBJECTS_HEAP_H
 #define MPISLICE_SHIM_OBJECTS_HEAP_H
 
+#include "shim/interpose.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -39,6 +41,10 @@ typedef bool block_filter(const struct heap_block *block);
 struct heap_block *heap_find_freed(uintptr_t address, block_filter *accepts);
 
 /* From allocator.c: */
+
+/* While it is positive, this thread's new blocks are the shim's, and are not noted. They often take
+ * the place of one that the program has just freed, and would pass for it. */
+extern THREAD_LOCAL int own_allocations;
 
 /* The return addresses that led to a block, innermost first, ending with 0. */
 const uintptr_t *allocation_stack(unsigned origin);

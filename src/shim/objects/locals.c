@@ -1,3 +1,4 @@
+#include "shim/large_stack.h"
 #include "shim/memory.h"
 #include "shim/objects/pushed_arguments.h"
 
@@ -27,6 +28,23 @@ bool is_c_or_cxx(Dwarf_Die *unit)
            language == DW_LANG_C11 || language == LANGUAGE_C_17 || is_cxx(unit);
 }
 
+static void read_lines(void *unit)
+{
+    Dwarf_Files *files;
+    dwarf_getsrcfiles(unit, &files, NULL);
+}
+
+/* libdw reads them once for each unit. */
+static bool get_files(Dwarf_Die *unit, Dwarf_Files **files)
+{
+    static struct map units_read;
+    if (!map_get(&units_read, (uintptr_t)unit->cu)) {
+        run_on_large_stack(read_lines, unit);
+        map_put(&units_read, (uintptr_t)unit->cu, unit->cu);
+    }
+    return dwarf_getsrcfiles(unit, files, NULL) == 0;
+}
+
 /* dwarf_decl_file takes file 0, which DWARF 5 allows and clang uses, for "none". */
 static const char *file_of(Dwarf_Die *die)
 {
@@ -36,7 +54,7 @@ static const char *file_of(Dwarf_Die *die)
     Dwarf_Files *files;
     if (dwarf_formudata(dwarf_attr_integrate(die, DW_AT_decl_file, &attribute), &index) != 0 ||
         !dwarf_cu_die(attribute.cu, &unit, NULL, NULL, NULL, NULL, NULL, NULL) ||
-        dwarf_getsrcfiles(&unit, &files, NULL) != 0)
+        !get_files(&unit, &files))
         return NULL;
     const char *path = dwarf_filesrc(files, index, NULL, NULL), *unit_name = dwarf_diename(&unit);
     const char *folder = string_of(&unit, DW_AT_comp_dir);
@@ -83,8 +101,10 @@ static void read_scope(struct locals *locals, Dwarf_Die *scope, Dwarf_Die lifeti
         int tag = dwarf_tag(&child);
         if (tag != DW_TAG_variable && tag != DW_TAG_formal_parameter)
             continue;
-        struct variable variable = {
-            .is_optimised = locals->is_optimised, .scope = lifetime, .block = *scope};
+        struct variable variable = {.is_optimised = locals->is_optimised,
+                                    .scope = lifetime,
+                                    .block = *scope,
+                                    .frame = frame};
         variable_read(&variable, &child);
         if (variable.name && variable.type.element && is_declared_by(&variable, frame))
             APPEND(locals->variables, locals->count, variable);

@@ -1,5 +1,7 @@
 #include "shim/objects/pointers.h"
 
+#include "shim/objects/first_use.h"
+
 #include <dwarf.h>
 #include <string.h>
 
@@ -14,7 +16,7 @@ struct search {
     const struct variable *variable;
     const char *function;
     const char *callee; /* of the next frame, if that frame may have supplied the buffer */
-    bool is_managed;
+    bool is_managed, is_doubtful;
     int frames, steps;
 };
 
@@ -43,6 +45,21 @@ static void note_outsider(struct pointers *pointers, uintptr_t value, struct c_t
         pointers->outsiders[pointers->outsider_count++] = (struct outsider){value, pointee};
 }
 
+/* Only a heap block is likely to be an array of what its pointer says. Even there, what follows
+ * the first may be the rest of a derived class or of a container's node. */
+static void scan_pointee(struct search *search, uintptr_t value, struct c_type *pointee,
+                         const char *member, int hops)
+{
+    const int64_t bytes = (int64_t)readable_bytes(search, value), count = bytes / pointee->size;
+    const bool was_doubtful = search->is_doubtful;
+    scan(search, value, pointee, count > 0, member, hops);
+    if (count < 2 || !heap_block_at(value))
+        return;
+    search->is_doubtful |= bytes % pointee->size != 0 || may_head_more(pointee);
+    scan(search, value + (uintptr_t)pointee->size, pointee, count - 1, member, hops);
+    search->is_doubtful = was_doubtful;
+}
+
 static void follow(struct search *search, uintptr_t value, struct c_type *type, const char *member,
                    int hops)
 {
@@ -60,16 +77,13 @@ static void follow(struct search *search, uintptr_t value, struct c_type *type, 
                                                                   member,
                                                                   search->function,
                                                                   search->is_managed,
-                                                                  is_variable};
+                                                                  is_variable,
+                                                                  search->is_doubtful};
     } else {
         note_outsider(pointers, value, pointee);
     }
-    if (hops < MOST_HOPS && (pointee->kind == C_STRUCT || pointee->kind == C_POINTER)) {
-        /* Only a heap block is likely to be an array of what its pointer says. */
-        int64_t count = (int64_t)readable_bytes(search, value) / pointee->size;
-        scan(search, value, pointee, count > 1 && !heap_block_at(value) ? 1 : count, member,
-             hops + 1);
-    }
+    if (hops < MOST_HOPS && (pointee->kind == C_STRUCT || pointee->kind == C_POINTER))
+        scan_pointee(search, value, pointee, member, hops + 1);
 }
 
 static void scan(struct search *search, uintptr_t address, struct c_type *element, int64_t count,
@@ -176,6 +190,14 @@ static void note_missing_frame(struct search *search, const struct code *code,
     search->callee = is_wrapper ? dwarf_diename(&function) : NULL;
 }
 
+static bool has_sure_pointer(const struct pointers *pointers)
+{
+    for (size_t i = 0; i < pointers->count; i++)
+        if (!pointers->found[i].is_doubtful)
+            return true;
+    return false;
+}
+
 static bool scan_frame(void *context, const struct frame *frame)
 {
     struct search *search = context;
@@ -196,6 +218,8 @@ static bool scan_frame(void *context, const struct frame *frame)
             continue;
         struct location location = locate_variable(frame, variable);
         search->variable = variable;
+        search->is_doubtful = location.kind == IN_MEMORY && kind == C_POINTER &&
+                              is_yet_to_be_set(frame, variable, location.word);
         if (location.kind == IN_MEMORY)
             scan_variable(search, variable, location.word);
         else if (location.kind == AS_VALUE && kind == C_POINTER && variable->type.dims == 0)
@@ -203,7 +227,8 @@ static bool scan_frame(void *context, const struct frame *frame)
         else if (kind == C_POINTER && variable->is_optimised)
             note_lost(pointers, variable);
     }
-    if (search->frames == 0 || search->pointers->count == 0)
+    search->is_doubtful = false;
+    if (search->frames == 0 || !has_sure_pointer(pointers))
         visit_unit_globals(frame->code, scan_global, search);
     return ++search->frames < MOST_FRAMES;
 }

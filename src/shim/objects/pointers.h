@@ -14,6 +14,7 @@ struct pointer {
     const char *function;            /* in which it was seen, or NULL */
     bool is_managed;                 /* by a class of the C++ library, so it does not dangle */
     bool is_variable;                /* it is `variable` itself */
+    bool is_doubtful; /* it may be no such pointer, so it can excuse a buffer but not accuse it */
 };
 
 /* A pointer that leads elsewhere, but not to the start of a block. It may have been shifted, as in

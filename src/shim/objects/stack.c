@@ -1,6 +1,7 @@
 /* Finds the stack variable behind an address, and remembers it for the next call from there. */
 #include "shim/map.h"
 #include "shim/memory.h"
+#include "shim/objects/first_use.h"
 #include "shim/objects/merged_calls.h"
 #include "shim/objects/object.h"
 
@@ -99,9 +100,20 @@ static void consider_merged(struct search *search, const struct frame *frame)
         struct location location = locate_variable(frame, other);
         if (other->die.addr != found->die.addr && location.kind == IN_MEMORY && !location.moves &&
             search->address - location.word < (uintptr_t)other->type.size &&
-            may_lead_into(frame->code, other->block, found->block))
+            (locals->is_from_clang || may_lead_into(frame->code, other->block, found->block)))
             consider(search, frame, other);
     }
+}
+
+/* clang gives a merged call no line. A temporary of C++ has no debug information at all. */
+static void doubt_optimised_slot(struct search *search, const struct frame *frame)
+{
+    const struct locals *locals = frame->code->locals;
+    const struct variable *found = search->answer->object.variable;
+    if (locals->is_cxx && !found->is_parameter && !is_named_by_call(found))
+        search->answer->is_found = false;
+    else if (!locals->is_from_clang || frame->code->frames->line == 0)
+        consider_merged(search, frame);
 }
 
 static bool search_frame(void *context, const struct frame *frame)
@@ -120,9 +132,8 @@ static bool search_frame(void *context, const struct frame *frame)
         return true;
     }
 
-    if (answer->is_found && search->freshness == FRESH && locals->is_optimised &&
-        !locals->is_from_clang)
-        consider_merged(search, frame);
+    if (answer->is_found && search->freshness == FRESH && locals->is_optimised)
+        doubt_optimised_slot(search, frame);
     if (!answer->is_found) {
         uintptr_t slot = (uintptr_t)frame->mark.slot;
         uintptr_t end =

@@ -28,7 +28,8 @@ static bool is_in_dead_stack(const struct call *call, uintptr_t address)
 {
     const struct stack_bounds *stack = this_stack();
     return address >= stack->start && address < call->stack_pointer &&
-           call->stack_pointer < stack->end && call->stack_pointer - address < DEAD_STACK_REACH;
+           call->stack_pointer < stack->end && call->stack_pointer - address < DEAD_STACK_REACH &&
+           !is_on_fibre();
 }
 
 static bool is_unmapped(uintptr_t address)

@@ -14,7 +14,8 @@ struct variable {
     Dwarf_Die die;
     /* A local's block, or in optimised code its inlined call; zero for its whole function. */
     Dwarf_Die scope;
-    Dwarf_Die block; /* in which a local is declared */
+    Dwarf_Die block;                  /* in which a local is declared */
+    const struct source_frame *frame; /* where a local's own function is now, or NULL */
 };
 
 /* The locals that are in scope at a return address and declared by then, innermost first. */

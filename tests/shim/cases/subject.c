@@ -1,5 +1,6 @@
 /* Does what its first argument names, for the tests of the command. */
 #include <mpislice/mpislice.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -103,6 +104,31 @@ static void handles_errors(void)
 
 static void outgrow_stack(void) { volatile char huge[1 << 30]; huge[0] = 1; } // huge-array
 
+static void *fail_in_thread(void *unused)
+{
+    MPI_Bcast(room, 1001, MPI_DOUBLE, 0, MPI_COMM_SELF); // small-stack
+    return unused;
+}
+
+static void use_small_stack(void)
+{
+    pthread_t thread;
+    pthread_attr_t small;
+    pthread_attr_init(&small);
+    pthread_attr_setstacksize(&small, 64 << 10);
+    pthread_attr_setguardsize(&small, 1 << 20);
+    pthread_create(&thread, &small, fail_in_thread, NULL);
+    pthread_join(thread, NULL);
+}
+
+/* The checker's first records would fit into the block. */
+static void send_freed_block(void)
+{
+    double *volatile block = calloc(1000, sizeof *block);
+    free(block);
+    MPI_Bcast(block, 4, MPI_DOUBLE, 0, MPI_COMM_WORLD); // freed-block
+}
+
 static struct sigaction former;
 
 static void pass_signal_on(int number, siginfo_t *info, void *context)
@@ -130,6 +156,8 @@ int main(int argc, char **argv)
     WHEN("chained") *(volatile int *)8 = 0; // chained
     WHEN("own-folder") too_long();
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    WHEN("small-stack") use_small_stack();
+    WHEN("freed-block") send_freed_block();
     WHEN("echo") echo(argc, argv);
     WHEN("faults") too_long(), wrong_type();
     WHEN("freed-datatype") freed_datatype();

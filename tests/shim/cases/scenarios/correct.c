@@ -628,6 +628,100 @@ SCENARIO(a_coroutine)
     withdraw(&request);
 }
 
+static void *fibres_buffer;
+
+static void offer_fibres_buffer(void)
+{
+    OFFER(fibres_buffer, 4, MPI_DOUBLE);
+}
+
+__attribute__((noinline)) static void run_fibre(char *stack, size_t bytes)
+{
+    ucontext_t here, there;
+    double values[4];
+    int pending;
+    MPI_Request request;
+    fibres_buffer = values;
+    MPI_Irecv(&pending, 1, MPI_INT, 0, 98, SELF, &request);
+    getcontext(&there);
+    there.uc_stack = (stack_t){.ss_sp = stack, .ss_size = bytes};
+    there.uc_link = &here;
+    makecontext(&there, offer_fibres_buffer, 0);
+    swapcontext(&here, &there);
+    withdraw(&request);
+}
+
+SCENARIO(a_coroutine_whose_stack_is_a_local)
+{
+    char stack[1 << 19];
+    run_fibre(stack, sizeof stack);
+}
+
+struct header {
+    long count, step;
+};
+
+struct link {
+    struct link *next, *previous;
+};
+
+SCENARIO(structs_behind_a_header_or_a_link)
+{
+    MPI_Datatype entry;
+    MPI_Type_create_struct(2, (int[]){1, 1}, (MPI_Aint[]){0, 8},
+                           (MPI_Datatype[]){MPI_INT, MPI_DOUBLE}, &entry);
+    entry = committed(entry);
+    struct header *header = calloc(6, sizeof *header);
+    struct link *link = calloc(4, sizeof *link);
+    OFFER(header + 1, 5, entry);
+    OFFER(link + 2, 1, entry);
+}
+
+__attribute__((noinline)) static void make_rows(double **rows, int count)
+{
+    double *row;
+    int i;
+    for (i = 0; i < count; i++)
+        rows[i] = row = calloc(10, sizeof *row);
+}
+
+__attribute__((noinline)) static void share_last_row(double **rows, int count)
+{
+    int *counts; /* where `row` was */
+    int i = count - 1;
+    MPI_Bcast(rows[i], 10, MPI_DOUBLE, 0, WORLD);
+    counts = malloc(sizeof *counts);
+    free(counts);
+}
+
+SCENARIO(a_pointer_that_has_no_value_yet)
+{
+    double **rows = malloc(100 * sizeof *rows);
+    make_rows(rows, 100);
+    share_last_row(rows, 100);
+}
+
+__attribute__((noinline)) static void share_either(int is_detailed)
+{
+    int summary[4];
+    if (is_detailed) {
+        double details[64];
+        for (int i = 0; i < 64; i++)
+            details[i] = i;
+        MPI_Bcast(details, 64, MPI_DOUBLE, 0, WORLD);
+    } else {
+        for (int i = 0; i < 4; i++)
+            summary[i] = i;
+        MPI_Bcast(summary, 4, MPI_INT, 0, WORLD);
+    }
+}
+
+SCENARIO(one_merged_call_for_an_outer_and_an_inner_array)
+{
+    share_either(rank + peer);
+    share_either(rank * peer);
+}
+
 SCENARIO(a_child_that_frees_a_pending_buffer)
 {
     int *buffer = malloc(40), status;
