@@ -42,10 +42,11 @@ MPS_API __attribute__((cold)) void mps_log_finding(const mps_finding *finding);
  * third argument. Async-signal-safe, after mps_watch_signals. Repeats are written too. */
 MPS_API void mps_log_finding_in_handler(const mps_finding *finding, void *context);
 
-/* Logs crashes from before main until MPI_Init. Unwatch just ahead of that, since Open MPI installs
- * its own handlers only where there are none. */
+/* Logs crashes from before main. Unwatch a signal before anything asks for its handler, and all of
+ * them, by 0, before MPI_Init: Open MPI, like many programs, installs one only where there is none.
+ * Unwatching is async-signal-safe. */
 MPS_API void mps_watch_early_crashes(void);
-MPS_API void mps_unwatch_early_crashes(void);
+MPS_API void mps_unwatch_early_crashes(int signal);
 
 /* This job's log folder, which is created if need be; NULL, with errno, if it cannot be. */
 MPS_API const char *mps_job_folder(void);

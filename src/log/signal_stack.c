@@ -38,11 +38,13 @@ void provide_signal_stack(void)
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, create_stack_key);
     stack_t current;
-    if (!has_stack_key || pthread_getspecific(stack_key) || sigaltstack(NULL, &current) != 0 ||
+    if (!has_stack_key || sigaltstack(NULL, &current) != 0 ||
         (!(current.ss_flags & SS_DISABLE) && current.ss_size >= ENOUGH_BYTES))
         return;
-    struct spare_stack *spare = mmap(NULL, sizeof *spare, PROT_READ | PROT_WRITE,
-                                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
+    struct spare_stack *spare = pthread_getspecific(stack_key); /* the program has replaced it */
+    if (!spare)
+        spare = mmap(NULL, sizeof *spare, PROT_READ | PROT_WRITE,
+                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
     if (spare == MAP_FAILED)
         return;
     mprotect(spare->guard, sizeof spare->guard, PROT_NONE);

@@ -25,7 +25,7 @@ static struct watched_signal {
     bool is_crash; /* else a request to stop */
     const char *name, *meaning;
     struct sigaction previous;
-    struct sigaction original;     /* what mps_watch_early_crashes found */
+    bool is_early;                 /* watched only until the program shows an interest */
     _Atomic uint64_t pending_site; /* of a crash whose handler has not returned */
 } watched[] = {
     {.number = SIGSEGV, .is_crash = true, .name = "SIGSEGV", .meaning = "segmentation fault"},
@@ -42,7 +42,8 @@ static struct watched_signal {
 static struct record_space space;
 static atomic_long space_owner;
 static sigjmp_buf unwinding_failed;
-static volatile sig_atomic_t is_unwinding, has_watched_signals;
+static volatile sig_atomic_t is_unwinding;
+static bool has_watched_signals;
 
 static long this_thread(void)
 {
@@ -185,7 +186,6 @@ static void pass_on(struct watched_signal *signal, siginfo_t *info, void *contex
 }
 
 static void on_signal(int number, siginfo_t *info, void *context);
-static void on_early_crash(int number, siginfo_t *info, void *context);
 
 /* After the program's handler has returned: did it arrange to die of the fault? If it neither did
  * that nor mended it, the fault comes again, and is logged then. */
@@ -193,8 +193,8 @@ static bool has_recovered(const struct watched_signal *signal)
 {
     struct sigaction now;
     sigaction(signal->number, NULL, &now);
-    return signal->number != SIGABRT && !is_pending(signal->number) &&
-           (now.sa_sigaction == on_signal || now.sa_sigaction == on_early_crash);
+    return signal->number != SIGABRT && now.sa_sigaction == on_signal &&
+           !is_pending(signal->number);
 }
 
 /* Some programs fault on purpose, again and again, and their handlers carry on. So a crash is
@@ -235,20 +235,14 @@ static void on_stop(struct watched_signal *signal, siginfo_t *info, void *contex
     pass_on(signal, info, context);
 }
 
-static struct watched_signal *find_watched(int number)
-{
-    struct watched_signal *signal = watched;
-    while (signal->number != number)
-        signal++;
-    return signal;
-}
-
 static void on_signal(int number, siginfo_t *info, void *context)
 {
     if (is_unwinding && space_owner == this_thread())
         siglongjmp(unwinding_failed, 1);
     int saved_errno = errno;
-    struct watched_signal *signal = find_watched(number);
+    struct watched_signal *signal = watched;
+    while (signal->number != number)
+        signal++;
     if (job_is_forked_child() || (signal->is_crash && is_ending_job()))
         pass_on(signal, info, context);
     else if (signal->is_crash)
@@ -256,18 +250,6 @@ static void on_signal(int number, siginfo_t *info, void *context)
     else
         on_stop(signal, info, context);
     errno = saved_errno;
-}
-
-/* A handler that the program installed over this one may still call it once on_signal has called
- * that handler, and must not be called again. */
-static void on_early_crash(int number, siginfo_t *info, void *context)
-{
-    if (has_watched_signals)
-        pass_on(
-            &(struct watched_signal){.number = number, .previous = find_watched(number)->original},
-            info, context);
-    else
-        on_signal(number, info, context);
 }
 
 /* A handler that left by siglongjmp has unblocked its signal; one that called exit has not. */
@@ -281,41 +263,38 @@ __attribute__((destructor)) static void take_back_survived_crashes(void)
             log_recovery(signal->pending_site);
 }
 
-static void install_handler(struct watched_signal *signal,
-                            void (*handler)(int, siginfo_t *, void *))
+static void install_handler(struct watched_signal *signal)
 {
     sigaction(signal->number, NULL, &signal->previous);
     if (signal->previous.sa_handler == SIG_IGN)
         return;
-    struct sigaction action = {.sa_sigaction = handler};
+    struct sigaction action = {.sa_sigaction = on_signal};
     action.sa_flags = SA_SIGINFO | SA_ONSTACK | (signal->previous.sa_flags & SA_RESTART);
     sigfillset(&action.sa_mask);
     sigaction(signal->number, &action, NULL);
 }
 
-static void set_up_unwinder(void)
-{
-    backtrace_capture(&space.trace, NULL); /* libunwind does so on first use */
-}
-
+/* libunwind is left to set itself up in the handler. It opens a pipe, which a program that starts
+ * by closing its descriptors would replace with files of its own. */
 void mps_watch_early_crashes(void)
 {
     job_guess();
     provide_signal_stack();
-    set_up_unwinder();
     for (struct watched_signal *signal = watched; signal < watched + WATCHED_COUNT; signal++) {
-        if (signal->is_crash && !has_watched_signals)
-            install_handler(signal, on_early_crash);
-        signal->original = signal->previous;
+        if (signal->is_crash && !has_watched_signals) {
+            install_handler(signal);
+            signal->is_early = true;
+        }
     }
 }
 
-void mps_unwatch_early_crashes(void)
+void mps_unwatch_early_crashes(int number)
 {
     for (struct watched_signal *signal = watched; signal < watched + WATCHED_COUNT; signal++) {
-        struct sigaction now;
-        if (sigaction(signal->number, NULL, &now) == 0 && now.sa_sigaction == on_early_crash)
+        if (signal->is_early && (number == 0 || number == signal->number)) {
+            signal->is_early = false;
             sigaction(signal->number, &signal->previous, NULL);
+        }
     }
 }
 
@@ -328,11 +307,11 @@ static bool may_call_mpi(void)
 
 static void install_handlers(void)
 {
-    set_up_unwinder();
-    mps_unwatch_early_crashes();
+    backtrace_capture(&space.trace, NULL); /* libunwind sets itself up on first use */
+    mps_unwatch_early_crashes(0);
     has_watched_signals = true;
     for (struct watched_signal *signal = watched; signal < watched + WATCHED_COUNT; signal++)
-        install_handler(signal, on_signal);
+        install_handler(signal);
 }
 
 void mps_watch_signals(void)

@@ -7,7 +7,6 @@
 
 #include <dlfcn.h>
 #include <errno.h>
-#include <link.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -66,31 +65,6 @@ void refuse_foreign_mpi(void)
         }
         first = binary;
     }
-}
-
-static bool needs_mpi(const struct link_map *binary)
-{
-    uintptr_t names = 0;
-    for (const ElfW(Dyn) *entry = binary->l_ld; entry && entry->d_tag != DT_NULL; entry++)
-        if (entry->d_tag == DT_STRTAB)
-            names = entry->d_un.d_ptr;
-    if (names < binary->l_addr) /* where the loader cannot write to the section */
-        names += binary->l_addr;
-    for (const ElfW(Dyn) *entry = binary->l_ld; entry && entry->d_tag != DT_NULL; entry++) {
-        const char *name = (const char *)(names + entry->d_un.d_val);
-        if (entry->d_tag == DT_NEEDED && strncmp(name, "libmpi", 6) == 0 &&
-            origin_of_module(name) == ORIGIN_MPI)
-            return true;
-    }
-    return false;
-}
-
-bool is_linked_to_mpi(void)
-{
-    for (const struct link_map *binary = _r_debug.r_map; binary; binary = binary->l_next)
-        if (origin_of_module(binary->l_name) == ORIGIN_USER && needs_mpi(binary))
-            return true;
-    return false;
 }
 
 static void remove_added(const char *variable, const char *record)

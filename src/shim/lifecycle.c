@@ -46,12 +46,6 @@ static void start(void)
     process.is_threaded = level == MPI_THREAD_MULTIPLE;
     PMPI_Comm_get_attr(MPI_COMM_WORLD, MPI_TAG_UB, &largest_tag, &has_bound);
     process.largest_tag = has_bound ? *largest_tag : INT32_MAX;
-    for (const struct binary *binary = binaries(); binary; binary = binary->next) {
-        if (strncmp(basename(binary->path), "libmpislice.so", strlen("libmpislice.so")) == 0) {
-            process.library_start = binary->start;
-            process.library_size = binary->end - binary->start;
-        }
-    }
 
     PMPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, on_finalize, &key, NULL);
     PMPI_Comm_set_attr(MPI_COMM_SELF, key, NULL);
@@ -67,9 +61,13 @@ static void start(void)
 /* After read_options, and before the program has threads. */
 __attribute__((constructor(200))) static void attach(void)
 {
+    for (const struct binary *binary = binaries(); binary; binary = binary->next) {
+        if (strncmp(basename(binary->path), "libmpislice.so", strlen("libmpislice.so")) == 0) {
+            process.library_start = binary->start;
+            process.library_size = binary->end - binary->start;
+        }
+    }
     mps_attach_tool(&(mps_tool){.overruns = claim_overruns, .reads_data = run_options.record});
-    if (is_linked_to_mpi()) /* else it is a script or its helper, whose crash may be no failure */
-        mps_watch_early_crashes();
 }
 
 bool start_late(void)
@@ -91,7 +89,7 @@ static void before_init(void)
 {
     refuse_foreign_mpi();
     restore_environment();
-    mps_unwatch_early_crashes();
+    mps_unwatch_early_crashes(0);
 }
 
 static int after_init(int error)

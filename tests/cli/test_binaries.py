@@ -1,5 +1,6 @@
 """When a binary or a source is not as it was in the run: what is still known, and nothing wrong."""
 
+import json
 import os
 import re
 import shutil
@@ -130,3 +131,18 @@ def test_a_refused_block_is_drawn_with_its_columns_and_runs_without_rows(program
     assert re.search(r"rows \[90, 100\) +\|\.+#+\.+\|", report(fail(program, "block")).stdout)
     runs = report(fail(program, "runs")).stdout
     assert "rows [0, 100)" not in runs and re.search(r"\|\.+#+\|X+", runs)
+
+
+def test_text_is_found_where_only_the_logged_folder_is_mapped(tmp_path):
+    program = build(tmp_path, "-g", f"-fmacro-prefix-map={tmp_path}=project")
+    assert "| MPS_ASSERT(argc == 0" in report(fail(program, "assert")).stdout
+
+
+def test_a_line_in_a_lambda_is_not_taken_for_the_call_around_it(program):
+    logs = fail(program, "assert")
+    (log,) = logs.glob("*/*.jsonl")
+    source, line = program.with_name("frames.c"), place("frames.c", "main: assert")[1]
+    source.write_text("\n" * (line - 1) + "exchange([&] {\n    mps_irecv(all, 0, 0, comm, &r);\n")
+    os.utime(source, (0, 0))
+    log.write_text(json.dumps({**json.loads(log.read_text()), "line": line + 1}) + "\n")
+    assert report_json(logs)["findings"][0]["sites"][0]["line"] == line + 1

@@ -55,6 +55,11 @@ def test_ranks_that_reach_one_line_by_different_ways_keep_their_stacks(tmp_path)
     assert "  rank 1\n    #0  ?? at app+0x20\n  rank 3\n    #0  ?? at app+0x30\n" in whole
 
 
+def test_bad_addresses_that_differ_from_rank_to_rank_make_one_stack(tmp_path):
+    write(tmp_path, *(finding(rank, frames=[{"address": hex(4096 + rank)}]) for rank in range(4)))
+    assert report(tmp_path).stdout.count("#0 ") == 1
+
+
 def test_a_thousand_ranks_with_one_stack_fit_a_screen(tmp_path):
     write(tmp_path, finding(2, size=1024), *(stop(r, size=1024) for r in range(1024) if r != 2))
     text = report(tmp_path).stdout

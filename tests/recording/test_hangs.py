@@ -18,6 +18,7 @@ HANGS = {
     "tag_differs": (2, "only its tag differs"),
     "tag_differs_in_an_exchange": (2, "only its tag differs"),
     "exchange_waits_only_to_receive": (3, "waits for rank 2, which was still computing"),
+    "long_sends_wait_beside_a_slow_rank": (3, DEADLOCK_OF_TWO),
     "rank_skips_a_barrier": (3, "for rank 1, which never came: it has reached MPI_Finalize"),
     "barriers_on_different_communicators": (2, DEADLOCK_OF_TWO),
     "both_poll": (2, DEADLOCK_OF_TWO),

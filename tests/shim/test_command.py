@@ -92,7 +92,7 @@ def test_suppressions_silence_by_kind_function_or_file(subject, tmp_path, rules,
         ("crash", "signal", "SIGSEGV"),
         ("huge-array", "signal", "stack overflow"),
         ("no-argument", "signal", "a null pointer"),
-        ("chained", "signal", "a null pointer"),
+        ("signal-stack", "signal", "a null pointer"),
     ],
 )
 def test_a_fatal_fault_is_logged_with_its_line(subject, tmp_path, action, kind, words):
@@ -109,6 +109,22 @@ def test_a_freed_block_is_found_though_the_checker_may_have_reused_it(subject, t
 
 def test_open_mpi_keeps_its_own_report_of_a_crash(subject, tmp_path):
     assert ("Process received signal" in run(tmp_path, subject, "crash").stderr) == IS_OPEN_MPI
+
+
+@pytest.mark.skipif(not IS_OPEN_MPI, reason="UCX installs a handler of its own before main")
+def test_a_program_finds_no_signal_handler_before_init(subject, tmp_path):
+    job = run(tmp_path, subject, "own-handler")
+    assert (job.status, job.stdout.splitlines()[0]) == (42, "handled")
+
+
+def test_a_program_starts_with_no_pipe_of_the_checkers(subject):
+    plain = harness.run([subject, "pipes"])
+    assert harness.run([MPISLICE, "run", subject, "pipes"]).returncode == plain.returncode
+
+
+def test_errors_of_the_dynamic_linker_are_the_programs_own(subject, tmp_path):
+    job = run(tmp_path, subject, "hooks")
+    assert job.status == 0 and "the error is kept" in job.stdout
 
 
 def test_a_crash_of_a_scripts_helper_is_no_finding(subject, tmp_path):

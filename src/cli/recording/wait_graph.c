@@ -141,10 +141,10 @@ static bool is_send(const struct post *post)
     return post && post->kind == POST_SEND;
 }
 
-/* Up to the largest of the usual eager limits, which is that of Open MPI over TCP. */
+/* Below the smallest of the usual eager limits, which is that of Open MPI's shared memory. */
 static bool may_have_left(const struct post *send)
 {
-    return send->data.bytes <= 64 << 10 && !(send->site->traits & SITE_SYNCHRONOUS);
+    return send->data.bytes < 4000 && !(send->site->traits & SITE_SYNCHRONOUS);
 }
 
 /* A wait for all does not show which of its sends have left. So those are blamed last, and short

@@ -21,17 +21,21 @@ static bool is_in_file(const struct frame *frame, const char *file)
            (ends_with_path(frame->path, file) || ends_with_path(file, frame->path));
 }
 
-/* A file that is newer than the binary may have other text on that line by now. A relative name is
- * looked for in the run's folder first. */
+/* As find_file, but a relative name is one in the run's folder. */
+static char *find_in_run(struct report *report, const struct log_record *record, const char *name,
+                         int64_t *modified_ns)
+{
+    if (name[0] != '/')
+        name = pool_format(&report->pool, "%s/%s", string_field(record->json, "cwd", "."), name);
+    return find_file(name, modified_ns);
+}
+
+/* A file that is newer than the binary may have other text on that line by now. */
 static const char *unchanged_source(struct report *report, const struct log_record *record,
                                     const char *name, int64_t built_ns)
 {
     int64_t modified_ns = 0;
-    char *found = NULL;
-    if (name && name[0] != '/')
-        found = find_file(
-            pool_format(&report->pool, "%s/%s", string_field(record->json, "cwd", "."), name),
-            &modified_ns);
+    char *found = name ? find_in_run(report, record, name, &modified_ns) : NULL;
     if (name && !found)
         found = find_file(name, &modified_ns);
     const char *path = pool_string(&report->pool, found);
@@ -43,34 +47,49 @@ static const char *unchanged_source(struct report *report, const struct log_reco
     return NULL;
 }
 
-/* The debug information knows the compiler's folder; without it, the run's is the best guess. */
+static bool has_base_name_of(const struct frame *frame, const char *file)
+{
+    return is_in_file(frame, basename(file));
+}
+
+static const struct frame *find_frame(const struct stack *stack, const char *file,
+                                      bool (*matches)(const struct frame *, const char *))
+{
+    for (size_t i = 0; i < stack->count; i++)
+        if (matches(&stack->frames[i], file))
+            return &stack->frames[i];
+    return NULL;
+}
+
+/* The debug information knows the compiler's folder; without it, the run's is the best guess. If
+ * nothing is there, the compiler may have been told to log other folders. */
 static const char *locate_source(struct report *report, const struct log_record *record,
                                  const struct stack *stack, const char *file)
 {
-    for (size_t i = 0; i < stack->count; i++)
-        if (is_in_file(&stack->frames[i], file))
-            return unchanged_source(report, record, stack->frames[i].path,
-                                    stack->frames[i].built_ns);
-    const struct frame *user = users_frame(stack);
-    if (!user)
-        return NULL;
-    if (file[0] != '/')
-        file = pool_format(&report->pool, "%s/%s", string_field(record->json, "cwd", "."), file);
-    return unchanged_source(report, record, file, user->built_ns);
+    const struct frame *frame = find_frame(stack, file, is_in_file), *user = users_frame(stack);
+    char *found = frame ? NULL : find_in_run(report, record, file, &(int64_t){0});
+    const bool is_there = found != NULL;
+    free(found);
+    if (is_there)
+        return user ? unchanged_source(report, record, file, user->built_ns) : NULL;
+    frame = frame ? frame : find_frame(stack, file, has_base_name_of);
+    return frame ? unchanged_source(report, record, frame->path, frame->built_ns) : NULL;
 }
 
 static bool is_one_statement(const char *path, int first, int last)
 {
     bool goes_on = true;
-    int open_brackets = 0;
+    int open_brackets = 0, open_braces = 0; /* which may be a lambda's */
     for (int line = first; goes_on && line < last; line++) {
         char *text = read_source_line(path, line);
-        for (const char *c = text; c && *c; c++)
+        for (const char *c = text; c && *c; c++) {
             open_brackets += (*c == '(') - (*c == ')');
+            open_braces += (*c == '{') - (*c == '}');
+        }
         goes_on = open_brackets > 0 && !(text && strchr(text, ';'));
         free(text);
     }
-    return goes_on;
+    return goes_on && open_braces == 0;
 }
 
 /* The line that a logged call starts on, if the stack is in that call. */

@@ -55,7 +55,8 @@ static int compare_shown(const struct shown_frame *left, const struct shown_fram
         order = COMPARE(a->line, b->line);
     if (order == 0 && a->line == 0)
         order = compare_strings(a->module, b->module);
-    return order == 0 && a->line == 0 ? COMPARE(a->address, b->address) : order;
+    /* An address in no binary is a bad pointer's, and differs from process to process. */
+    return order == 0 && a->line == 0 && a->module ? COMPARE(a->address, b->address) : order;
 }
 
 int compare_stacks(const struct stack *a, const struct stack *b, bool folds)

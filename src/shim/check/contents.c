@@ -7,6 +7,7 @@
 #include "shim/map.h"
 #include "shim/objects/pointers.h"
 
+#include <dwarf.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -72,16 +73,17 @@ static struct view declared_view(const struct object *object)
                          object->type->dims > 0, false};
 }
 
-/* For a struct datatype at a multiple of the pointee's size. The alternative is a payload, which
- * lies behind a base class or a node's links, or fills the block behind one header. */
-static bool is_later_element(const struct question *question, const struct pointer *pointer)
+/* Whether what lies behind the pointee may be a derived class's or a node's payload. */
+static bool may_be_base(const struct pointer *pointer)
 {
-    const struct part *part = question->buffer->parts;
-    const uintptr_t end = question->object->start + question->object->size;
-    const bool follows_header =
-        part->address == pointer->value + (uintptr_t)pointer->pointee->size &&
-        part->address + (uintptr_t)(part->count * part->type->extent) == end;
-    return part->type->has_addresses && !follows_header && !may_head_more(pointer->pointee);
+    return may_head_more(pointer->pointee) ||
+           (pointer->is_variable && strcmp(pointer->variable->name, "this") == 0);
+}
+
+static bool is_reference(const struct pointer *pointer)
+{
+    Dwarf_Die die = pointer->type->die;
+    return dwarf_tag(&die) != DW_TAG_pointer_type;
 }
 
 /* A pointer may be to one header that other data follows, so it vouches only for so much. */
@@ -95,16 +97,17 @@ static struct view view_through(const struct question *question, const struct po
     bool is_array = offset == 0;
     if (pointee->kind == C_STRUCT)
         is_array = has_flexible_member(pointee) ||
-                   (offset % size == 0 && (offset == 0 || is_later_element(question, pointer)) &&
+                   (offset % size == 0 &&
+                    (offset == 0 || (type->has_addresses && !may_be_base(pointer))) &&
                     (type->true_hi <= size || (end - start) % size == 0) &&
                     (type->true_hi <= size || question->buffer->parts->count > 1));
-    else if (pointee->kind != C_POINTER)
+    else if (pointee->kind != C_POINTER && !is_reference(pointer))
         is_array |= offset % size == 0 && (end - start) % size == 0;
+    if (type->true_hi > size && may_be_base(pointer) && !has_flexible_member(pointee))
+        is_array = false;
     /* A derived class may have members in its base's last padding. */
-    if (end - start > size && may_head_more(pointee) && !has_flexible_member(pointee) &&
-        (type->true_hi > size || !is_array))
-        return (struct view){pointee, start, start + end_of_members(pointee), true, true};
-    return (struct view){pointee, start, is_array ? end : start + size, true, true};
+    int64_t known = end - start > size ? end_of_members(pointee) : size;
+    return (struct view){pointee, start, is_array ? end : start + known, true, true};
 }
 
 /* A pointer that is left over from a freed block says nothing of the one that took its place. */
@@ -259,13 +262,41 @@ static bool has_shifted_owner(const struct question *question, const struct poin
     return false;
 }
 
+/* Structs may fill a block behind one header. Elements from the second on look the same, but have
+ * the first one's size, and rarely a datatype that is wrong from its very start. */
+static bool follows_header(const struct question *question, const struct answer *answer)
+{
+    const struct part *part = question->buffer->parts;
+    const int64_t size = answer->view.element->size, address = (int64_t)part->address;
+    return answer->view.element->kind == C_STRUCT && part->type->has_addresses &&
+           address == answer->view.start + size &&
+           address + part->count * part->type->extent == answer->view.end &&
+           (part->type->extent != size || answer->verdict.address == question->bounds.lo);
+}
+
+/* The witness may be left over, or be a piece's, while the right pointer lies further off. */
+static bool is_excused_from_afar(const struct question *question, const struct answer *answer)
+{
+    struct pointers pointers;
+    pointers_find(question->call, question->object, (uintptr_t)question->buffer->given.address, FAR,
+                  &pointers);
+    for (size_t i = 0; i < pointers.count; i++) {
+        const struct pointer *pointer = &pointers.found[i];
+        if ((is_typed(pointer) || pointer->is_variable) && is_excused_by(question, answer, pointer))
+            return true;
+    }
+    return (pointers.is_cut_short || pointers.is_optimised) && !answer->witness->is_managed &&
+           was_freed(answer->witness->value);
+}
+
 static bool is_excused(const struct question *question, const struct answer *answer,
                        const struct pointers *pointers)
 {
     if (pointers->is_blind || (pointers->is_cut_short && (answer->witness || may_be_pool(answer))))
         return true;
     if (is_second_piece(question, answer) ||
-        (answer->witness && has_shifted_owner(question, pointers)))
+        (answer->witness &&
+         (follows_header(question, answer) || has_shifted_owner(question, pointers))))
         return true;
     for (size_t i = 0; i < pointers->count; i++)
         if (is_excused_by(question, answer, &pointers->found[i]))
@@ -277,7 +308,7 @@ static bool is_excused(const struct question *question, const struct answer *ans
         if (answer->verdict.misfit != PAST_MEMBER && judge(question, &view).misfit == FITS)
             return true;
     }
-    return false;
+    return answer->witness && is_excused_from_afar(question, answer);
 }
 
 static void say_wrong_scalar(struct finding *finding, const struct question *question,
@@ -372,7 +403,7 @@ __attribute__((noinline)) static struct view investigate(const struct question *
         answer.verdict = judge(&question, &answer.view);
     }
     struct pointers pointers;
-    pointers_find(question.call, &object, address, &pointers);
+    pointers_find(question.call, &object, address, NEAR, &pointers);
     if (object.storage == ON_HEAP)
         choose_witness(&question, &pointers, &answer);
     if (answer.verdict.misfit == FITS)

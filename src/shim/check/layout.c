@@ -120,10 +120,12 @@ static void compare_scalars(const struct view *view, const struct part *part,
 {
     const struct datatype *type = part->type;
     bool is_one_run = type->is_dense && type->uniform;
+    /* Of records with a flexible member, the C type shows only the first. */
+    bool are_records = has_flexible_member(view->element) && (int64_t)part->address == view->start;
+    int64_t most = is_one_run ? part->count : are_records ? 1 : MOST_ELEMENTS;
     if (!type->is_opaque)
-        datatype_walk(type, part->address,
-                      is_one_run || part->count < MOST_ELEMENTS ? part->count : MOST_ELEMENTS,
-                      compare_run, &(struct comparison){view, type, verdict, 0});
+        datatype_walk(type, part->address, part->count < most ? part->count : most, compare_run,
+                      &(struct comparison){view, type, verdict, 0});
 }
 
 static bool has_struct_of_size(const struct c_type *type, int64_t size)
@@ -165,15 +167,23 @@ static void compare_stride(const struct view *view, const struct datatype *type,
         return;
     const struct c_type *structure = repeated_struct(view, span);
     if (!structure || structure->member_count < 2 || stride % structure->size == 0 ||
-        has_struct_of_size(structure, stride))
+        has_struct_of_size(structure, stride) ||
+        (type->is_dense && type->uniform && structure->size % stride == 0))
         return;
     bool is_flat = type->is_dense && type->uniform && !type->has_addresses;
-    if (type->has_addresses ||
-        (is_flat && structure->size % stride != 0 && (span.hi - span.lo) % structure->size != 0))
+    if (type->has_addresses || (is_flat && (span.hi - span.lo) % structure->size != 0))
         *verdict = (struct verdict){.misfit = WRONG_STRIDE, .part = -1, .structure = structure};
 }
 
 enum judgement { INTENDED, DOUBTFUL, MISTAKEN };
+
+static bool is_between_members(const struct c_type *type, int64_t offset)
+{
+    const struct member *member = member_at(type, offset % type->size);
+    const int64_t within = member ? offset % type->size - member->offset : 0;
+    return within == 0 || (member->type.dims == 0 && member->type.element->kind == C_STRUCT &&
+                           is_between_members(member->type.element, within));
+}
 
 /* Data that starts in an array member and runs on into others. `start` and `end` count from the
  * start of the struct. */
@@ -181,15 +191,14 @@ static enum judgement judge_run_on(const struct c_type *type, const struct membe
                                    int64_t start, int64_t end, const struct basic_type *basic,
                                    bool has_wrong_scalar)
 {
-    const struct member *last = member_at(type, end % type->size);
-    bool is_whole_members = start == array->offset && (!last || last->offset == end % type->size);
+    bool is_whole_members = start == array->offset && is_between_members(type, end);
     bool is_text = basic->class == BASIC_CHARACTER && array->type.element->kind == C_CHARACTER;
     if (has_wrong_scalar)
         return MISTAKEN;
     if (start == 0)
         return is_whole_members || is_raw(basic) || end > type->size ? INTENDED : DOUBTFUL;
     if (is_raw(basic) && !is_text)
-        return is_whole_members || start > array->offset ? INTENDED : MISTAKEN;
+        return is_whole_members || start > array->offset || end > type->size ? INTENDED : MISTAKEN;
     return is_whole_members || end > type->size || (is_text && start > array->offset) ? DOUBTFUL
                                                                                       : MISTAKEN;
 }

@@ -26,7 +26,7 @@ void say_named_object(struct finding *finding, const struct call *call, const st
 {
     struct pointers pointers = {.count = 0};
     if (object->storage == ON_HEAP)
-        pointers_find(call, object, object->start, &pointers);
+        pointers_find(call, object, object->start, NEAR, &pointers);
     const struct pointer *best = NULL;
     for (size_t i = 0; i < pointers.count; i++) {
         const struct pointer *pointer = &pointers.found[i];

@@ -73,9 +73,15 @@ const uintptr_t *allocation_stack(unsigned origin)
     return origin_stacks[origin];
 }
 
+static inline void next_free(void *memory)
+{
+    NEXT(free)(memory);
+}
+
 __attribute__((cold, noinline)) static void identify_allocator(uintptr_t first_block)
 {
     allocator = FOREIGN; /* for any allocation that dlsym makes */
+    next_free(NULL);     /* dlsym frees its last error, so that free could not look itself up */
     if (dlsym(RTLD_NEXT, "malloc") == dlsym(RTLD_NEXT, "__libc_malloc"))
         allocator = GLIBC;
     first_break = (uintptr_t)sbrk(0);
@@ -128,9 +134,14 @@ void heap_watch_frees_by(uintptr_t start, uintptr_t end)
     watched_size = end - start;
 }
 
+bool was_freed(uintptr_t address)
+{
+    return *freed_mark(address);
+}
+
 bool may_dangle(uintptr_t pointer, const struct heap_block *block)
 {
-    return *freed_mark(pointer) || *allocation_stack(block->origin) - watched_start >= watched_size;
+    return was_freed(pointer) || *allocation_stack(block->origin) - watched_start >= watched_size;
 }
 
 bool heap_owns(uintptr_t address)
@@ -174,7 +185,7 @@ EXPORT void *calloc(size_t count, size_t size)
 EXPORT void free(void *memory)
 {
     removed(memory, RETURN_ADDRESS);
-    NEXT(free)(memory);
+    next_free(memory);
 }
 
 static void *resize(void *memory, size_t size, uintptr_t caller)
@@ -266,9 +277,9 @@ static void *next_new(void **known, const char *name, uintptr_t caller)
     EXPORT void *name parameters;                                                                  \
     EXPORT void *name parameters                                                                   \
     {                                                                                              \
-        static void *known;                                                                        \
+        NEXT_FUNCTION(known, #name);                                                               \
         __typeof__(&(name)) next =                                                                 \
-            __extension__(__typeof__(&(name))) next_new(&known, #name, RETURN_ADDRESS);            \
+            __extension__(__typeof__(&(name))) next_new(&known.address, #name, RETURN_ADDRESS);    \
         caller_of_new = caller_of_new ? caller_of_new : RETURN_ADDRESS;                            \
         void *memory = next arguments;                                                             \
         caller_of_new = 0;                                                                         \

@@ -180,12 +180,20 @@ static void add_dimensions(struct declared_type *type, Dwarf_Die *array,
     }
 }
 
+/* An __m128i is declared as two long longs, and holds integers of any width. */
+static bool is_integer_vector(Dwarf_Die *array)
+{
+    Dwarf_Die lane;
+    return dwarf_hasattr(array, DW_AT_GNU_vector) && type_of(array, &lane) &&
+           dwarf_peel_type(&lane, &lane) == 0 && kind_of_base(&lane) == C_INTEGER;
+}
+
 struct declared_type declared_type_of(Dwarf_Die *die, const struct bound_reader *bounds)
 {
     struct declared_type type = {.size = 1};
     Dwarf_Die written, peeled = *die;
     while (type_of(&peeled, &written) && dwarf_peel_type(&written, &peeled) == 0) {
-        if (dwarf_tag(&peeled) != DW_TAG_array_type) {
+        if (dwarf_tag(&peeled) != DW_TAG_array_type || is_integer_vector(&peeled)) {
             type.element = element_type(&written, &peeled);
             break;
         }

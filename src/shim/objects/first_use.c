@@ -61,7 +61,17 @@ static bool uses_name(const char *text, const char *name)
     return false;
 }
 
-bool is_named_by_call(const struct variable *local)
+static bool leaves_branch(const char *text)
+{
+    static const char *const words[] = {"else", "case", "default", "return", "break", "continue"};
+    for (size_t i = 0; i < sizeof words / sizeof *words; i++)
+        if (uses_name(text, words[i]))
+            return true;
+    return false;
+}
+
+/* An earlier use counts only for an array, since a scalar may have stayed in a register. */
+bool is_in_use(const struct variable *local)
 {
     enum { MOST_LINES = 16 };
     const struct source_frame *frame = local->frame;
@@ -71,11 +81,13 @@ bool is_named_by_call(const struct variable *local)
     char *text = NULL;
     size_t room = 0;
     bool is_used = false, has_ended = false;
-    for (int line = 1; !is_used && !has_ended && getline(&text, &room, file) > 0; line++) {
-        if (line < frame->line)
-            continue;
-        is_used = uses_name(text, local->name);
-        has_ended = strchr(text, ';') || line - frame->line == MOST_LINES;
+    for (int line = 1; !has_ended && getline(&text, &room, file) > 0; line++) {
+        if (line >= frame->line) {
+            is_used = uses_name(text, local->name) || (is_used && !leaves_branch(text));
+            has_ended = is_used || strchr(text, ';') || line - frame->line == MOST_LINES;
+        } else if (line > local->line && local->type.dims > 0) {
+            is_used = (is_used || uses_name(text, local->name)) && !leaves_branch(text);
+        }
     }
     free(text);
     fclose(file);

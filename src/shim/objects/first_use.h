@@ -9,7 +9,8 @@
 bool is_yet_to_be_set(const struct frame *frame, const struct variable *variable,
                       uintptr_t address);
 
-/* Whether the source can be read of the call that the local's function is in, and names it. */
-bool is_named_by_call(const struct variable *local);
+/* Whether the source can be read, and names the local in the call that its function is in, or on
+ * the way there. */
+bool is_in_use(const struct variable *local);
 
 #endif

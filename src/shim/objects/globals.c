@@ -4,6 +4,7 @@
 #include "shim/objects/variable.h"
 
 #include <dwarf.h>
+#include <string.h>
 
 enum { DEEPEST_SCOPE = 32 };
 
@@ -187,4 +188,28 @@ void visit_unit_globals(const struct code *code, void (*visit)(void *, const str
     const struct unit_symbols *unit = read_unit(code->binary, code->locals->unit);
     for (size_t i = 0; i < unit->count; i++)
         visit(context, global_of(code->binary, unit->symbols[i]));
+}
+
+static bool holds_word(const struct symbol *symbol, uintptr_t lo, uintptr_t hi)
+{
+    for (size_t at = 0; at + sizeof lo <= symbol->size; at += sizeof lo) {
+        uintptr_t word;
+        memcpy(&word, (const void *)(symbol->start + at), sizeof word);
+        if (word >= lo && word <= hi)
+            return true;
+    }
+    return false;
+}
+
+void visit_globals_that_hold(struct binary *binary, uintptr_t lo, uintptr_t hi,
+                             void (*visit)(void *, const struct global *), void *context)
+{
+    enum { MOST_BYTES = 1 << 14 };
+    const struct globals *globals = binary ? globals_of(binary) : NULL;
+    for (size_t i = 0; globals && i < globals->count; i++) {
+        struct symbol *symbol = &globals->symbols[i];
+        if (symbol->start >= binary->writable_start && symbol->size <= MOST_BYTES &&
+            symbol->start + symbol->size <= binary->end && holds_word(symbol, lo, hi))
+            visit(context, global_of(binary, symbol));
+    }
 }

@@ -58,6 +58,9 @@ bool heap_owns(uintptr_t address);
 /* Has the frees that are made from this code remembered, for may_dangle. */
 void heap_watch_frees_by(uintptr_t start, uintptr_t end);
 
+/* Whether that code may ever have freed a block at this address. */
+bool was_freed(uintptr_t address);
+
 /* Whether a pointer with this value into `block` may be left over from an earlier block. */
 bool may_dangle(uintptr_t pointer, const struct heap_block *block);
 

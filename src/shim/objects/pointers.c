@@ -3,20 +3,26 @@
 #include "shim/objects/first_use.h"
 
 #include <dwarf.h>
+#include <fnmatch.h>
 #include <string.h>
 
 /* How far the search goes: through the program's frames, from pointer to pointer, and along an
  * array, and how much it reads in all. */
-enum { MOST_FRAMES = 8, MOST_HOPS = 2, MOST_ELEMENTS = 64, MOST_STEPS = 1 << 14 };
+enum { MOST_FRAMES = 8 };
+static const struct limits {
+    int hops, elements, steps;
+} limits[] = {[NEAR] = {2, 64, 1 << 14}, [FAR] = {5, 1 << 18, 1 << 18}};
 
 struct search {
     const struct call *call;
+    struct limits most;
     uintptr_t first, last;
     struct pointers *pointers;
     const struct variable *variable;
     const char *function;
     const char *callee; /* of the next frame, if that frame may have supplied the buffer */
     bool is_managed, is_doubtful;
+    uintptr_t end_of_elements; /* of the pointer in hand, if it is a vector's; or 0 */
     int frames, steps;
 };
 
@@ -50,7 +56,11 @@ static void note_outsider(struct pointers *pointers, uintptr_t value, struct c_t
 static void scan_pointee(struct search *search, uintptr_t value, struct c_type *pointee,
                          const char *member, int hops)
 {
-    const int64_t bytes = (int64_t)readable_bytes(search, value), count = bytes / pointee->size;
+    int64_t bytes = (int64_t)readable_bytes(search, value);
+    if (search->end_of_elements && search->end_of_elements - value < (uintptr_t)bytes)
+        bytes = (int64_t)(search->end_of_elements - value);
+    search->end_of_elements = 0;
+    const int64_t count = bytes / pointee->size;
     const bool was_doubtful = search->is_doubtful;
     scan(search, value, pointee, count > 0, member, hops);
     if (count < 2 || !heap_block_at(value))
@@ -82,8 +92,29 @@ static void follow(struct search *search, uintptr_t value, struct c_type *type, 
     } else {
         note_outsider(pointers, value, pointee);
     }
-    if (hops < MOST_HOPS && (pointee->kind == C_STRUCT || pointee->kind == C_POINTER))
+    if (hops < search->most.hops && (pointee->kind == C_STRUCT || pointee->kind == C_POINTER))
         scan_pointee(search, value, pointee, member, hops + 1);
+}
+
+static bool is_called(const struct member *member, const char *pattern)
+{
+    return member->name && member->name[0] == '_' &&
+           fnmatch(pattern, member->name, FNM_EXTMATCH) == 0;
+}
+
+/* The C++ library's pointers stay valid, but for an iterator's. Beyond a vector's end lie elements
+ * that have been destroyed. */
+static void enter_member(struct search *search, const struct member *member, uintptr_t address,
+                         const struct c_type *whole)
+{
+    if (member->type.element->kind != C_POINTER)
+        return;
+    search->is_managed = is_called(member, "_@(M_|_)*") && !is_called(member, "_M_current");
+    if (is_called(member, "_M_start") && whole->size > member->offset + member->type.size)
+        address += sizeof address;
+    else if (!is_called(member, "_M_@(finish|end_of_storage)"))
+        return;
+    memcpy(&search->end_of_elements, (const void *)address, sizeof address);
 }
 
 static void scan(struct search *search, uintptr_t address, struct c_type *element, int64_t count,
@@ -91,7 +122,8 @@ static void scan(struct search *search, uintptr_t address, struct c_type *elemen
 {
     if (element->kind != C_POINTER && element->kind != C_STRUCT)
         return;
-    for (int64_t i = 0; i < count && i < MOST_ELEMENTS && search->steps++ < MOST_STEPS; i++) {
+    for (int64_t i = 0;
+         i < count && i < search->most.elements && search->steps++ < search->most.steps; i++) {
         uintptr_t at = address + (uintptr_t)(i * element->size), value;
         if (element->kind == C_POINTER) {
             memcpy(&value, (const void *)at, sizeof value);
@@ -99,12 +131,12 @@ static void scan(struct search *search, uintptr_t address, struct c_type *elemen
         }
         for (size_t m = 0; m < element->member_count; m++) {
             const struct member *inner = &element->members[m];
-            search->is_managed = inner->name && (strncmp(inner->name, "_M_", 3) == 0 ||
-                                                 strncmp(inner->name, "__", 2) == 0);
+            enter_member(search, inner, at + (uintptr_t)inner->offset, element);
             scan(search, at + (uintptr_t)inner->offset, inner->type.element,
                  inner->type.size / inner->type.element->size,
                  member && (!inner->name || inner->name[0] == '_') ? member : inner->name, hops);
             search->is_managed = false;
+            search->end_of_elements = 0;
         }
     }
 }
@@ -234,17 +266,21 @@ static bool scan_frame(void *context, const struct frame *frame)
 }
 
 void pointers_find(const struct call *call, const struct object *object, uintptr_t address,
-                   struct pointers *pointers)
+                   enum reach reach, struct pointers *pointers)
 {
     *pointers = (struct pointers){.count = 0};
     struct search search = {.call = call,
+                            .most = limits[reach],
                             .first = object->start,
                             .last = address,
                             .pointers = pointers,
                             .callee = call->kind->name};
+    if (reach == FAR)
+        visit_globals_that_hold(code_at(call->caller)->binary, object->start, address, scan_global,
+                                &search);
     visit_frames(call->caller, scan_frame, &search);
     pointers->is_blind |= search.frames == 0;
-    pointers->is_cut_short |= search.steps >= MOST_STEPS || pointers->count == MOST_POINTERS;
+    pointers->is_cut_short |= search.steps >= search.most.steps || pointers->count == MOST_POINTERS;
 }
 
 void say_pointer(struct finding *finding, const struct pointer *pointer)

@@ -36,9 +36,12 @@ struct pointers {
     bool is_blind;     /* the calling function has no debug information, or is not C or C++ */
 };
 
+/* A FAR search follows longer arrays and chains, and looks at the globals of other units. */
+enum reach { NEAR, FAR };
+
 /* Finds those that point between the start of `object` and `address`. */
 void pointers_find(const struct call *call, const struct object *object, uintptr_t address,
-                   struct pointers *pointers);
+                   enum reach reach, struct pointers *pointers);
 
 /* " (through rows, a double *)", " (through data, a double * within grid)" */
 void say_pointer(struct finding *finding, const struct pointer *pointer);

@@ -110,7 +110,7 @@ static void doubt_optimised_slot(struct search *search, const struct frame *fram
 {
     const struct locals *locals = frame->code->locals;
     const struct variable *found = search->answer->object.variable;
-    if (locals->is_cxx && !found->is_parameter && !is_named_by_call(found))
+    if (locals->is_cxx && !found->is_parameter && !is_in_use(found))
         search->answer->is_found = false;
     else if (!locals->is_from_clang || frame->code->frames->line == 0)
         consider_merged(search, frame);

@@ -52,6 +52,10 @@ bool is_writable_data(uintptr_t address);
 void visit_unit_globals(const struct code *code, void (*visit)(void *, const struct global *),
                         void *context);
 
+/* Visits a binary's small globals that have a word from `lo` to `hi`, in any of its units. */
+void visit_globals_that_hold(struct binary *binary, uintptr_t lo, uintptr_t hi,
+                             void (*visit)(void *, const struct global *), void *context);
+
 void variable_read(struct variable *variable, Dwarf_Die *die);
 
 /* Other languages lay out their arrays by other rules. */

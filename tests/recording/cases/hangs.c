@@ -30,6 +30,15 @@ SCENARIO(exchange_waits_only_to_receive)
         pause();
 }
 
+/* Rank 2 could not release them, since neither long message is ever received. */
+SCENARIO(long_sends_wait_beside_a_slow_rank)
+{
+    if (rank < 2)
+        MPI_Sendrecv(ints, 8000, MPI_INT, 1 - rank, 1, more_ints, 1, MPI_INT, 2, 1, WORLD, IGNORE); // BLAME
+    for (;;)
+        pause();
+}
+
 SCENARIO(rank_skips_a_barrier)
 {
     if (rank != 1)

@@ -1,10 +1,15 @@
 /* Does what its first argument names, for the tests of the command. */
+#define _GNU_SOURCE
+#include <dlfcn.h>
 #include <mpislice/mpislice.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 static int rank;
 static double room[1000];
@@ -129,19 +134,47 @@ static void send_freed_block(void)
     MPI_Bcast(block, 4, MPI_DOUBLE, 0, MPI_COMM_WORLD); // freed-block
 }
 
-static struct sigaction former;
-
-static void pass_signal_on(int number, siginfo_t *info, void *context)
+static void say_handled(int number)
 {
-    if (former.sa_flags & SA_SIGINFO)
-        former.sa_sigaction(number, info, context);
-    else
-        signal(number, SIG_DFL);
+    _exit(write(STDOUT_FILENO, "handled\n", 8) == 8 ? 42 : number);
 }
 
-static void chain_handler(void)
+/* As runtimes do, which leave any other handler alone. */
+static void handle_crashes_if_nobody_does(void)
 {
-    sigaction(SIGSEGV, &(struct sigaction){.sa_sigaction = pass_signal_on, .sa_flags = SA_SIGINFO}, &former);
+    struct sigaction former;
+    sigaction(SIGSEGV, NULL, &former);
+    if (former.sa_handler == SIG_DFL && signal(SIGFPE, SIG_DFL) == SIG_DFL)
+        signal(SIGSEGV, say_handled);
+}
+
+static void use_small_signal_stack(void)
+{
+    char *memory = mmap(NULL, 1 << 20, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    mprotect(memory + (1 << 19), 8192, PROT_READ | PROT_WRITE);
+    sigaltstack(&(stack_t){.ss_sp = memory + (1 << 19), .ss_size = 8192}, NULL);
+}
+
+static void look_for_hooks(void)
+{
+    for (int i = 0; i < 2; i++)
+        dlsym(RTLD_DEFAULT, "no_such_hook");
+}
+
+static void ask_for_error_late(void)
+{
+    dlopen("no-such-library.so", RTLD_NOW);
+    MPI_Barrier(MPI_COMM_SELF);
+    puts(dlerror() ? "the error is kept" : "the error is lost");
+}
+
+static int count_pipes(void)
+{
+    int count = 0;
+    struct stat status;
+    for (int descriptor = 3; descriptor < 256; descriptor++)
+        count += fstat(descriptor, &status) == 0 && S_ISFIFO(status.st_mode);
+    return count;
 }
 
 int main(int argc, char **argv)
@@ -150,10 +183,15 @@ int main(int argc, char **argv)
     WHEN("early") MPI_Comm_split(MPI_COMM_WORLD, 0, 0, &(MPI_Comm){0}); // early
     WHEN("huge-array") outgrow_stack();
     WHEN("no-argument") rank = atoi(argv[2]); // no-argument
-    WHEN("chained") chain_handler();
+    WHEN("own-handler") handle_crashes_if_nobody_does();
+    WHEN("signal-stack") use_small_signal_stack();
+    WHEN("hooks") look_for_hooks();
+    WHEN("pipes") return count_pipes();
     WHEN("own-folder") setenv("MPISLICE_LOG_DIR", argv[2], 1);
     MPI_Init(&argc, &argv);
-    WHEN("chained") *(volatile int *)8 = 0; // chained
+    WHEN("own-handler") *(volatile int *)8 = 0;
+    WHEN("signal-stack") *(volatile int *)8 = 0; // signal-stack
+    WHEN("hooks") ask_for_error_late();
     WHEN("own-folder") too_long();
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     WHEN("small-stack") use_small_stack();

@@ -91,3 +91,5 @@ SCENARIO(rows_of_a_vector_of_vectors)
     std::vector<std::vector<double>> rows(3, std::vector<double>(4));
     OFFER(rows[2].data(), 4, MPI_FLOAT); // ERROR type -O0: within rows
 }
+
+double *shared_field; // for nodes.cpp

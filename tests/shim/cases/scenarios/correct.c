@@ -722,6 +722,80 @@ SCENARIO(one_merged_call_for_an_outer_and_an_inner_array)
     share_either(rank * peer);
 }
 
+struct far_halo { double *values; };
+struct far_mesh { struct far_halo *halo; };
+struct far_level { struct far_mesh *mesh; };
+struct far_run { struct far_level *level; };
+
+SCENARIO(a_freed_pointer_in_sight_and_the_right_one_far_off)
+{
+    struct far_run *run = malloc(sizeof *run);
+    run->level = malloc(sizeof *run->level);
+    run->level->mesh = malloc(sizeof *run->level->mesh);
+    run->level->mesh->halo = malloc(sizeof *run->level->mesh->halo);
+    double **rows = calloc(100, sizeof *rows);
+    int *marks = malloc(936);
+    keep(marks);
+    free(marks);
+    run->level->mesh->halo->values = malloc(936);
+    OFFER(run->level->mesh->halo->values, 117, MPI_DOUBLE);
+    free(run->level->mesh->halo->values);
+    run->level->mesh->halo->values = NULL;
+    rows[99] = malloc(936);
+    OFFER(rows[99], 117, MPI_DOUBLE);
+}
+
+struct record {
+    long id;
+    double values[];
+};
+
+struct triangle {
+    double a[3], b[3], c[3];
+};
+
+SCENARIO(records_of_a_chosen_length_and_corners_of_triangles)
+{
+    MPI_Datatype record, corner;
+    MPI_Type_create_struct(2, (int[]){1, 5}, (MPI_Aint[]){0, 8},
+                           (MPI_Datatype[]){MPI_LONG, MPI_DOUBLE}, &record);
+    MPI_Type_create_struct(3, (int[]){1, 1, 1}, (MPI_Aint[]){0, 8, 16},
+                           (MPI_Datatype[]){MPI_DOUBLE, MPI_DOUBLE, MPI_DOUBLE}, &corner);
+    struct record *records = calloc(10, sizeof *records + 5 * sizeof(double));
+    struct triangle triangles[4];
+    OFFER(records, 10, committed(record));
+    OFFER(triangles, 12, committed(corner));
+}
+
+SCENARIO(bytes_that_start_at_an_array_member)
+{
+    static struct triangle triangles[20];
+    struct { int id; double x[3]; struct { double z; int last; } inner; } nested;
+    OFFER((char *)triangles + 96, 500, MPI_BYTE);
+    OFFER(nested.x, 36, MPI_BYTE);
+}
+
+SCENARIO(lanes_of_a_vector_register)
+{
+    typedef long long lanes __attribute__((vector_size(16)));
+    lanes histogram[4];
+    OFFER(histogram, 16, MPI_INT);
+}
+
+static void finish(MPI_Request *request)
+{
+    MPI_Wait(request, MPI_STATUS_IGNORE);
+}
+
+SCENARIO(a_wait_in_a_cleanup)
+{
+    for (int i = 0; i < 2; i++) {
+        double values[4] = {0};
+        __attribute__((cleanup(finish))) MPI_Request request;
+        MPI_Ibcast(values, 4, MPI_DOUBLE, 0, WORLD, &request);
+    }
+}
+
 SCENARIO(a_child_that_frees_a_pending_buffer)
 {
     int *buffer = malloc(40), status;

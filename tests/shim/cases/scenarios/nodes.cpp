@@ -66,3 +66,51 @@ SCENARIO(members_of_a_derived_class)
     OFFER(shape->data(), 9, MPI_DOUBLE);
     OFFER(shape, 1, int_and_double(offsetof(Solid, id), offsetof(Solid, mass)));
 }
+
+SCENARIO(a_vector_where_cleared_ones_were)
+{
+    std::map<int, std::vector<double>> halo;
+    halo[0];
+    std::vector<std::vector<int>> lists(4, std::vector<int>(202));
+    lists.clear();
+    halo[0].resize(101);
+    OFFER(halo[0].data(), 101, MPI_DOUBLE);
+}
+
+SCENARIO(a_reference_to_a_key)
+{
+    struct Load {
+        double now, before, limit;
+    };
+    std::map<int, Load> loads{{0, {}}};
+    const int &root = loads.begin()->first;
+    MPI_Bcast(&loads.begin()->second.now, 1, MPI_DOUBLE, root, WORLD);
+}
+
+class Plain {
+    double time = 0;
+    int kind = 0;
+
+  public:
+    void offer(MPI_Datatype type) { OFFER(this, 1, type); }
+};
+
+struct Extended : Plain {
+    int count = 0; // in the base's padding
+    double weight = 0;
+};
+
+SCENARIO(a_base_with_no_virtual_function)
+{
+    (new Extended)->offer(int_and_double(offsetof(Extended, count), offsetof(Extended, weight)));
+}
+
+extern double *shared_field; // as in a header; containers.cpp defines it
+
+SCENARIO(a_global_of_another_unit_where_a_freed_block_was)
+{
+    int *marks = (int *)malloc(952);
+    free(marks);
+    shared_field = (double *)malloc(952);
+    OFFER(shared_field, 119, MPI_DOUBLE);
+}

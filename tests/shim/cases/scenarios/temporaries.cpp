@@ -37,3 +37,10 @@ SCENARIO(locals_that_the_call_names)
     OFFER(values, 7, MPI_DOUBLE); // ERROR extent: values, a local double[6]
     OFFER(&total, 1, MPI_INT); // ERROR type: total, a local long
 }
+
+SCENARIO(an_array_that_an_earlier_line_names)
+{
+    double cells[8];
+    double *half = cells + 4;
+    OFFER(half, 5, MPI_DOUBLE); // ERROR extent: a local double[8]
+}

@@ -111,6 +111,7 @@ SCENARIO(struct_datatypes)
     OFFER(bodies, 4, body_type(8, MPI_FLOAT, 36)); // ERROR type: elements 36 bytes apart, but each struct body takes 40
     OFFER(heap, 2, body_type(8, MPI_FLOAT, 48)); // ERROR type -O0: 48 bytes apart
     OFFER(&heap[2], 1, body_type(8, MPI_DOUBLE, 40)); // ERROR type -O0: member charge
+    OFFER(&heap[1], 3, body_type(8, MPI_INT, 40)); // ERROR type -O0: member charge
     OFFER(bodies, 5, MPI_DOUBLE); // ERROR type: member id
     OFFER(points, 6, committed(three)); // ERROR type: 24 bytes apart
 }
