@@ -292,8 +292,10 @@ void mps_unwatch_early_crashes(int number)
 {
     for (struct watched_signal *signal = watched; signal < watched + WATCHED_COUNT; signal++) {
         if (signal->is_early && (number == 0 || number == signal->number)) {
+            struct sigaction now;
             signal->is_early = false;
-            sigaction(signal->number, &signal->previous, NULL);
+            if (sigaction(signal->number, NULL, &now) == 0 && now.sa_sigaction == on_signal)
+                sigaction(signal->number, &signal->previous, NULL);
         }
     }
 }

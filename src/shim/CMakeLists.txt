@@ -7,7 +7,7 @@ add_library(mpislice_shim MODULE
   objects/allocator.c objects/bypass.c objects/c_type.c objects/frame.c objects/globals.c
   objects/heap.c objects/locals.c objects/location.c objects/merged_calls.c objects/object.c
   objects/pointers.c objects/pushed_arguments.c objects/stack.c objects/strays.c
-  check/landing.c objects/first_use.c objects/taken_addresses.c early_crashes.c interpose.c
+  check/landing.c objects/first_use.c objects/taken_addresses.c signal_handlers.c interpose.c
   large_stack.c)
 target_link_libraries(mpislice_shim PRIVATE mpislice mpislice_symbols Threads::Threads
   ${CMAKE_DL_LIBS} PkgConfig::MPS_XXHASH

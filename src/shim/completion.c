@@ -9,6 +9,7 @@
 #include "shim/record/partial_progress.h"
 #include "shim/request.h"
 
+#include <errno.h>
 #include <string.h>
 
 enum { FEW = 16 };
@@ -43,10 +44,12 @@ static void fill_in(struct call *call)
 
 static void before_wait(struct call *call)
 {
+    const int programs_errno = errno;
     fill_in(call);
     check_stack_buffers(call);
     if (observer)
         observer->before(call);
+    errno = programs_errno;
 }
 
 /* Returns the statuses to give MPI: the program's, unless it ignores those the observer needs. */
@@ -112,6 +115,7 @@ static void retire_other_failures(struct completion *self, int reported, int err
 static void retire_found(struct completion *self, int error, int found, const int *indices)
 {
     struct call *call = &self->call;
+    const int programs_errno = errno;
     int error_class = error;
     if (error != MPI_SUCCESS)
         PMPI_Error_class(error, &error_class);
@@ -132,6 +136,7 @@ static void retire_found(struct completion *self, int error, int found, const in
     if (observer)
         observer->after(call, error);
     shim_unlock();
+    errno = programs_errno;
 }
 
 /* `found` requests are complete: those that `indices` lists, or else the first ones. */

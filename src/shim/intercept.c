@@ -7,6 +7,8 @@
 #include "shim/observer.h"
 #include "shim/request.h"
 
+#include <errno.h>
+
 const struct observer *observer;
 
 static bool is_observed(const struct call *call)
@@ -20,6 +22,7 @@ void call_begin(struct call *call)
         check_outside_mpi(call);
         return;
     }
+    const int programs_errno = errno;
     shim_lock();
     check_stack_buffers(call);
     if (describe(call)) {
@@ -31,6 +34,7 @@ void call_begin(struct call *call)
             observer->before(call);
     }
     shim_unlock();
+    errno = programs_errno;
 }
 
 static void show_result(struct call *call, int error, bool found_nothing)
@@ -67,6 +71,7 @@ int call_end(struct call *call, int error)
 {
     if (!process.is_running)
         return error;
+    const int programs_errno = errno;
     shim_lock();
     if (call->new_type && error == MPI_SUCCESS)
         datatype_made(*call->new_type, false);
@@ -75,5 +80,6 @@ int call_end(struct call *call, int error)
         description_release(call);
     }
     shim_unlock();
+    errno = programs_errno;
     return error;
 }

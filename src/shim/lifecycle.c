@@ -7,6 +7,7 @@
 #include "shim/observer.h"
 #include "shim/options.h"
 #include "shim/record/recorder.h"
+#include "shim/signal_handlers.h"
 
 #include <mpislice/tool.h>
 #include <string.h>
@@ -53,7 +54,7 @@ static void start(void)
     pthread_atfork(NULL, NULL, stop_in_child);
     mps_log_mpi_errors(MPI_COMM_WORLD);
     mps_log_mpi_errors(MPI_COMM_SELF);
-    mps_watch_signals();
+    watch_signals_unseen();
     observer = recorder_start();
     __atomic_store_n(&process.is_running, true, __ATOMIC_RELEASE);
 }

@@ -5,7 +5,7 @@ if(NOT MPISLICE_IBERTY_INCLUDE_DIR OR NOT MPISLICE_IBERTY_LIBRARY)
 endif()
 
 # Linked into the command and into the preloaded library, which must not bring in libstdc++.
-add_library(mpislice_symbols STATIC origin.c symbols.c tail_calls.c)
+add_library(mpislice_symbols STATIC debug_files.c origin.c symbols.c tail_calls.c)
 target_include_directories(mpislice_symbols
   PUBLIC ${PROJECT_SOURCE_DIR}/src PRIVATE ${MPISLICE_IBERTY_INCLUDE_DIR})
 target_link_libraries(mpislice_symbols

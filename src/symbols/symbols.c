@@ -1,6 +1,9 @@
 #include "symbols/symbols.h"
 
+#include "symbols/debug_files.h"
+
 #include <dwarf.h>
+#include <fcntl.h>
 #include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -14,17 +17,8 @@ enum { MAX_NESTING = 32 };
 
 /* ---- Sessions ---- */
 
-/* The standard search also asks any server in $DEBUGINFOD_URLS, which some systems set for
- * everyone. Neither a rank nor a report should wait for the network. */
-static const Dwfl_Callbacks *callbacks(void)
-{
-    static const Dwfl_Callbacks standard = {.find_elf = dwfl_linux_proc_find_elf,
-                                            .find_debuginfo = dwfl_standard_find_debuginfo};
-    static const Dwfl_Callbacks local = {.find_elf = dwfl_linux_proc_find_elf,
-                                         .find_debuginfo = dwfl_build_id_find_debuginfo};
-    const char *servers = getenv("DEBUGINFOD_URLS");
-    return servers && *servers ? &local : &standard;
-}
+static const Dwfl_Callbacks callbacks = {.find_elf = dwfl_linux_proc_find_elf,
+                                         .find_debuginfo = find_debug_file};
 
 bool symbols_refresh_process(Dwfl *session)
 {
@@ -35,7 +29,7 @@ bool symbols_refresh_process(Dwfl *session)
 
 Dwfl *symbols_open_process(void)
 {
-    Dwfl *session = dwfl_begin(callbacks());
+    Dwfl *session = dwfl_begin(&callbacks);
     if (session && symbols_refresh_process(session))
         return session;
     dwfl_end(session);
@@ -44,8 +38,11 @@ Dwfl *symbols_open_process(void)
 
 Dwfl *symbols_open_file(const char *path, Dwfl_Module **module)
 {
-    Dwfl *session = dwfl_begin(callbacks());
-    *module = session ? dwfl_report_elf(session, path, path, -1, 0, true) : NULL;
+    Dwfl *session = dwfl_begin(&callbacks);
+    const int file = open(path, O_RDONLY | O_CLOEXEC); /* libdw's own would outlive exec */
+    *module = session && file >= 0 ? dwfl_report_elf(session, path, path, file, 0, true) : NULL;
+    if (!*module && file >= 0)
+        close(file);
     if (*module && dwfl_report_end(session, NULL, NULL) == 0)
         return session;
     dwfl_end(session);

@@ -122,9 +122,21 @@ def test_a_program_starts_with_no_pipe_of_the_checkers(subject):
     assert harness.run([MPISLICE, "run", subject, "pipes"]).returncode == plain.returncode
 
 
-def test_errors_of_the_dynamic_linker_are_the_programs_own(subject, tmp_path):
-    job = run(tmp_path, subject, "hooks")
-    assert job.status == 0 and "the error is kept" in job.stdout
+def test_a_program_finds_no_handler_for_termination_after_init(subject, tmp_path):
+    assert run(tmp_path, subject, "late-handler").stdout.startswith("handled\n")
+
+
+@pytest.mark.parametrize("debugging", ["-g", "-g0"])
+def test_errno_and_dlerror_are_the_programs_own(tmp_path, debugging):
+    program = harness.compile_program(SUBJECT, tmp_path / "app", debugging, *harness.WITH_LIBRARY)
+    job = run(tmp_path, program, "hooks")
+    assert job.status == 0 and "the errors are kept" in job.stdout
+
+
+def test_a_block_that_the_programs_own_allocator_freed_bounds_nothing(tmp_path):
+    source = SUBJECT.with_name("own_allocator.c")
+    job = run(tmp_path, harness.compile_program(source, tmp_path / "app", "-g", "-fno-builtin"))
+    assert job.status == 0, job.stderr
 
 
 def test_a_crash_of_a_scripts_helper_is_no_finding(subject, tmp_path):

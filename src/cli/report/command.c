@@ -7,7 +7,6 @@
 #include "cli/terminal.h"
 
 #include <getopt.h>
-#include <stdlib.h>
 
 enum { MAX_SHOWN_PROBLEMS = 5 };
 
@@ -101,7 +100,6 @@ int report_command(int argc, char **argv)
         fputs(usage, stdout);
         return EXIT_CLEAN;
     }
-    unsetenv("DEBUGINFOD_URLS"); /* with it, debug files are looked for only by build ID */
     struct job job;
     int status = job_open(&job, request.folder) ? report_on(&job, &request) : EXIT_UNUSABLE;
     job_close(&job);

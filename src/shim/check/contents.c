@@ -275,11 +275,12 @@ static bool follows_header(const struct question *question, const struct answer 
 }
 
 /* The witness may be left over, or be a piece's, while the right pointer lies further off. */
-static bool is_excused_from_afar(const struct question *question, const struct answer *answer)
+static bool is_excused_from_afar(const struct question *question, const struct answer *answer,
+                                 enum reach reach)
 {
     struct pointers pointers;
-    pointers_find(question->call, question->object, (uintptr_t)question->buffer->given.address, FAR,
-                  &pointers);
+    pointers_find(question->call, question->object, (uintptr_t)question->buffer->given.address,
+                  reach, &pointers);
     for (size_t i = 0; i < pointers.count; i++) {
         const struct pointer *pointer = &pointers.found[i];
         if ((is_typed(pointer) || pointer->is_variable) && is_excused_by(question, answer, pointer))
@@ -308,7 +309,8 @@ static bool is_excused(const struct question *question, const struct answer *ans
         if (answer->verdict.misfit != PAST_MEMBER && judge(question, &view).misfit == FITS)
             return true;
     }
-    return answer->witness && is_excused_from_afar(question, answer);
+    return answer->witness && (is_excused_from_afar(question, answer, DEEP) ||
+                               is_excused_from_afar(question, answer, WIDE));
 }
 
 static void say_wrong_scalar(struct finding *finding, const struct question *question,

@@ -1,6 +1,7 @@
 #include "shim/objects/bypass.h"
 
 #include "shim/binaries.h"
+#include "shim/blind_spots.h"
 #include "shim/memory.h"
 
 #include <fnmatch.h>
@@ -59,5 +60,6 @@ bool heap_is_bypassed(void)
         const struct binary *definer = importer->is_loaded ? binary_at(*imports[i].slot) : NULL;
         is_bypassed = definer && definer != importer && definer->origin == ORIGIN_RUNTIME;
     }
-    return is_bypassed;
+    return is_bypassed ||
+           (binary_at((uintptr_t)free) == first_binary && may_miss(BLIND_TO_ALLOCATIONS));
 }

@@ -1,5 +1,5 @@
-/* A library that was opened with RTLD_DEEPBIND calls the C library's allocator directly. Then some
- * blocks are never seen, and others are not seen to be freed. */
+/* A library that was opened with RTLD_DEEPBIND calls the C library's allocator directly, as may a
+ * program's own `free`. Then some blocks are never seen, and others are not seen to be freed. */
 #ifndef MPISLICE_SHIM_OBJECTS_BYPASS_H
 #define MPISLICE_SHIM_OBJECTS_BYPASS_H
 

@@ -11,7 +11,7 @@
 enum { MOST_FRAMES = 8 };
 static const struct limits {
     int hops, elements, steps;
-} limits[] = {[NEAR] = {2, 64, 1 << 14}, [FAR] = {5, 1 << 18, 1 << 18}};
+} limits[] = {[NEAR] = {2, 64, 1 << 14}, [DEEP] = {5, 64, 1 << 17}, [WIDE] = {3, 1 << 17, 1 << 17}};
 
 struct search {
     const struct call *call;
@@ -275,7 +275,7 @@ void pointers_find(const struct call *call, const struct object *object, uintptr
                             .last = address,
                             .pointers = pointers,
                             .callee = call->kind->name};
-    if (reach == FAR)
+    if (reach == DEEP)
         visit_globals_that_hold(code_at(call->caller)->binary, object->start, address, scan_global,
                                 &search);
     visit_frames(call->caller, scan_frame, &search);

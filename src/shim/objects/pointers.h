@@ -36,8 +36,9 @@ struct pointers {
     bool is_blind;     /* the calling function has no debug information, or is not C or C++ */
 };
 
-/* A FAR search follows longer arrays and chains, and looks at the globals of other units. */
-enum reach { NEAR, FAR };
+/* A DEEP search follows longer chains, and looks at the globals of other units. A WIDE one follows
+ * longer arrays. */
+enum reach { NEAR, DEEP, WIDE };
 
 /* Finds those that point between the start of `object` and `address`. */
 void pointers_find(const struct call *call, const struct object *object, uintptr_t address,

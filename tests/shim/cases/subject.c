@@ -1,6 +1,7 @@
 /* Does what its first argument names, for the tests of the command. */
 #define _GNU_SOURCE
 #include <dlfcn.h>
+#include <errno.h>
 #include <mpislice/mpislice.h>
 #include <pthread.h>
 #include <signal.h>
@@ -148,6 +149,14 @@ static void handle_crashes_if_nobody_does(void)
         signal(SIGSEGV, say_handled);
 }
 
+static void handle_termination_if_nobody_does(void)
+{
+    struct sigaction former;
+    sigaction(SIGTERM, NULL, &former);
+    if (former.sa_handler == SIG_DFL && signal(SIGTERM, say_handled) == SIG_DFL)
+        raise(SIGTERM);
+}
+
 static void use_small_signal_stack(void)
 {
     char *memory = mmap(NULL, 1 << 20, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -164,8 +173,10 @@ static void look_for_hooks(void)
 static void ask_for_error_late(void)
 {
     dlopen("no-such-library.so", RTLD_NOW);
-    MPI_Barrier(MPI_COMM_SELF);
-    puts(dlerror() ? "the error is kept" : "the error is lost");
+    int flag = 0;
+    errno = EISDIR;
+    MPI_Bcast(&flag, 1, MPI_INT, 0, MPI_COMM_SELF);
+    puts(errno == EISDIR && dlerror() ? "the errors are kept" : "an error is lost");
 }
 
 static int count_pipes(void)
@@ -191,6 +202,7 @@ int main(int argc, char **argv)
     MPI_Init(&argc, &argv);
     WHEN("own-handler") *(volatile int *)8 = 0;
     WHEN("signal-stack") *(volatile int *)8 = 0; // signal-stack
+    WHEN("late-handler") handle_termination_if_nobody_does();
     WHEN("hooks") ask_for_error_late();
     WHEN("own-folder") too_long();
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);

@@ -745,6 +745,19 @@ SCENARIO(a_freed_pointer_in_sight_and_the_right_one_far_off)
     OFFER(rows[99], 117, MPI_DOUBLE);
 }
 
+SCENARIO(a_piece_of_a_pool_far_off_beside_a_long_array)
+{
+    struct far_halo *cells = calloc(300000, sizeof *cells);
+    struct far_level *level = malloc(sizeof *level);
+    level->mesh = malloc(sizeof *level->mesh);
+    level->mesh->halo = malloc(sizeof *level->mesh->halo);
+    int *pool = malloc(4000);
+    keep(cells);
+    keep(level);
+    level->mesh->halo->values = (double *)(pool + 500);
+    OFFER(level->mesh->halo->values, 100, MPI_DOUBLE);
+}
+
 struct record {
     long id;
     double values[];

@@ -1,5 +1,5 @@
-/* Logs a crash ahead of MPI_Init, as when main has an array that is too large for the stack. The
- * program never sees that handler: it goes as soon as anything asks for the signal's. */
+#include "shim/signal_handlers.h"
+
 #include "shim/interpose.h"
 #include "shim/lifecycle.h"
 #include "symbols/origin.h"
@@ -8,6 +8,8 @@
 #include <mpislice/tool.h>
 #include <signal.h>
 #include <string.h>
+
+static struct sigaction before_sigterm, before_sigint;
 
 static bool needs_mpi(const struct link_map *binary)
 {
@@ -34,34 +36,64 @@ static bool is_linked_to_mpi(void)
     return false;
 }
 
-/* After the shim has found the library. A script's helper may crash without failing the job. */
+/* Crashes are logged from here on, as when main has an array that is too large for the stack. But a
+ * script's helper may crash without failing the job. This runs after `attach`. */
 __attribute__((constructor(201))) static void watch(void)
 {
     if (is_linked_to_mpi())
         mps_watch_early_crashes();
 }
 
+void watch_signals_unseen(void)
+{
+    NEXT(sigaction)(SIGTERM, NULL, &before_sigterm);
+    NEXT(sigaction)(SIGINT, NULL, &before_sigint);
+    mps_watch_signals();
+}
+
+static bool is_in_library(uintptr_t address)
+{
+    return address - process.library_start < process.library_size;
+}
+
 static void step_aside(int number, uintptr_t caller)
 {
-    if (number > 0 && caller - process.library_start >= process.library_size)
+    if (number > 0 && !is_in_library(caller))
         mps_unwatch_early_crashes(number);
+}
+
+/* After MPI_Init, a crash has MPI's own handler anyway. */
+static struct sigaction as_shown(int number, struct sigaction former, uintptr_t caller)
+{
+    if (is_in_library(caller) || !is_in_library((uintptr_t)former.sa_handler))
+        return former;
+    return number == SIGTERM ? before_sigterm : number == SIGINT ? before_sigint : former;
 }
 
 EXPORT int sigaction(int number, const struct sigaction *action, struct sigaction *former)
 {
     step_aside(number, RETURN_ADDRESS);
-    return NEXT(sigaction)(number, action, former);
+    const int result = NEXT(sigaction)(number, action, former);
+    if (result == 0 && former)
+        *former = as_shown(number, *former, RETURN_ADDRESS);
+    return result;
+}
+
+static sighandler_t replace_handler(__typeof__(&signal) replace, int number, sighandler_t handler,
+                                    uintptr_t caller)
+{
+    step_aside(number, caller);
+    const struct sigaction former = {.sa_handler = replace(number, handler)};
+    return as_shown(number, former, caller).sa_handler;
 }
 
 EXPORT sighandler_t signal(int number, sighandler_t handler)
 {
-    step_aside(number, RETURN_ADDRESS);
-    return NEXT(signal)(number, handler);
+    return replace_handler(NEXT(signal), number, handler, RETURN_ADDRESS);
 }
 
 /* What `signal` becomes under -std=c11. */
 EXPORT sighandler_t __sysv_signal(int number, sighandler_t handler)
 {
-    step_aside(number, RETURN_ADDRESS);
-    return NEXT(__sysv_signal)(number, handler);
+    return replace_handler(NEXT(__sysv_signal), number, handler, RETURN_ADDRESS);
 }
