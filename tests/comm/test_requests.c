@@ -92,9 +92,10 @@ TEST(waitany_reports_each_of_several_long_messages)
     }
 }
 
+/* A synchronous send returns only once the message has met its receive. */
 static void send_own_tag(int tag)
 {
-    assert_ok(mps_send(MPS_VALUE(tag), rank, tag, WORLD));
+    assert_ok(MPI_Ssend(&tag, 1, MPI_INT, rank, tag, WORLD));
 }
 
 static void assert_next_is(int expected, mps_request requests[4], const int received[4])
@@ -190,12 +191,12 @@ TEST(a_long_message_may_be_abandoned_though_errors_are_fatal_again)
     int value;
     mps_request request;
     MPI_Request sending;
-    MPI_Isend((int[100]){0}, 100, MPI_INT, rank, 99, WORLD, &sending);
+    MPI_Issend((int[100]){0}, 100, MPI_INT, rank, 99, WORLD, &sending);
     assert_ok(mps_irecv(MPS_VALUE(value), rank, 99, WORLD, &request));
+    MPI_Wait(&sending, MPI_STATUS_IGNORE); /* so it is too late to cancel the receive */
     MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_ARE_FATAL);
     mps_abandon(&request);
     assert_true(request == MPS_REQUEST_NULL);
-    MPI_Wait(&sending, MPI_STATUS_IGNORE);
 }
 
 TEST(a_stale_or_repeated_request_is_refused)
