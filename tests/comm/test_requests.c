@@ -65,6 +65,7 @@ TEST(waitany_reports_the_request_that_failed)
     assert_true(index == 1 && requests[0] && !requests[1]);
     mps_abandon(&requests[0]);
     assert_true(requests[0] == MPS_REQUEST_NULL);
+    MPI_Barrier(WORLD); /* or the peer's next test could send to that receive */
 }
 
 /* Behind a receive that never arrives, they are left to MPI_Waitany. */

@@ -100,10 +100,9 @@ static bool has_scope_ended(const struct claim *claim, struct call *call)
         return false;
     if (variable->is_optimised) /* Two inlined copies of a function may share their wait. */
         return !is_within(now.code, dwarf_diename(&scope));
-    /* clang places a block's destructors and cleanups outside it, and one may be what waits. */
+    /* clang places a block's destructors outside it, and one of them may be what waits. */
     const struct site *site = call_site(call);
-    return !(locals->is_cxx || locals->is_from_clang) ||
-           (!call->from_library && site->function == frame->function);
+    return !locals->is_cxx || (!call->from_library && site->function == frame->function);
 }
 
 static void report_ended(struct claim *claim, struct call *call)

@@ -3,7 +3,6 @@
 #include "shim/objects/first_use.h"
 
 #include <dwarf.h>
-#include <fnmatch.h>
 #include <string.h>
 
 /* How far the search goes: through the program's frames, from pointer to pointer, and along an
@@ -96,23 +95,19 @@ static void follow(struct search *search, uintptr_t value, struct c_type *type, 
         scan_pointee(search, value, pointee, member, hops + 1);
 }
 
-static bool is_called(const struct member *member, const char *pattern)
-{
-    return member->name && member->name[0] == '_' &&
-           fnmatch(pattern, member->name, FNM_EXTMATCH) == 0;
-}
-
 /* The C++ library's pointers stay valid, but for an iterator's. Beyond a vector's end lie elements
  * that have been destroyed. */
 static void enter_member(struct search *search, const struct member *member, uintptr_t address,
                          const struct c_type *whole)
 {
-    if (member->type.element->kind != C_POINTER)
+    const char *name = member->name;
+    if (member->type.element->kind != C_POINTER || !name || name[0] != '_')
         return;
-    search->is_managed = is_called(member, "_@(M_|_)*") && !is_called(member, "_M_current");
-    if (is_called(member, "_M_start") && whole->size > member->offset + member->type.size)
+    search->is_managed =
+        name[1] == '_' || (strncmp(name, "_M_", 3) == 0 && strcmp(name, "_M_current") != 0);
+    if (strcmp(name, "_M_start") == 0 && whole->size > member->offset + member->type.size)
         address += sizeof address;
-    else if (!is_called(member, "_M_@(finish|end_of_storage)"))
+    else if (strcmp(name, "_M_finish") != 0 && strcmp(name, "_M_end_of_storage") != 0)
         return;
     memcpy(&search->end_of_elements, (const void *)address, sizeof address);
 }

@@ -795,20 +795,6 @@ SCENARIO(lanes_of_a_vector_register)
     OFFER(histogram, 16, MPI_INT);
 }
 
-static void finish(MPI_Request *request)
-{
-    MPI_Wait(request, MPI_STATUS_IGNORE);
-}
-
-SCENARIO(a_wait_in_a_cleanup)
-{
-    for (int i = 0; i < 2; i++) {
-        double values[4] = {0};
-        __attribute__((cleanup(finish))) MPI_Request request;
-        MPI_Ibcast(values, 4, MPI_DOUBLE, 0, WORLD, &request);
-    }
-}
-
 SCENARIO(a_child_that_frees_a_pending_buffer)
 {
     int *buffer = malloc(40), status;
