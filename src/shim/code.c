@@ -27,16 +27,13 @@ static void resolve(void *unresolved)
 {
     struct code *code = unresolved;
     static const struct source_frame unreadable = {.origin = ORIGIN_USER};
-    enum origin origin = code->binary ? code->binary->origin : ORIGIN_RUNTIME;
-    if (origin != ORIGIN_USER && origin != ORIGIN_BOOST)
-        return;
     Dwfl_Module *module = binary_module(code->binary);
     struct source_frame *frames = NULL;
     if (module)
         code->frame_count =
             symbols_resolve(module, code->address - 1 - code->binary->bias, &frames);
     code->frames = frames;
-    if (code->frame_count == 0 && origin == ORIGIN_USER)
+    if (code->frame_count == 0 && code->binary->origin == ORIGIN_USER)
         code->user_frame = &unreadable;
     for (size_t i = 0; frames && i < code->frame_count && !code->user_frame; i++) {
         enum route route = route_of(&frames[i]);
@@ -72,7 +69,9 @@ struct code *code_at(uintptr_t return_address)
         code = allocate(1, sizeof *code);
         code->address = return_address;
         code->binary = binary_at(return_address);
-        run_on_large_stack(resolve, code);
+        enum origin origin = code->binary ? code->binary->origin : ORIGIN_RUNTIME;
+        if (origin == ORIGIN_USER || origin == ORIGIN_BOOST)
+            run_on_large_stack(resolve, code);
         map_put(&codes, return_address, code);
     }
     return code;

@@ -1,7 +1,6 @@
 #include "symbols/origin.h"
 
 #include <fnmatch.h>
-#include <stdbool.h>
 #include <string.h>
 
 /* Patterns are separated by spaces. They are narrow on purpose: libmpi_helpers.so is a user's. */
@@ -97,4 +96,9 @@ enum origin origin_of_frame(const char *module_path, const char *function, const
     if (matches_any("/usr/include/boost/*", source))
         return ORIGIN_BOOST;
     return matches_any(system_headers, source) ? ORIGIN_RUNTIME : ORIGIN_USER;
+}
+
+bool is_private_function(const char *function)
+{
+    return fnmatch("mps_*_", function, 0) == 0;
 }

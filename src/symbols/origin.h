@@ -2,6 +2,8 @@
 #ifndef MPISLICE_SYMBOLS_ORIGIN_H
 #define MPISLICE_SYMBOLS_ORIGIN_H
 
+#include <stdbool.h>
+
 enum origin {
     ORIGIN_USER, /* the program, and any library that is none of the below */
     ORIGIN_MPI,
@@ -15,5 +17,8 @@ enum origin origin_of_module(const char *path);
 
 /* `function` is demangled and qualified; `source` is a full path. Either may be NULL. */
 enum origin origin_of_frame(const char *module_path, const char *function, const char *source);
+
+/* Whether a function is named as what a macro such as mps_irecv expands to. */
+bool is_private_function(const char *function);
 
 #endif

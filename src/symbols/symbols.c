@@ -4,7 +4,6 @@
 
 #include <dwarf.h>
 #include <fcntl.h>
-#include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -264,8 +263,7 @@ static size_t keep_functions(Dwarf_Die *scopes, size_t count)
  * that of an inlined callee, which has no frame. */
 static void drop_line_of_unknown_callee(struct source_frame *frame, const char *module_path)
 {
-    if (frame->origin == ORIGIN_USER || !frame->function ||
-        fnmatch("mps_*_", frame->function, 0) == 0 ||
+    if (frame->origin == ORIGIN_USER || !frame->function || is_private_function(frame->function) ||
         origin_of_frame(module_path, frame->function, NULL) != ORIGIN_USER)
         return;
     free(frame->file);

@@ -335,23 +335,31 @@ static void compare_paired(const struct recording recordings[RUNS], struct comm_
 }
 
 /* Of several communicators with the same members, only the data shows which a copy replaces. */
-void compare_runs(const struct recording recordings[RUNS], bool ignores_contents,
-                  struct verdict *verdict)
+static void try_pairing_twins(const struct recording recordings[RUNS], struct comm_pairs tried,
+                              bool ignores_contents, struct verdict *verdict)
 {
-    struct comm_pairs in_order, by_lineage;
-    pair_comms(&in_order, recordings, false);
-    pair_comms(&by_lineage, recordings, true);
-    compare_paired(recordings, in_order, ignores_contents, verdict);
-    if (verdict->differences > 0 && !are_paired_alike(&in_order, &by_lineage, recordings)) {
+    struct comm_pairs pairs;
+    pair_comms(&pairs, recordings, true);
+    if (!are_paired_alike(&tried, &pairs, recordings)) {
         struct verdict other;
-        compare_paired(recordings, by_lineage, ignores_contents, &other);
+        compare_paired(recordings, pairs, ignores_contents, &other);
         bool is_closer = other.differences < verdict->differences;
         verdict_free(is_closer ? verdict : &other);
         if (is_closer)
             *verdict = other;
     }
-    comm_pairs_free(&in_order);
-    comm_pairs_free(&by_lineage);
+    comm_pairs_free(&pairs);
+}
+
+void compare_runs(const struct recording recordings[RUNS], bool ignores_contents,
+                  struct verdict *verdict)
+{
+    struct comm_pairs pairs;
+    pair_comms(&pairs, recordings, false);
+    compare_paired(recordings, pairs, ignores_contents, verdict);
+    if (verdict->differences > 0)
+        try_pairing_twins(recordings, pairs, ignores_contents, verdict);
+    comm_pairs_free(&pairs);
 }
 
 void verdict_free(struct verdict *verdict)

@@ -2,15 +2,14 @@
 
 #include "cli/memory.h"
 
-#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* What a macro such as mps_irecv expands to. The function that it calls has the name to show. */
+/* The function that it calls has the name to show. */
 static bool is_private_wrapper(const struct frame *frame)
 {
     return frame->origin == ORIGIN_MPISLICE && frame->is_inlined && frame->function &&
-           fnmatch("mps_*_", frame->function, 0) == 0;
+           is_private_function(frame->function);
 }
 
 bool next_shown_frame(const struct stack *stack, bool folds, size_t *next,

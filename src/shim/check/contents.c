@@ -86,25 +86,34 @@ static bool is_reference(const struct pointer *pointer)
     return dwarf_tag(&die) != DW_TAG_pointer_type;
 }
 
+/* Whether the buffer, `offset` bytes on, is taken for elements of an array of the pointer's structs
+ * that has `room` bytes. */
+static bool is_among_structs(const struct question *question, const struct pointer *pointer,
+                             int64_t offset, int64_t room)
+{
+    const struct part *part = question->buffer->parts;
+    const int64_t size = pointer->pointee->size;
+    const bool fits_one = part->type->true_hi <= size;
+    if (has_flexible_member(pointer->pointee))
+        return true;
+    if (may_be_base(pointer))
+        return offset == 0 && fits_one;
+    return offset % size == 0 && (offset == 0 || part->type->has_addresses) &&
+           (fits_one || (room % size == 0 && part->count > 1));
+}
+
 /* A pointer may be to one header that other data follows, so it vouches only for so much. */
 static struct view view_through(const struct question *question, const struct pointer *pointer)
 {
     const struct c_type *pointee = pointer->pointee;
-    const struct datatype *type = question->buffer->parts->type;
     int64_t start = (int64_t)pointer->value, size = pointee->size;
     int64_t end = (int64_t)(question->object->start + question->object->size);
     int64_t offset = (int64_t)(uintptr_t)question->buffer->given.address - start;
     bool is_array = offset == 0;
     if (pointee->kind == C_STRUCT)
-        is_array = has_flexible_member(pointee) ||
-                   (offset % size == 0 &&
-                    (offset == 0 || (type->has_addresses && !may_be_base(pointer))) &&
-                    (type->true_hi <= size || (end - start) % size == 0) &&
-                    (type->true_hi <= size || question->buffer->parts->count > 1));
+        is_array = is_among_structs(question, pointer, offset, end - start);
     else if (pointee->kind != C_POINTER && !is_reference(pointer))
         is_array |= offset % size == 0 && (end - start) % size == 0;
-    if (type->true_hi > size && may_be_base(pointer) && !has_flexible_member(pointee))
-        is_array = false;
     /* A derived class may have members in its base's last padding. */
     int64_t known = end - start > size ? end_of_members(pointee) : size;
     return (struct view){pointee, start, is_array ? end : start + known, true, true};
