@@ -16,27 +16,10 @@ enum { MAX_NESTING = 32 };
 
 /* ---- Sessions ---- */
 
-static const Dwfl_Callbacks callbacks = {.find_elf = dwfl_linux_proc_find_elf,
-                                         .find_debuginfo = find_debug_file};
-
-bool symbols_refresh_process(Dwfl *session)
-{
-    dwfl_report_begin(session);
-    int status = dwfl_linux_proc_report(session, getpid());
-    return dwfl_report_end(session, NULL, NULL) == 0 && status == 0;
-}
-
-Dwfl *symbols_open_process(void)
-{
-    Dwfl *session = dwfl_begin(&callbacks);
-    if (session && symbols_refresh_process(session))
-        return session;
-    dwfl_end(session);
-    return NULL;
-}
-
 Dwfl *symbols_open_file(const char *path, Dwfl_Module **module)
 {
+    static const Dwfl_Callbacks callbacks = {.find_elf = dwfl_linux_proc_find_elf,
+                                             .find_debuginfo = find_debug_file};
     Dwfl *session = dwfl_begin(&callbacks);
     const int file = open(path, O_RDONLY | O_CLOEXEC); /* libdw's own would outlive exec */
     *module = session && file >= 0 ? dwfl_report_elf(session, path, path, file, 0, true) : NULL;

@@ -17,12 +17,6 @@ struct source_frame {
     enum origin origin;
 };
 
-/* A session over this process, or NULL. Find a module with dwfl_addrmodule; end with dwfl_end. */
-Dwfl *symbols_open_process(void);
-
-/* Catches up with dlopen and dlclose. Modules that are still loaded stay valid. */
-bool symbols_refresh_process(Dwfl *session);
-
 /* A session over one binary, at the addresses that it was linked for; NULL if it is unreadable. */
 Dwfl *symbols_open_file(const char *path, Dwfl_Module **module);
 

@@ -84,8 +84,7 @@ static bool has_other_side(const struct graph *graph, const struct post *post)
     return post->is_matched || (post->kind == POST_SEND && (post->site->traits & SITE_BUFFERED));
 }
 
-static const struct post *wanted_probe(const struct graph *graph, int rank,
-                                       const struct live_want *want)
+static struct post *wanted_probe(const struct graph *graph, int rank, const struct live_want *want)
 {
     const struct rank_recording *recorded = &graph->replay->recording->ranks[rank];
     if (want->site >= recorded->site_count || want->comm >= recorded->comm_count)
@@ -116,15 +115,11 @@ static struct node *add_want(struct graph *graph, const struct post *post)
     return node;
 }
 
-struct wanted {
-    const struct post **posts; /* NULL for one that is not understood */
-    size_t count;
-};
-
-static struct wanted wanted_by(const struct graph *graph, int rank,
-                               const struct live_thread *thread)
+/* With NULL for a post that is not understood. */
+static struct post_list wanted_by(const struct graph *graph, int rank,
+                                  const struct live_thread *thread)
 {
-    struct wanted wanted = {0};
+    struct post_list wanted = {0};
     for (uint32_t i = 0; i < thread->want_count && i < LIVE_WANTS; i++) {
         const struct live_want *want = &thread->wants[i];
         if (want->first_post == WANT_PROBE)
@@ -154,7 +149,7 @@ static struct node *add_thread(struct graph *graph, int rank, const struct live_
     struct node *node = add_node(graph);
     node->thread = thread;
     bool needs_all = !(thread->flags & WANTS_ANY), lacks_more = false;
-    struct wanted wanted = wanted_by(graph, rank, thread);
+    struct post_list wanted = wanted_by(graph, rank, thread);
     for (size_t i = 0; i < wanted.count; i++) {
         if (is_send(wanted.posts[i]))
             continue;
