@@ -113,22 +113,34 @@ struct binary *binary_at(uintptr_t address)
     return binary || !refresh() ? binary : search(address);
 }
 
+static Dwfl *open_same_build(const struct binary *binary, Dwfl_Module **module)
+{
+    Dwfl *session = symbols_open_file(binary->path, module);
+    if (!session || is_same_build(binary, *module))
+        return session;
+    dwfl_end(session);
+    *module = NULL;
+    return NULL;
+}
+
 Dwfl_Module *binary_module(struct binary *binary)
 {
     if (!binary->is_opened) {
         binary->is_opened = true;
-        Dwfl *session = symbols_open_file(binary->path, &binary->module);
-        if (session && !is_same_build(binary, binary->module)) {
-            dwfl_end(session);
-            binary->module = NULL;
-        }
+        open_same_build(binary, &binary->module);
     }
     return binary->module;
 }
 
-Elf *binary_elf(struct binary *binary)
+void visit_sections(const struct binary *binary, GElf_Word type, section_visitor *visit)
 {
+    Dwfl_Module *module;
     GElf_Addr bias;
-    Dwfl_Module *module = binary_module(binary);
-    return module ? dwfl_module_getelf(module, &bias) : NULL;
+    GElf_Shdr header;
+    Dwfl *session = open_same_build(binary, &module);
+    Elf *elf = session ? dwfl_module_getelf(module, &bias) : NULL;
+    for (Elf_Scn *section = NULL; elf && (section = elf_nextscn(elf, section));)
+        if (gelf_getshdr(section, &header) && header.sh_type == type)
+            visit(binary, elf, section, header.sh_link);
+    dwfl_end(session);
 }

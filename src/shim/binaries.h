@@ -28,7 +28,10 @@ struct binary *binary_at(uintptr_t address);
 
 /* At the file's own addresses. NULL if the file is unreadable or has since been rebuilt. */
 Dwfl_Module *binary_module(struct binary *binary);
-Elf *binary_elf(struct binary *binary);
+
+/* This keeps no file open, for a program may have more libraries than descriptors to spare. */
+typedef void section_visitor(const struct binary *binary, Elf *elf, Elf_Scn *section, size_t link);
+void visit_sections(const struct binary *binary, GElf_Word type, section_visitor *visit);
 
 /* Changes whenever a library may have been unloaded. */
 extern uintptr_t unload_count;

@@ -55,20 +55,15 @@ static void note_import(const char *name)
              fnmatch(calls[spot].wrapped, suffix, FNM_EXTMATCH | FNM_CASEFOLD) == 0);
 }
 
-static void note_imports(struct binary *binary)
+static void note_imports(const struct binary *binary, Elf *elf, Elf_Scn *section, size_t names)
 {
-    Elf *elf = binary_elf(binary);
-    for (Elf_Scn *section = NULL; elf && (section = elf_nextscn(elf, section));) {
-        GElf_Shdr header;
-        if (!gelf_getshdr(section, &header) || header.sh_type != SHT_DYNSYM)
-            continue;
-        Elf_Data *symbols = elf_getdata(section, NULL);
-        GElf_Sym symbol;
-        for (int i = 0; gelf_getsym(symbols, i, &symbol); i++) {
-            const char *name = elf_strptr(elf, header.sh_link, symbol.st_name);
-            if (name && symbol.st_shndx == SHN_UNDEF)
-                note_import(name);
-        }
+    (void)binary;
+    Elf_Data *symbols = elf_getdata(section, NULL);
+    GElf_Sym symbol;
+    for (int i = 0; gelf_getsym(symbols, i, &symbol); i++) {
+        const char *name = elf_strptr(elf, names, symbol.st_name);
+        if (name && symbol.st_shndx == SHN_UNDEF)
+            note_import(name);
     }
 }
 
@@ -78,7 +73,7 @@ bool may_miss(enum blind_spot spot)
     struct binary *binary = binaries();
     for (binary = last_read ? last_read->next : binary; binary; binary = binary->next) {
         if (binary->origin == ORIGIN_USER && binary->is_loaded)
-            note_imports(binary);
+            visit_sections(binary, SHT_DYNSYM, note_imports);
         last_read = binary;
     }
     return is_blind[spot];

@@ -122,6 +122,15 @@ def test_a_program_starts_with_no_pipe_of_the_checkers(subject):
     assert harness.run([MPISLICE, "run", subject, "pipes"]).returncode == plain.returncode
 
 
+def test_libraries_that_call_no_mpi_cost_no_descriptors(subject, tmp_path):
+    source = tmp_path / "library.c"
+    source.write_text("int answer(void) { return 42; }")
+    first = harness.compile_program(source, tmp_path / "first.so", "-shared", "-fPIC")
+    others = [shutil.copy(first, tmp_path / f"other{i}.so") for i in range(20)]
+    few, many = (run(tmp_path, subject, "libraries", first, *more).stdout for more in ([], others))
+    assert "descriptors" in few and many == few
+
+
 def test_a_program_finds_no_handler_for_termination_after_init(subject, tmp_path):
     assert run(tmp_path, subject, "late-handler").stdout.startswith("handled\n")
 

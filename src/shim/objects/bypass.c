@@ -36,15 +36,6 @@ static void note_relocations(const struct binary *binary, Elf *elf, Elf_Scn *sec
     }
 }
 
-static void note_imports(struct binary *binary)
-{
-    Elf *elf = binary_elf(binary);
-    GElf_Shdr header;
-    for (Elf_Scn *section = NULL; elf && (section = elf_nextscn(elf, section));)
-        if (gelf_getshdr(section, &header) && header.sh_type == SHT_RELA)
-            note_relocations(binary, elf, section, header.sh_link);
-}
-
 bool heap_is_bypassed(void)
 {
     static struct binary *last_read;
@@ -52,7 +43,7 @@ bool heap_is_bypassed(void)
     struct binary *binary = binaries();
     for (binary = last_read ? last_read->next : binary; binary; binary = binary->next) {
         if (binary->came_later && binary->is_loaded && binary->origin != ORIGIN_MPI)
-            note_imports(binary);
+            visit_sections(binary, SHT_RELA, note_relocations);
         last_read = binary;
     }
     for (size_t i = 0; i < import_count && !is_bypassed; i++) {

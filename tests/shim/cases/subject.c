@@ -179,13 +179,24 @@ static void ask_for_error_late(void)
     puts(errno == EISDIR && dlerror() ? "the errors are kept" : "an error is lost");
 }
 
-static int count_pipes(void)
+static int count_open(mode_t type)
 {
     int count = 0;
     struct stat status;
     for (int descriptor = 3; descriptor < 256; descriptor++)
-        count += fstat(descriptor, &status) == 0 && S_ISFIFO(status.st_mode);
+        count += fstat(descriptor, &status) == 0 && (status.st_mode & S_IFMT) == type;
     return count;
+}
+
+static void load_libraries(char **paths)
+{
+    double *value = calloc(1, sizeof *value);
+    while (*paths)
+        if (!dlopen(*paths++, RTLD_NOW))
+            abort();
+    MPI_Bcast(value, 1, MPI_DOUBLE, 0, MPI_COMM_WORLD);
+    free(value);
+    printf("%d descriptors\n", count_open(S_IFREG));
 }
 
 int main(int argc, char **argv)
@@ -197,7 +208,7 @@ int main(int argc, char **argv)
     WHEN("own-handler") handle_crashes_if_nobody_does();
     WHEN("signal-stack") use_small_signal_stack();
     WHEN("hooks") look_for_hooks();
-    WHEN("pipes") return count_pipes();
+    WHEN("pipes") return count_open(S_IFIFO);
     WHEN("own-folder") setenv("MPISLICE_LOG_DIR", argv[2], 1);
     MPI_Init(&argc, &argv);
     WHEN("own-handler") *(volatile int *)8 = 0;
@@ -205,6 +216,7 @@ int main(int argc, char **argv)
     WHEN("late-handler") handle_termination_if_nobody_does();
     WHEN("hooks") ask_for_error_late();
     WHEN("own-folder") too_long();
+    WHEN("libraries") load_libraries(argv + 2);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     WHEN("small-stack") use_small_stack();
     WHEN("freed-block") send_freed_block();
