@@ -8,7 +8,7 @@ add_library(mpislice_shim MODULE
   objects/heap.c objects/locals.c objects/location.c objects/merged_calls.c objects/object.c
   objects/pointers.c objects/pushed_arguments.c objects/stack.c objects/strays.c
   check/landing.c objects/first_use.c objects/taken_addresses.c signal_handlers.c interpose.c
-  large_stack.c)
+  large_stack.c objects/peek.c)
 target_link_libraries(mpislice_shim PRIVATE mpislice mpislice_symbols Threads::Threads
   ${CMAKE_DL_LIBS} PkgConfig::MPS_XXHASH
   # In this order for the same reason as in the library.

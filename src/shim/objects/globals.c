@@ -1,10 +1,10 @@
 /* A binary's globals and statics. The symbol table gives their bounds, and DWARF their types. */
 #include "shim/map.h"
 #include "shim/memory.h"
+#include "shim/objects/peek.h"
 #include "shim/objects/variable.h"
 
 #include <dwarf.h>
-#include <string.h>
 
 enum { DEEPEST_SCOPE = 32 };
 
@@ -194,8 +194,7 @@ static bool holds_word(const struct symbol *symbol, uintptr_t lo, uintptr_t hi)
 {
     for (size_t at = 0; at + sizeof lo <= symbol->size; at += sizeof lo) {
         uintptr_t word;
-        memcpy(&word, (const void *)(symbol->start + at), sizeof word);
-        if (word >= lo && word <= hi)
+        if (peek(symbol->start + at, symbol->size, &word) && word >= lo && word <= hi)
             return true;
     }
     return false;

@@ -1,6 +1,7 @@
 #include "shim/objects/pointers.h"
 
 #include "shim/objects/first_use.h"
+#include "shim/objects/peek.h"
 
 #include <dwarf.h>
 #include <string.h>
@@ -22,21 +23,34 @@ struct search {
     const char *callee; /* of the next frame, if that frame may have supplied the buffer */
     bool is_managed, is_doubtful;
     uintptr_t end_of_elements; /* of the pointer in hand, if it is a vector's; or 0 */
+    size_t object_size;        /* of the object in hand, as peek takes it */
     int frames, steps;
 };
 
 static void scan(struct search *search, uintptr_t address, struct c_type *element, int64_t count,
                  const char *member, int hops);
 
-/* The bytes that can safely be read at an address which may be anything. */
-static size_t readable_bytes(const struct search *search, uintptr_t address)
+/* Takes in hand the object at an address which may be anything, and gives its bytes from there on.
+ * The stack in use can always be read. */
+static size_t enter_object(struct search *search, uintptr_t address)
 {
+    struct object object;
+    search->object_size = 0;
     if (address >= search->call->stack_pointer && address < this_stack()->end)
         return this_stack()->end - address;
-    struct object object;
-    return object_find(search->call, address, CACHED, &object)
-               ? object.start + object.size - address
-               : 0;
+    if (!object_find(search->call, address, CACHED, &object))
+        return 0;
+    search->object_size = object.size;
+    return object.start + object.size - address;
+}
+
+static uintptr_t word_at(struct search *search, uintptr_t address)
+{
+    uintptr_t word;
+    if (peek(address, search->object_size, &word))
+        return word;
+    search->pointers->is_cut_short = true;
+    return 0;
 }
 
 static void note_outsider(struct pointers *pointers, uintptr_t value, struct c_type *pointee)
@@ -55,18 +69,20 @@ static void note_outsider(struct pointers *pointers, uintptr_t value, struct c_t
 static void scan_pointee(struct search *search, uintptr_t value, struct c_type *pointee,
                          const char *member, int hops)
 {
-    int64_t bytes = (int64_t)readable_bytes(search, value);
+    const size_t outer_size = search->object_size;
+    int64_t bytes = (int64_t)enter_object(search, value);
     if (search->end_of_elements && search->end_of_elements - value < (uintptr_t)bytes)
         bytes = (int64_t)(search->end_of_elements - value);
     search->end_of_elements = 0;
     const int64_t count = bytes / pointee->size;
     const bool was_doubtful = search->is_doubtful;
     scan(search, value, pointee, count > 0, member, hops);
-    if (count < 2 || !heap_block_at(value))
-        return;
-    search->is_doubtful |= bytes % pointee->size != 0 || may_head_more(pointee);
-    scan(search, value + (uintptr_t)pointee->size, pointee, count - 1, member, hops);
+    if (count > 1 && heap_block_at(value)) {
+        search->is_doubtful |= bytes % pointee->size != 0 || may_head_more(pointee);
+        scan(search, value + (uintptr_t)pointee->size, pointee, count - 1, member, hops);
+    }
     search->is_doubtful = was_doubtful;
+    search->object_size = outer_size;
 }
 
 static void follow(struct search *search, uintptr_t value, struct c_type *type, const char *member,
@@ -109,7 +125,7 @@ static void enter_member(struct search *search, const struct member *member, uin
         address += sizeof address;
     else if (strcmp(name, "_M_finish") != 0 && strcmp(name, "_M_end_of_storage") != 0)
         return;
-    memcpy(&search->end_of_elements, (const void *)address, sizeof address);
+    search->end_of_elements = word_at(search, address);
 }
 
 static void scan(struct search *search, uintptr_t address, struct c_type *element, int64_t count,
@@ -119,11 +135,9 @@ static void scan(struct search *search, uintptr_t address, struct c_type *elemen
         return;
     for (int64_t i = 0;
          i < count && i < search->most.elements && search->steps++ < search->most.steps; i++) {
-        uintptr_t at = address + (uintptr_t)(i * element->size), value;
-        if (element->kind == C_POINTER) {
-            memcpy(&value, (const void *)at, sizeof value);
-            follow(search, value, element, member, hops);
-        }
+        uintptr_t at = address + (uintptr_t)(i * element->size);
+        if (element->kind == C_POINTER)
+            follow(search, word_at(search, at), element, member, hops);
         for (size_t m = 0; m < element->member_count; m++) {
             const struct member *inner = &element->members[m];
             enter_member(search, inner, at + (uintptr_t)inner->offset, element);
@@ -140,7 +154,7 @@ static void scan_variable(struct search *search, const struct variable *variable
 {
     const struct declared_type *type = &variable->type;
     search->variable = variable;
-    if (type->element && type->size > 0 && readable_bytes(search, address) >= (size_t)type->size)
+    if (type->element && type->size > 0 && enter_object(search, address) >= (size_t)type->size)
         scan(search, address, type->element, type->size / type->element->size, NULL, 0);
 }
 
@@ -270,6 +284,7 @@ void pointers_find(const struct call *call, const struct object *object, uintptr
                             .last = address,
                             .pointers = pointers,
                             .callee = call->kind->name};
+    forget_peeks();
     if (reach == DEEP)
         visit_globals_that_hold(code_at(call->caller)->binary, object->start, address, scan_global,
                                 &search);

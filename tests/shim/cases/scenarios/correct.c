@@ -810,6 +810,26 @@ SCENARIO(a_child_that_frees_a_pending_buffer)
     free(buffer);
 }
 
+struct task {
+    double *result;
+    char stack[8184];
+};
+static _Alignas(4096) double *sealed[1024];
+
+SCENARIO(pointers_in_pages_that_are_closed)
+{
+    struct task *tasks = aligned_alloc(4096, 4 * sizeof *tasks);
+    memset(tasks, 0, 4 * sizeof *tasks);
+    tasks[3].result = calloc(10, sizeof(double));
+    REQUIRE(mprotect(&tasks[1], 4096, PROT_NONE) == 0 && mprotect(sealed, 4096, PROT_NONE) == 0);
+    OFFER(tasks[3].result, 10, MPI_DOUBLE);
+    int *piece = (int *)(tasks[3].result + 4);
+    OFFER(piece, 2, MPI_INT);
+    REQUIRE(mprotect(&tasks[1], 4096, PROT_READ | PROT_WRITE) == 0);
+    REQUIRE(mprotect(sealed, 4096, PROT_READ | PROT_WRITE) == 0);
+    keep(tasks);
+}
+
 /* The second is likely to be loaded where the first was. */
 SCENARIO(libraries_that_come_and_go)
 {
