@@ -20,8 +20,27 @@ if(MPISLICE_HAS_BOOST)
   install(EXPORT mpislice-boost-targets NAMESPACE mpislice:: DESTINATION ${MPISLICE_CMAKE_DIR})
 endif()
 
-configure_package_config_file(cmake/mpislice-config.cmake.in mpislice-config.cmake
-  INSTALL_DESTINATION ${MPISLICE_CMAKE_DIR} NO_SET_AND_CHECK_MACRO)
+include(CheckSymbolExists)
+include(CMakePushCheckState)
+cmake_push_check_state(RESET)
+set(CMAKE_REQUIRED_LIBRARIES MPI::MPI_C)
+unset(MPISLICE_FOR_OPEN_MPI CACHE) # the MPI may have changed since the last run
+check_symbol_exists(OPEN_MPI mpi.h MPISLICE_FOR_OPEN_MPI)
+cmake_pop_check_state()
+
+# A command that was given by its bare name is recorded by its path.
+function(mpislice_record_the_mpi)
+  foreach(command MPI_C_COMPILER MPI_CXX_COMPILER MPIEXEC_EXECUTABLE)
+    find_program(path_of_${command} NAMES "${${command}}" NO_CACHE)
+    set(${command} "${path_of_${command}}")
+  endforeach()
+  configure_file(cmake/built_for.h.in mpislice_built_for.h @ONLY)
+  configure_package_config_file(cmake/mpislice-config.cmake.in mpislice-config.cmake
+    INSTALL_DESTINATION ${MPISLICE_CMAKE_DIR} PATH_VARS CMAKE_INSTALL_INCLUDEDIR NO_SET_AND_CHECK_MACRO)
+endfunction()
+mpislice_record_the_mpi()
+install(FILES ${PROJECT_BINARY_DIR}/mpislice_built_for.h
+        DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/mpislice/detail)
 write_basic_package_version_file(mpislice-config-version.cmake COMPATIBILITY SameMajorVersion)
 install(FILES ${PROJECT_BINARY_DIR}/mpislice-config.cmake
               ${PROJECT_BINARY_DIR}/mpislice-config-version.cmake
@@ -42,7 +61,7 @@ function(mpislice_install_pkg_config)
       set(boost_libs " -L${folder} -Wl,-rpath,${folder}")
     endif()
     string(APPEND boost_libs
-      " -Wl,--push-state,--as-needed,-lboost_mpi,-lboost_serialization,--pop-state")
+      " -Wl,--push-state,--as-needed -lboost_mpi -lboost_serialization -Wl,--pop-state")
   endif()
   configure_file(cmake/mpislice.pc.in mpislice.pc @ONLY)
   install(FILES ${PROJECT_BINARY_DIR}/mpislice.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)

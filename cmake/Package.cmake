@@ -11,10 +11,10 @@ set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
 
 # The headers include those of MPI and of Boost.MPI.
-if(MPI_C_LIBRARIES MATCHES "mpich")
-  set(CPACK_DEBIAN_PACKAGE_DEPENDS "libmpich-dev, mpich")
-else()
+if(MPISLICE_FOR_OPEN_MPI)
   set(CPACK_DEBIAN_PACKAGE_DEPENDS "libopenmpi-dev, openmpi-bin")
+else()
+  set(CPACK_DEBIAN_PACKAGE_DEPENDS "libmpich-dev, mpich")
 endif()
 if(MPISLICE_HAS_BOOST)
   string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS ", libboost-mpi-dev, libboost-serialization-dev")

@@ -18,9 +18,9 @@
 #include <mpislice/slice.h>
 
 #if defined(__clang__) || __GNUC__ >= 12
-#define MPS_ROOM_(p) __builtin_dynamic_object_size((const void *)(p), 0)
+#define MPS_ROOM_(p) __builtin_dynamic_object_size(MPS_ADDRESS_(p), 0)
 #else
-#define MPS_ROOM_(p) __builtin_object_size((const void *)(p), 0)
+#define MPS_ROOM_(p) __builtin_object_size(MPS_ADDRESS_(p), 0)
 #endif
 
 /* Private: what a C type says of itself. sizes[d] is the size of the type less d dimensions. */
@@ -37,7 +37,8 @@ MPS_INLINE ptrdiff_t mps_extent_(const mps_type_facts_ *type, int leading_count,
     if (dim < leading_count)
         return leading[dim];
     const size_t inner = type->sizes[dim - leading_count + 1];
-    return inner ? (ptrdiff_t)(type->sizes[dim - leading_count] / inner) : MPS_UNKNOWN_EXTENT;
+    return inner ? MPS_CAST_(ptrdiff_t, type->sizes[dim - leading_count] / inner)
+                 : MPS_UNKNOWN_EXTENT;
 }
 
 MPS_DOES_NOT_READ_(1)
@@ -49,12 +50,19 @@ MPS_INLINE mps_slice mps_from_type_(const volatile void *base, const char *name,
                                              mps_extent_(&type, leading_count, leading, 1),
                                              mps_extent_(&type, leading_count, leading, 2),
                                              mps_extent_(&type, leading_count, leading, 3)};
-    return mps_describe((const void *)(uintptr_t)base, name, type.element, type.sizes[MPS_MAX_DIMS],
-                        flags | type.flags, leading_count + type.dims, extents, room);
+#ifdef __cplusplus
+    const void *const start = MPS_ADDRESS_(base);
+#else
+    const void *const start = (const void *)(uintptr_t)base; /* past -Wcast-qual */
+#endif
+    return mps_describe(start, name, type.element, type.sizes[MPS_MAX_DIMS], flags | type.flags,
+                        leading_count + type.dims, extents, room);
 }
 
 #ifdef __cplusplus
+extern "C++" {
 #include <mpislice/detail/type_facts_cxx.h>
+}
 #else
 #include <mpislice/detail/type_facts_c.h>
 #endif

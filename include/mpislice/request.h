@@ -8,7 +8,7 @@
 
 typedef struct mps_request_handle *mps_request;
 
-#define MPS_REQUEST_NULL ((mps_request)0)
+#define MPS_REQUEST_NULL MPS_CAST_(mps_request, NULL)
 
 /* Takes over a plain request, so that one mps_waitall serves half-ported code. A persistent
  * request stays the caller's to start again and to free. */

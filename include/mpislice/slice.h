@@ -9,7 +9,7 @@
 #define MPS_MAX_DIMS 4
 #define MPS_UNKNOWN_ROOM SIZE_MAX
 /* For a dimension of an array with no elements, where nothing tells its length. */
-#define MPS_UNKNOWN_EXTENT ((ptrdiff_t)INT32_MAX - 1)
+#define MPS_UNKNOWN_EXTENT (MPS_CAST_(ptrdiff_t, INT32_MAX) - 1)
 
 typedef struct {
     ptrdiff_t lo, hi;
@@ -98,9 +98,9 @@ MPS_INLINE mps_slice mps_describe(const void *base, const char *name, mps_elemen
     s.name = name;
     s.element_size = element_size;
     s.room = room;
-    s.element = (unsigned char)element;
-    s.dims = (unsigned char)(fits ? dims : 0);
-    s.flags = (unsigned char)(flags & (MPS_READ_ONLY | MPS_CLAIMED | MPS_ROW_TABLE));
+    s.element = MPS_CAST_(unsigned char, element);
+    s.dims = MPS_CAST_(unsigned char, fits ? dims : 0);
+    s.flags = MPS_CAST_(unsigned char, flags &(MPS_READ_ONLY | MPS_CLAIMED | MPS_ROW_TABLE));
     s.flaw = !fits ? MPS_BAD_DIMS_ : (flags & MPS_NOT_ROW_MAJOR) ? MPS_BAD_ORDER_ : MPS_SOUND_;
     s.flaw_dim = dims;
     s.extent[0] = s.length[0] = s.dims > 0 ? extents[0] : 1;
@@ -121,7 +121,7 @@ MPS_INLINE void mps_note_flaw_(mps_slice *s, int flaw, int dim, ptrdiff_t lo, pt
 {
     if (s->flaw != MPS_SOUND_)
         return;
-    s->flaw = (unsigned char)flaw;
+    s->flaw = MPS_CAST_(unsigned char, flaw);
     s->flaw_dim = dim;
     s->asked.lo = lo;
     s->asked.hi = hi;

@@ -24,6 +24,12 @@ static void print_usage(FILE *out)
     fputs("\n`mpislice COMMAND --help` describes each.\n", out);
 }
 
+static int print_version(void)
+{
+    puts("mpislice " MPISLICE_VERSION);
+    return EXIT_CLEAN;
+}
+
 static int dispatch(int argc, char **argv)
 {
     if (argc < 2) {
@@ -34,12 +40,12 @@ static int dispatch(int argc, char **argv)
         print_usage(stdout);
         return EXIT_CLEAN;
     }
-    if (strcmp(argv[1], "--version") == 0 || (argc == 3 && strcmp(argv[2], "--version") == 0)) {
-        puts("mpislice " MPISLICE_VERSION);
-        return EXIT_CLEAN;
-    }
+    if (strcmp(argv[1], "--version") == 0)
+        return print_version();
     for (size_t i = 0; i < COMMAND_COUNT; i++) {
         if (strcmp(argv[1], commands[i].name) == 0) {
+            if (argc == 3 && strcmp(argv[2], "--version") == 0)
+                return print_version();
             static char full_name[32];
             snprintf(full_name, sizeof full_name, "mpislice %s", commands[i].name);
             argv[1] = full_name;

@@ -13,6 +13,7 @@ from written import SAMPLE, finding, messages, record, report, report_json, writ
 def test_help_and_version_go_to_stdout():
     assert re.fullmatch(r"mpislice \d+\.\d+\.\d+\n", run([MPISLICE, "--version"]).stdout)
     assert run([MPISLICE, "report", "--version"]).stdout == run([MPISLICE, "--version"]).stdout
+    assert run([MPISLICE, "bogus", "--version"]).returncode == 2
     for command, word in ([], "report"), (["report"], "--all-frames"):
         result = run([MPISLICE, *command, "--help"])
         assert (result.returncode, result.stderr) == (0, "") and word in result.stdout

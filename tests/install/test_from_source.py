@@ -1,12 +1,13 @@
 """Building from the sources: as a subproject, in C alone, and with a dependency missing."""
 
 import json
+import re
 import shutil
 from pathlib import Path
 
 import pytest
 from consumers import SAME_MPI, assert_runs, configure_consumer
-from harness import CONFIG, HAS_BOOST, SOURCE, checked, run
+from harness import CONFIG, HAS_BOOST, HAS_OTHER_MPI, OTHER_MPI, SOURCE, checked, run
 
 NO_CXX = {"CXX": "/no/such/compiler"}
 
@@ -66,6 +67,7 @@ def test_each_missing_dependency_is_named_and_the_library_needs_only_libunwind(s
     assert_names("g++", "-DMPISLICE_TOOLS=OFF", "-DMPISLICE_BOOST=ON")
 
     options = ["-DMPISLICE_BOOST=AUTO", "-DCMAKE_BUILD_TYPE=None"]
+    options += ["-DCMAKE_UNITY_BUILD=ON", "-DCMAKE_UNITY_BUILD_BATCH_SIZE=0"]
     status, output = configure(sources, build, *options, env=env)
     assert status == 0 and "without the C++ bindings" in output, output
     checked(["cmake", "--build", build])
@@ -82,3 +84,15 @@ def test_without_boost_the_bindings_are_left_out_unless_asked_for(sources, tmp_p
     assert status == 0 and "libboost-mpi-dev" in output, output
     status, output = configure(sources, tmp_path, "-DMPISLICE_BOOST=ON", env=env)
     assert status != 0 and "install libboost-mpi-dev" in output, output
+
+
+@pytest.mark.skipif(not HAS_OTHER_MPI, reason="needs two MPIs")
+@pytest.mark.parametrize("option", ["MPI_C_COMPILER", "CMAKE_C_COMPILER"])
+def test_naming_one_wrapper_chooses_all_of_its_mpi_for_users_too(sources, tmp_path, option):
+    command = ["cmake", "-GNinja", "-S", sources, "-B", tmp_path, "-DBUILD_TESTING=OFF"]
+    for _ in range(2):
+        checked([*command, f"-D{option}=mpicc.{OTHER_MPI}", "-DMPISLICE_TOOLS=OFF"])
+    config = (tmp_path / "mpislice-config.cmake").read_text()
+    tools = {shutil.which(f"{tool}.{OTHER_MPI}") for tool in ("mpicc", "mpicxx", "mpiexec")}
+    assert set(re.findall(r'EXISTS "([^$"]+)"', config)) == tools
+    assert f"lib{OTHER_MPI}-dev" in (tmp_path / "CPackConfig.cmake").read_text()

@@ -6,6 +6,7 @@ import shutil
 
 import pytest
 from consumers import assert_runs, configure_consumer, copy_consumer
+import harness
 from harness import BUILD, CONFIG, HAS_BOOST, SOURCE, checked, compile_program, mpirun, run
 
 needs_boost = pytest.mark.skipif(not HAS_BOOST, reason="built without Boost.MPI")
@@ -44,6 +45,59 @@ def test_find_package_brings_the_dependencies(language, program, prefix, tmp_pat
     build = configure_consumer(tmp_path, language, f"-DCMAKE_PREFIX_PATH={prefix}")
     checked(["cmake", "--build", build])
     assert_runs(build / program)
+
+
+def build_project(prefix, folder, text, *options):
+    """Builds a project of these CMake lines, beside the consumer's sources."""
+    source = copy_consumer(folder)
+    (source / "CMakeLists.txt").write_text(text)
+    checked(["cmake", "-GNinja", source, f"-DCMAKE_PREFIX_PATH={prefix}", *options], cwd=folder)
+    checked(["cmake", "--build", folder])
+    return folder / "app"
+
+
+def test_find_package_suits_an_old_project_and_leaves_its_boost_variables(prefix, tmp_path):
+    text = """cmake_minimum_required(VERSION 3.1)
+        project(old)
+        set(Boost_LIBRARIES m)
+        find_package(mpislice REQUIRED)
+        if(NOT Boost_LIBRARIES STREQUAL m)
+          message(FATAL_ERROR "changed to ${Boost_LIBRARIES}")
+        endif()
+        add_executable(app app.c)
+        target_link_libraries(app mpislice::mpislice)"""
+    assert_runs(build_project(prefix, tmp_path, text, "-DCMAKE_POLICY_VERSION_MINIMUM=3.5"))
+
+
+def test_find_package_follows_a_link_to_the_library_folder(prefix, tmp_path):
+    """As /lib is one to /usr/lib."""
+    (tmp_path / "root").mkdir()
+    for folder in prefix.glob("lib*"):
+        (tmp_path / "root" / folder.name).symlink_to(folder)
+    build = configure_consumer(tmp_path, "C", f"-DCMAKE_PREFIX_PATH={tmp_path}/root")
+    checked(["cmake", "--build", build])
+    assert_runs(build / "app_c")
+
+
+@needs_boost
+def test_pkg_config_brings_boost_through_cmake_too(prefix, tmp_path):
+    (found,) = prefix.rglob("mpislice.pc")
+    text = f"""cmake_minimum_required(VERSION 3.21)
+        project(through_pkg_config CXX)
+        set(CMAKE_CXX_STANDARD 17)
+        set(ENV{{PKG_CONFIG_PATH}} "{found.parent}")
+        find_package(PkgConfig REQUIRED)
+        pkg_check_modules(SLICES REQUIRED IMPORTED_TARGET mpislice)
+        add_executable(app app.cpp)
+        target_link_libraries(app PkgConfig::SLICES)"""
+    assert_runs(build_project(prefix, tmp_path, text, f"-DCMAKE_CXX_COMPILER={CONFIG['mpicxx']}"))
+
+
+@pytest.mark.skipif(not harness.HAS_OTHER_MPI, reason="needs two MPIs")
+def test_a_program_for_another_mpi_does_not_compile(prefix, tmp_path):
+    command = [f"mpicc.{harness.OTHER_MPI}", "-fsyntax-only", f"-I{prefix}/include", "app.c"]
+    result = run(command, cwd=copy_consumer(tmp_path))
+    assert result.returncode != 0 and "this mpislice was built for" in result.stderr
 
 
 def test_the_moved_command_finds_the_library_that_it_preloads(prefix, tmp_path):

@@ -190,7 +190,12 @@ def test_a_missing_or_unrunnable_program_is_named(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "flag, cause", [("-static", "statically linked"), ("-fsanitize=address", "its sanitizer")]
+    "flag, cause",
+    [
+        ("-static", "statically linked"),
+        ("-fsanitize=address", "its sanitizer"),
+        ("-fsanitize=leak", "its sanitizer"),
+    ],
 )
 def test_a_program_that_takes_no_preload_is_refused(tmp_path, flag, cause):
     (tmp_path / "empty.c").write_text("int main(void) { return 0; }\n")
@@ -198,17 +203,17 @@ def test_a_program_that_takes_no_preload_is_refused(tmp_path, flag, cause):
     assert cause in refusal(tmp_path / "empty")
 
 
+@pytest.mark.skipif(not harness.HAS_OTHER_MPI, reason="needs two MPIs")
 def test_a_program_for_another_mpi_is_refused(tmp_path):
-    other = shutil.which("mpicc.mpich" if harness.IS_OPEN_MPI else "mpicc.openmpi")
-    if not other or not harness.CONFIG["mpicc"].startswith("/usr/bin/"):
-        pytest.skip("needs two MPIs from one distribution, whose libraries load together")
-    harness.checked([other, SUBJECT.parent / "faulty/row_pointers.c", "-o", tmp_path / "other"])
+    source = SUBJECT.parent / "faulty/row_pointers.c"
+    harness.checked([f"mpicc.{harness.OTHER_MPI}", source, "-o", tmp_path / "other"])
     assert "built for another MPI library" in refusal(tmp_path / "other")
 
 
 def test_bad_options_are_refused_with_the_cause(tmp_path):
     rules = tmp_path / "rules"
     assert "positive number of seconds" in refusal("--timeout", "0", "true")
+    assert "from 0.001 to" in refusal("--timeout", "0.0001", "true")
     assert "positive number of seconds" in refusal("--timeout", "nan", "true")
     assert "a size such as" in refusal("--record-limit", "5 apples", "true")
     assert "from 1 to 16" in refusal("--allocation-frames", "17", "true")

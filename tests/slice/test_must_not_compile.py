@@ -1,7 +1,9 @@
 """Each misuse that must not compile, beside a twin that must, with gcc and clang."""
 
+import re
+
 import pytest
-from harness import SOURCE, try_compile
+from harness import CONFIG, SOURCE, checked, try_compile
 
 PROGRAM = """
 #include <mpislice/mpislice.h>
@@ -53,3 +55,15 @@ def test_every_twin_compiles_without_a_warning(level, compiler, tmp_path):
     twins = [twin for _, twin, _ in TWINS] + ["MPS_NONE"]
     result = compile_slices(tmp_path, compiler, twins, level, *STRICT)
     assert (result.returncode, result.stderr) == (0, "")
+
+
+@pytest.mark.parametrize("compiler", ["g++", "clang++"])
+def test_the_c_header_suits_old_and_strict_cxx(compiler, tmp_path):
+    twins = [twin for _, twin, _ in TWINS if "*)" not in twin]
+    text = PROGRAM.format(" + ".join(f"mps_count({s})" for s in twins))
+    source = tmp_path / "slices.cpp"
+    wrapped = '#include <mpi.h>\nextern "C" {\n#include <mpislice/mpislice.h>\n}\n'
+    source.write_text(wrapped + text + "mps_request none = MPS_REQUEST_NULL;")
+    folders = re.findall(r"-I(\S+)", checked([CONFIG["mpicc"], "-show"]))
+    flags = [f"-I{SOURCE}/include", *(f"-isystem{folder}" for folder in folders)]
+    checked([compiler, "-fsyntax-only", "-std=c++11", "-Wold-style-cast", *STRICT, *flags, source])

@@ -5,6 +5,7 @@ MPISLICE_TEST_BUILD names the build folder; ctest sets it.
 
 import json
 import os
+import shutil
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
@@ -60,6 +61,9 @@ def checked(
 
 LAUNCHER_VERSION = run([CONFIG["mpiexec"], "--version"]).stdout
 IS_OPEN_MPI = "HYDRA" not in LAUNCHER_VERSION
+# The suffix of a second MPI's commands, if Debian gave both: their libraries then load together.
+OTHER_MPI = "mpich" if IS_OPEN_MPI else "openmpi"
+HAS_OTHER_MPI = CONFIG["mpicc"].startswith("/usr/bin/") and bool(shutil.which(f"mpicc.{OTHER_MPI}"))
 
 
 def try_compile(

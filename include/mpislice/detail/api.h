@@ -7,10 +7,19 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#if __has_include("mpislice_built_for.h") /* an installed copy has it */
+#include "mpislice_built_for.h"
+#endif
+
+/* The casts are for programs that build with -Wold-style-cast. */
 #ifdef __cplusplus
 #define MPS_API extern "C" __attribute__((visibility("default")))
+#define MPS_CAST_(type, value) (static_cast<type>(value))
+#define MPS_ADDRESS_(pointer) (const_cast<const void *>(MPS_CAST_(const volatile void *, pointer)))
 #else
 #define MPS_API extern __attribute__((visibility("default")))
+#define MPS_CAST_(type, value) ((type)(value))
+#define MPS_ADDRESS_(pointer) ((const void *)(pointer))
 #endif
 
 #define MPS_INLINE static inline __attribute__((always_inline, unused))

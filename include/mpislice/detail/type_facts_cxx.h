@@ -1,5 +1,5 @@
 /* Reads an expression's dimensions, element type and constness in C++, so that C code that uses
- * slices still compiles while it is ported. */
+ * slices still compiles while it is ported. C++11 is enough for it. */
 #ifndef MPISLICE_DETAIL_TYPE_FACTS_CXX_H
 #define MPISLICE_DETAIL_TYPE_FACTS_CXX_H
 
@@ -7,12 +7,19 @@
 #include <cstddef>
 #include <type_traits>
 
+template <class T, bool = std::is_enum<T>::value>
+struct mps_element_table_ : std::integral_constant<mps_element, MPS_STRUCT> {
+};
+
+/* An enum travels as its underlying type, as it does in C. */
 template <class T>
-inline constexpr mps_element mps_element_table_ = MPS_STRUCT;
+struct mps_element_table_<T, true> : mps_element_table_<typename std::underlying_type<T>::type> {
+};
 
 #define MPS_ELEMENT_IS_(type, element)                                                             \
     template <>                                                                                    \
-    inline constexpr mps_element mps_element_table_<type> = element
+    struct mps_element_table_<type> : std::integral_constant<mps_element, element> {               \
+    }
 MPS_ELEMENT_IS_(char, MPS_CHAR);
 MPS_ELEMENT_IS_(signed char, MPS_SIGNED_CHAR);
 MPS_ELEMENT_IS_(unsigned char, MPS_UNSIGNED_CHAR);
@@ -32,44 +39,45 @@ MPS_ELEMENT_IS_(std::complex<float>, MPS_FLOAT_COMPLEX);
 MPS_ELEMENT_IS_(std::complex<double>, MPS_DOUBLE_COMPLEX);
 MPS_ELEMENT_IS_(std::complex<long double>, MPS_LONG_DOUBLE_COMPLEX);
 MPS_ELEMENT_IS_(wchar_t, MPS_WCHAR);
+#if __cplusplus >= 201703L
 MPS_ELEMENT_IS_(std::byte, MPS_BYTE);
+#endif
 #undef MPS_ELEMENT_IS_
 
-/* The mps_element of a C++ type. An enum travels as its underlying type, as it does in C. */
+/* The mps_element of a C++ type. */
 template <class T>
 constexpr mps_element mps_element_of()
 {
-    using plain = std::remove_cv_t<T>;
-    if constexpr (std::is_enum_v<plain> && !std::is_same_v<plain, std::byte>)
-        return mps_element_table_<std::underlying_type_t<plain>>;
-    else
-        return mps_element_table_<plain>;
+    return mps_element_table_<typename std::remove_cv<T>::type>::value;
 }
 
-template <class T, int Least, int Most>
+template <class T>
+using mps_less_one_ = typename std::remove_extent<T>::type;
+
+template <class Expression, int Least, int Most,
+          class T = typename std::remove_reference<Expression>::type,
+          int Dims = static_cast<int>(std::rank<T>::value)>
 constexpr mps_type_facts_ mps_facts_of_()
 {
-    using element = std::remove_all_extents_t<T>;
-    using less_1 = std::remove_extent_t<T>;
-    using less_2 = std::remove_extent_t<less_1>;
-    constexpr int dims = static_cast<int>(std::rank_v<T>);
-    static_assert(dims >= Least, "MPS_ARRAY needs a real array; for a pointer, use MPS_PTR");
+    using element = typename std::remove_all_extents<T>::type;
+    using less_2 = mps_less_one_<mps_less_one_<T>>;
+    static_assert(Dims >= Least, "MPS_ARRAY needs a real array; for a pointer, use MPS_PTR");
     static_assert(
-        dims <= Most,
+        Dims <= Most,
         "a slice has at most 4 dimensions; MPS_PTR needs an extent, and MPS_VALUE has none");
-    static_assert(!std::is_pointer_v<element>,
+    static_assert(!std::is_pointer<element>::value,
                   "pointers cannot be elements; for a table of rows, use MPS_ROW_PTRS");
     return {mps_element_of<element>(),
-            std::is_const_v<element> ? unsigned{MPS_READ_ONLY} : 0U,
-            dims,
-            {sizeof(T), sizeof(less_1), sizeof(less_2), sizeof(std::remove_extent_t<less_2>),
+            std::is_const<element>::value ? unsigned{MPS_READ_ONLY} : 0U,
+            Dims,
+            {sizeof(T), sizeof(mps_less_one_<T>), sizeof(less_2), sizeof(mps_less_one_<less_2>),
              sizeof(element)}};
 }
 
 template <class T>
 constexpr unsigned mps_pointer_()
 {
-    static_assert(std::is_pointer_v<std::remove_reference_t<T>>,
+    static_assert(std::is_pointer<typename std::remove_reference<T>::type>::value,
                   "MPS_ROW_PTRS needs a table of pointers; for a 2D array, use MPS_ARRAY");
     return 0;
 }
@@ -82,8 +90,7 @@ struct mps_extents_ {
     ptrdiff_t values[MPS_MAX_DIMS];
 };
 
-#define MPS_FACTS_(x, least, most, complaint)                                                      \
-    mps_facts_of_<std::remove_reference_t<decltype((x))>, least, most>()
+#define MPS_FACTS_(x, least, most, complaint) mps_facts_of_<decltype((x)), least, most>()
 #define MPS_POINTER_(x) mps_pointer_<decltype(x)>()
 #define MPS_EXTENTS_(...) (mps_extents_(__VA_ARGS__).values)
 

@@ -42,7 +42,8 @@ static bool set_timeout(const char *text)
     char *end;
     double seconds = strtod(text, &end);
     if (*end || !(seconds >= SHORTEST_TIMEOUT && seconds <= LONGEST_TIMEOUT)) {
-        complain("--timeout takes a positive number of seconds, not `%s`", text);
+        complain("--timeout takes a positive number of seconds, from %g to %.0f, not `%s`",
+                 SHORTEST_TIMEOUT, LONGEST_TIMEOUT, text);
         return false;
     }
     set_number(RUN_TIMEOUT, (long long)(seconds * 1000));

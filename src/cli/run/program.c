@@ -58,7 +58,8 @@ struct binary_facts {
 /* AddressSanitizer and its kin insist on being the only ones to stand in for malloc. */
 static bool mentions_sanitizer(Elf *elf)
 {
-    static const char *const entries[] = {"__asan_init", "__tsan_init", "__msan_init"};
+    static const char *const entries[] = {"__asan_init", "__tsan_init", "__msan_init",
+                                          "liblsan.so.0"};
     GElf_Shdr header;
     for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
         if (!gelf_getshdr(section, &header) || header.sh_type != SHT_DYNSYM)
@@ -112,7 +113,7 @@ bool program_accepts_preload(const char *path)
                  path);
     else if (program.has_sanitizer)
         complain("cannot check %s: its sanitizer and mpislice both need to replace malloc. Build "
-                 "it without -fsanitize=address, thread or memory.",
+                 "it without -fsanitize=address, leak, thread or memory.",
                  path);
     else if (changes_identity(path))
         complain("cannot check %s: it is set-user-ID or set-group-ID, so no library can be "
