@@ -89,9 +89,9 @@ extern "C++" {
         MPS_FACTS_(*(1 ? NULL : *(pp)), 0, 2, "MPS_ROW_PTRS describes at most 4 dimensions"))
 
 #define MPS_VALUE(...)                                                                             \
-    mps_from_type_(                                                                                \
-        &(__VA_ARGS__), #__VA_ARGS__, 0, MPS_UNKNOWN_ROOM, 0, NULL,                                \
-        MPS_FACTS_((__VA_ARGS__), 0, 0, "MPS_VALUE needs one value; for an array, use MPS_ARRAY"))
+    mps_from_type_(&(__VA_ARGS__), #__VA_ARGS__, 0, MPS_UNKNOWN_ROOM, 0, NULL,                     \
+                   MPS_FACTS_((&(__VA_ARGS__))[0], 0, 0,                                           \
+                              "MPS_VALUE needs one value; for an array, use MPS_ARRAY"))
 
 #define MPS_HOW_MANY_(...) MPS_SEVENTH_(__VA_ARGS__, 6, 5, 4, 3, 2, 1, 0)
 #define MPS_SEVENTH_(a, b, c, d, e, f, g, ...) g

@@ -137,6 +137,7 @@ BOOST_AUTO_TEST_CASE(unqualified_calls_with_slices_are_the_checked_ones)
     CHECK_REFUSED("[0, 2)", reduce(self, fixed, std::plus<>(), 0));
     CHECK_REFUSED("[0, 2)", all_reduce(self, fixed, bad, std::plus<>()));
     CHECK_REFUSED("[0, 2)", all_reduce(self, ms::rows(a, 0, 2), bad, std::plus<>()));
+    CHECK_REFUSED("[0, 2)", all_reduce(self, boost::mpi::inplace(bad), std::plus<>()));
     CHECK_REFUSED("[0, 2)", scatter(self, parts, bad, 0));
     CHECK_REFUSED("[0, 2)", scatter(world, bad, (rank + 1) % ranks));
     CHECK_REFUSED("[0, 2)", gather(self, bad, parts, 0));

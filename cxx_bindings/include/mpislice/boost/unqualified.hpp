@@ -46,6 +46,13 @@ void all_reduce(const boost::mpi::communicator &comm, const slice<T, Traits> &in
     mpislice::all_reduce(comm, in, std::as_const(out), std::move(op), where);
 }
 
+template <class T, unsigned Traits, class Op>
+void all_reduce(const boost::mpi::communicator &comm, boost::mpi::inplace_t<slice<T, Traits>> data,
+                Op op, site where = site::here())
+{
+    mpislice::all_reduce(comm, data.buffer, std::as_const(data.buffer), std::move(op), where);
+}
+
 template <class T, unsigned Traits>
 void scatter(const boost::mpi::communicator &comm, const std::vector<slice<T, Traits>> &parts,
              slice<T, Traits> &mine, int root, site where = site::here())
