@@ -127,6 +127,30 @@ def test_a_run_in_which_a_slice_refused_its_message_is_not_called_equal(recorded
     assert result.returncode == 2 and "after: a slice did not fit" in result.stdout
 
 
+@pytest.mark.parametrize("variant", ["send", "broadcast"])
+def test_a_port_may_drop_a_call_that_nothing_meets_but_not_add_one(variant, recorded):
+    clean, stray = recorded("", "left_behind"), recorded(variant, "left_behind")
+    result = diff(clean, stray)
+    assert result.returncode == 1 and "a call that no other rank meets" in result.stdout
+    assert lines_named(result.stdout, "ports") == variant_lines("left_behind", variant)
+    assert diff(stray, clean).returncode == diff(stray, stray).returncode == 0
+
+
+def test_unreceived_messages_may_vary_in_number(recorded):
+    runs = [recorded(variant, "left_behind") for variant in ("send", "more_sends")]
+    assert diff(*runs).returncode == 0
+
+
+@pytest.mark.parametrize(
+    "scenario, variant",
+    [("lost_broadcast", "lost"), ("wrong_channel", "comm"), ("wrong_channel", "tag")],
+)
+def test_each_run_shows_the_call_where_it_departs(scenario, variant, recorded):
+    runs = [recorded("", scenario), recorded(variant, scenario)]
+    for order in (runs, runs[::-1]):
+        assert lines_named(diff(*order).stdout, "ports") == variant_lines(scenario, variant)
+
+
 @pytest.mark.parametrize("variant", ["early_copy", "late_copy"])
 def test_a_copy_may_be_made_before_or_after_a_grid_of_the_same_ranks(variant, recorded):
     result = diff(recorded("", "world_beside_a_grid"), recorded(variant, "world_beside_a_grid"))

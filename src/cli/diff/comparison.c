@@ -1,5 +1,7 @@
 #include "cli/diff/comparison.h"
 
+#include "cli/diff/earliest.h"
+#include "cli/diff/unmet.h"
 #include "cli/recording/replay.h"
 
 #include <stdlib.h>
@@ -21,7 +23,8 @@ struct comparison {
     struct comm_pairs pairs;
     struct census census;
     struct table queues, omissions;
-    struct difference earliest_alone[RUNS];
+    struct earliest earliest;
+    struct unmet_calls unmet[RUNS];
     size_t queued;
     bool has_census, has_given_up;
 };
@@ -48,10 +51,12 @@ static void on_message(void *context, const struct post *send, const struct post
 static void on_collective(void *context, const struct gathering *gathering)
 {
     struct source *source = context;
-    struct delivery *delivery =
-        source->comparison->has_given_up ? NULL : collective_delivery(gathering);
+    struct comparison *comparison = source->comparison;
+    struct delivery *delivery = comparison->has_given_up ? NULL : collective_delivery(gathering);
     if (delivery)
-        source->take(source->comparison, source->run, delivery);
+        source->take(comparison, source->run, delivery);
+    note_if_skipped(&comparison->unmet[source->run], &comparison->recordings[source->run],
+                    gathering);
 }
 
 static double count_posts(const struct recording *recording)
@@ -83,6 +88,7 @@ static void replay_both(struct comparison *comparison, delivery_taker *take)
     }
     for (int run = 0; run < RUNS; run++) {
         comparison->verdict->has_unseen_sends[run] = sources[run].replay.matcher.has_unseen_sends;
+        note_unreceived(&comparison->unmet[run], &sources[run].replay.matcher);
         replay_free(&sources[run].replay);
     }
 }
@@ -109,21 +115,6 @@ static void omit(struct comparison *comparison, enum excuse excuse, enum run run
     omission->count++;
 }
 
-/* By the order of a run that has both, if there is one. */
-static bool precedes(const struct difference *a, const struct difference *b)
-{
-    for (int run = RUNS - 1; run >= 0; run--)
-        if (a->runs[run].comm && b->runs[run].comm)
-            return a->runs[run].order < b->runs[run].order;
-    return a->runs[a->runs[AFTER].comm != NULL].order < b->runs[b->runs[AFTER].comm != NULL].order;
-}
-
-static void keep_earlier(struct difference *earliest, const struct difference *other)
-{
-    if (other->aspect && (!earliest->aspect || precedes(other, earliest)))
-        *earliest = *other;
-}
-
 static struct difference compare(const struct comparison *comparison, enum run run,
                                  const struct delivery *own, const struct delivery *other)
 {
@@ -143,7 +134,7 @@ static void judge(struct comparison *comparison, const struct difference *differ
         omit(comparison, excuse, !run, other);
     } else {
         verdict->differences++;
-        keep_earlier(&verdict->earliest, difference);
+        note_paired(&comparison->earliest, channel_of(&comparison->pairs, run, own), difference);
     }
 }
 
@@ -173,10 +164,8 @@ static void judge_alone(struct comparison *comparison, enum run run,
         omit(comparison, excuse, run, delivery);
         return;
     }
-    struct difference difference = {.aspect = ASPECT_PRESENCE};
-    difference.runs[run] = transfer_of(delivery);
     comparison->verdict->differences++;
-    keep_earlier(&comparison->earliest_alone[run], &difference);
+    note_alone(&comparison->earliest, channel_of(&comparison->pairs, run, delivery), run, delivery);
 }
 
 /* ---- Channels ---- */
@@ -288,20 +277,6 @@ static void empty_queues(struct comparison *comparison)
     table_free(&comparison->queues);
 }
 
-/* What one run alone has is often the other's under another tag or to another rank, so the two
- * earliest are shown together if one rank sent both. */
-static void choose_earliest(struct comparison *comparison)
-{
-    struct difference *alone = comparison->earliest_alone,
-                      *earliest = &comparison->verdict->earliest;
-    keep_earlier(earliest, &alone[BEFORE]);
-    keep_earlier(earliest, &alone[AFTER]);
-    if (earliest->aspect == ASPECT_PRESENCE && alone[BEFORE].aspect && alone[AFTER].aspect &&
-        alone[BEFORE].runs[BEFORE].sender.rank == alone[AFTER].runs[AFTER].sender.rank)
-        for (int run = 0; run < RUNS; run++)
-            earliest->runs[run] = alone[run].runs[run];
-}
-
 static bool try_comparing(const struct recording recordings[RUNS], struct comm_pairs pairs,
                           bool ignores_contents, bool takes_census, struct verdict *verdict)
 {
@@ -317,7 +292,11 @@ static bool try_comparing(const struct recording recordings[RUNS], struct comm_p
     }
     replay_both(&comparison, take_delivery);
     empty_queues(&comparison);
-    choose_earliest(&comparison);
+    verdict->earliest = choose_earliest(&comparison.earliest);
+    if (verdict->differences == 0)
+        verdict->differences = find_newly_unmet(comparison.unmet, recordings, &verdict->earliest);
+    for (int run = 0; run < RUNS; run++)
+        unmet_calls_free(&comparison.unmet[run]);
     table_free(&comparison.omissions);
     census_free(&comparison.census);
     return !comparison.has_given_up;

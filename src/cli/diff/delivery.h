@@ -62,7 +62,8 @@ enum aspect {
     ASPECT_OPERATION,
     ASPECT_ROOT,
     ASPECT_CALL,
-    ASPECT_PRESENCE
+    ASPECT_PRESENCE,
+    ASPECT_UNMET /* see unmet.h */
 };
 
 /* A delivery, or the one transfer of a collective that matters, as it is shown. */

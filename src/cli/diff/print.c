@@ -60,11 +60,12 @@ void print_difference(FILE *out, const struct difference *difference)
         [ASPECT_OPERATION] = "the operation differs",
         [ASPECT_ROOT] = "the root differs",
         [ASPECT_CALL] = "the collective differs",
-        [ASPECT_PRESENCE] = "one run delivers what the other does not"};
+        [ASPECT_PRESENCE] = "one run delivers what the other does not",
+        [ASPECT_UNMET] = "the later run makes a call that no other rank meets"};
     struct pool pool = {0};
     fputc('\n', out);
     show(out, STYLE_ERROR, "Earliest difference: %s\n", aspects[difference->aspect]);
-    for (int run = 0; run < RUNS; run++)
+    for (int run = difference->aspect == ASPECT_UNMET ? AFTER : BEFORE; run < RUNS; run++)
         print_transfer(out, &pool, run, &difference->runs[run]);
     pool_free(&pool);
 }

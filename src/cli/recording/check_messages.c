@@ -6,8 +6,6 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { MOST_UNRESOLVED_COMPARED = 64 };
-
 /* ---- Lengths that the library has refused ---- */
 
 struct refusal {
@@ -182,17 +180,6 @@ void check_message(struct analysis *analysis, const struct post *send, const str
 
 /* ---- Messages that are left over ---- */
 
-static bool may_have_been_received(const struct post_list *unresolved, const struct post *send)
-{
-    if (unresolved->count > MOST_UNRESOLVED_COMPARED)
-        return true;
-    for (size_t i = 0; i < unresolved->count; i++)
-        if (unresolved->posts[i]->is_doubtful &&
-            accepts(unresolved->posts[i], send->view->comm, send->rank, send->tag))
-            return true;
-    return false;
-}
-
 static void never_received(struct analysis *analysis, const struct post *send)
 {
     const struct call_site *finalize = analysis->recording->ranks[send->peer].finalize_site;
@@ -210,14 +197,9 @@ static void never_received(struct analysis *analysis, const struct post *send)
 void check_unreceived(struct analysis *analysis, const struct matcher *matcher)
 {
     for (int rank = 0; rank < analysis->recording->size; rank++) {
-        const struct matcher_rank *self = &matcher->ranks[rank];
-        if (!has_finalized(&analysis->recording->ranks[rank]))
-            continue;
-        for (size_t i = 0; i < self->unreceived.count; i++) {
-            const struct post *send = self->unreceived.posts[i];
-            if (!ended_as(send, COMPLETION_FAILED) &&
-                !may_have_been_received(&self->unresolved, send))
-                never_received(analysis, send);
-        }
+        const struct post_list *sends = &matcher->ranks[rank].unreceived;
+        for (size_t i = 0; i < sends->count; i++)
+            if (is_never_received(matcher, sends->posts[i]))
+                never_received(analysis, sends->posts[i]);
     }
 }

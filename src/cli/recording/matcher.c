@@ -253,6 +253,20 @@ void matcher_finish(struct matcher *matcher)
         resolve_rank(matcher, &matcher->ranks[rank]);
 }
 
+bool is_never_received(const struct matcher *matcher, const struct post *send)
+{
+    enum { MOST_COMPARED = 64 };
+    const struct post_list *unresolved = &matcher->ranks[send->peer].unresolved;
+    if (!has_finalized(&matcher->recording->ranks[send->peer]) ||
+        ended_as(send, COMPLETION_FAILED) || unresolved->count > MOST_COMPARED)
+        return false;
+    for (size_t i = 0; i < unresolved->count; i++)
+        if (unresolved->posts[i]->is_doubtful &&
+            accepts(unresolved->posts[i], send->view->comm, send->rank, send->tag))
+            return false;
+    return true;
+}
+
 static void free_list(struct post_list *list)
 {
     for (size_t i = 0; i < list->count; i++)

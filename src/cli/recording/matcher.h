@@ -41,6 +41,10 @@ int matcher_awaited(const struct matcher *matcher, const struct post *post);
 
 /* After the last post: gives the unresolved receives the messages that are left. */
 void matcher_finish(struct matcher *matcher);
+
+/* Whether that is certain of a send among the `unreceived`. */
+bool is_never_received(const struct matcher *matcher, const struct post *send);
+
 void matcher_free(struct matcher *matcher);
 
 /* Whether the member at a position makes the collective with this number, sooner or later. */

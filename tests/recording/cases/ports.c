@@ -273,6 +273,47 @@ SCENARIO(careless_receivers)
     MPI_Bcast(untyped, 8, rank == 3 && is("floats") ? MPI_FLOAT : MPI_INT, 0, WORLD); // VARIANT floats
 }
 
+/* The old call stays beside the new one. */
+SCENARIO(left_behind)
+{
+    if (rank == 0) {
+        MPI_Send(ints, 1, MPI_INT, 1, 0, WORLD);
+        if (is("send") || is("more_sends"))
+            mps_send(MPS_VALUE(ints[0]), 1, 0, WORLD); // VARIANT send
+        if (is("more_sends"))
+            MPI_Send(ints, 1, MPI_INT, 1, 1, WORLD);
+        if (is("broadcast"))
+            mps_bcast(MPS_VALUE(ints[0]), 0, WORLD); // VARIANT broadcast
+    } else if (rank == 1) {
+        MPI_Recv(ints, 1, MPI_INT, 0, 0, WORLD, IGNORE);
+    }
+}
+
+SCENARIO(lost_broadcast)
+{
+    int has_failed = rank == 0;
+    if (!is("lost"))
+        MPI_Bcast(&has_failed, 1, MPI_INT, 0, WORLD); // VARIANT lost
+    if (!has_failed && rank == 1)
+        MPI_Send(ints, 1, MPI_INT, 2, 0, WORLD); // VARIANT lost
+    if (!has_failed && rank == 2)
+        MPI_Recv(ints, 1, MPI_INT, 1, 0, WORLD, IGNORE); // VARIANT lost
+}
+
+/* A call moves to a channel that others use, and pushes those back. */
+SCENARIO(wrong_channel)
+{
+    MPI_Comm row;
+    MPI_Comm_split(WORLD, rank / 2, rank, &row);
+    MPI_Allreduce(ints, more_ints, 1, MPI_INT, MPI_SUM, is("comm") ? WORLD : row); // VARIANT comm
+    MPI_Bcast(ints, 3, MPI_INT, 0, WORLD);
+    for (int step = 0; step < 2 && rank < 2; step++) {
+        const int tag = is("tag") ? 2 : 1, other = 1 - rank;
+        MPI_Sendrecv(&tag, 1, MPI_INT, other, tag, ints, 1, MPI_INT, other, tag, WORLD, IGNORE); // VARIANT tag
+        MPI_Sendrecv(&step, 1, MPI_INT, other, 2, ints, 1, MPI_INT, other, 2, WORLD, IGNORE);
+    }
+}
+
 SCENARIO(world_beside_a_grid)
 {
     MPI_Comm ring, world = WORLD;
