@@ -7,19 +7,35 @@
 communicator *known_communicators[1 << COMMUNICATOR_BUCKET_BITS];
 static int attribute_key = MPI_KEYVAL_INVALID;
 
+/* A communicator that is met in one of its own delete callbacks loses the attribute without a word.
+ * Its record would then serve the next one with that handle, so a record's first uses check. */
+enum { FIRST_USES = 64 };
+
+static void forget_plans(const communicator *c)
+{
+    forget_plans_of(c->handle);
+    if (c->halo != MPI_COMM_NULL)
+        forget_plans_of(c->halo);
+}
+
+static void empty(communicator *c)
+{
+    forget_plans(c);
+    if (c->halo != MPI_COMM_NULL)
+        MPI_Comm_free(&c->halo);
+}
+
 /* MPI calls this before it can reuse the handle. */
 static int forget(MPI_Comm handle, int key, void *value, void *state)
 {
-    (void)handle, (void)key, (void)state;
-    communicator *c = value;
+    (void)key, (void)value, (void)state;
     lock_caches();
-    *link_to_communicator(c->handle) = c->next;
+    communicator **link = link_to_communicator(handle), *c = *link;
+    if (c)
+        *link = c->next;
     unlock_caches();
-    forget_plans_of(c->handle);
-    if (c->halo != MPI_COMM_NULL) {
-        forget_plans_of(c->halo);
-        MPI_Comm_free(&c->halo);
-    }
+    if (c)
+        empty(c);
     free(c);
     return MPI_SUCCESS;
 }
@@ -56,6 +72,8 @@ static bool are_peers_in_this_job(const communicator *c)
 static bool ask_about(communicator *c, problem *p)
 {
     int is_inter;
+    c->checks_left = c->handle == MPI_COMM_WORLD || c->handle == MPI_COMM_SELF ? 0 : FIRST_USES;
+    c->grid_dims = NO_GRID;
     if (!mpi_ok(p, MPI_Comm_test_inter(c->handle, &is_inter))) {
         p->kind = MPS_KIND_ARGUMENT;
         prefix_problem(p, "the communicator is not valid");
@@ -83,7 +101,7 @@ static communicator *add(MPI_Comm handle, problem *p)
         describe_mpi_error(p, MPI_ERR_NO_MEM);
         return NULL;
     }
-    *c = (communicator){.handle = handle, .grid_dims = NO_GRID, .halo = MPI_COMM_NULL};
+    *c = (communicator){.handle = handle, .halo = MPI_COMM_NULL};
     if (!ask_about(c, p)) {
         free(c);
         return NULL;
@@ -92,6 +110,19 @@ static communicator *add(MPI_Comm handle, problem *p)
     *link_to_communicator(handle) = c;
     unlock_caches();
     return c;
+}
+
+static bool confirm(communicator *c, problem *p)
+{
+    void *value;
+    int is_there = 0;
+    MPI_Comm_get_attr(c->handle, attribute_key, (void *)&value, &is_there);
+    if (is_there) {
+        c->checks_left--;
+        return true;
+    }
+    empty(c);
+    return ask_about(c, p);
 }
 
 communicator *meet_communicator(MPI_Comm handle, problem *p)
@@ -106,16 +137,26 @@ communicator *meet_communicator(MPI_Comm handle, problem *p)
     communicator *c = known_communicator(handle);
     if (!c)
         c = add(handle, p);
+    else if (c->checks_left && !confirm(c, p))
+        c = NULL;
     pthread_mutex_unlock(&meeting);
     return c;
 }
 
+/* The program's own finalizers may come later on some ranks than on others. So a grid keeps the
+ * private communicator that its ranks made together, until the program frees it. */
 void forget_communicators(void)
 {
-    for (size_t i = 0; i < 1 << COMMUNICATOR_BUCKET_BITS; i++)
-        while (known_communicators[i] &&
-               MPI_Comm_delete_attr(known_communicators[i]->handle, attribute_key) == MPI_SUCCESS)
-            continue;
+    for (size_t i = 0; i < 1 << COMMUNICATOR_BUCKET_BITS; i++) {
+        for (communicator *c = known_communicators[i], *next; c; c = next) {
+            next = c->next;
+            c->checks_left = 0;
+            if (c->halo != MPI_COMM_NULL)
+                forget_plans(c);
+            else
+                forget(c->handle, attribute_key, c, NULL);
+        }
+    }
     if (attribute_key != MPI_KEYVAL_INVALID)
         MPI_Comm_free_keyval(&attribute_key);
 }

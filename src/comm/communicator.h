@@ -6,10 +6,13 @@
 #include "comm/scramble.h"
 #include "slice/lock.h"
 
+#include <stdatomic.h>
+
 enum { NO_GRID = -1, COMMUNICATOR_BUCKET_BITS = 8, RECENT_ALL_TO_ALLS = 32 };
 
 typedef struct communicator {
     MPI_Comm handle;
+    atomic_int checks_left; /* that its attribute is still there */
     int rank, size;
     int peers; /* the size of the remote group, if there is one; otherwise `size` */
     bool is_inter;
@@ -59,7 +62,7 @@ communicator *meet_communicator(MPI_Comm handle, problem *p);
 ALWAYS_INLINE communicator *find_communicator(MPI_Comm handle, problem *p)
 {
     communicator *known = known_communicator(handle);
-    return LIKELY(known) ? known : meet_communicator(handle, p);
+    return LIKELY(known) && LIKELY(!known->checks_left) ? known : meet_communicator(handle, p);
 }
 
 void forget_communicators(void);

@@ -1,0 +1,77 @@
+/* Calls from the callbacks that delete attributes. 3 ranks. */
+#include "mpi_suite.h"
+
+static MPI_Comm make_line(int is_periodic)
+{
+    MPI_Comm line;
+    MPI_Cart_create(WORLD, 1, &ranks, &is_periodic, 0, &line);
+    return line;
+}
+
+static void assert_ring(MPI_Comm ring)
+{
+    int padded[3] = {-1, rank, -1};
+    assert_ok(mps_halo_exchange(MPS_ARRAY(padded), 1, ring));
+    assert_int_equal(padded[0], (rank + ranks - 1) % ranks);
+    assert_int_equal(padded[2], (rank + 1) % ranks);
+}
+
+static void call_on_delete(MPI_Comm comm, MPI_Comm_delete_attr_function *callback, void *value)
+{
+    int key;
+    MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, callback, &key, NULL);
+    MPI_Comm_set_attr(comm, key, value);
+    MPI_Comm_free_keyval(&key);
+}
+
+static int count_ranks(MPI_Comm comm, int key, void *count, void *unused)
+{
+    (void)key, (void)unused;
+    const int one = 1;
+    return mps_allreduce(MPS_VALUE(one), MPS_PTR((int *)count, 1), MPI_SUM, comm);
+}
+
+TEST(a_communicator_that_was_used_while_it_was_freed_leaves_nothing_to_its_successor)
+{
+    for (int is_used_before = 0; is_used_before < 2; is_used_before++) {
+        int count = 0;
+        MPI_Comm line = make_line(false);
+        call_on_delete(line, count_ranks, &count);
+        if (is_used_before)
+            assert_ok(mps_bcast(MPS_VALUE(count), 0, line));
+        MPI_Comm_free(&line);
+        assert_int_equal(count, ranks);
+        MPI_Comm ring = make_line(true);
+        assert_ring(ring);
+        call_on_delete(ring, count_ranks, &count);
+        MPI_Comm_free(&ring);
+    }
+}
+
+static int end_ring(MPI_Comm self, int key, void *ring, void *unused)
+{
+    (void)self, (void)key, (void)unused;
+    assert_ring(*(MPI_Comm *)ring);
+    return MPI_Comm_free(ring);
+}
+
+/* It must come first. The library's own finalizer then runs after this one on rank 0 alone. */
+TEST(a_finalizer_may_exchange_a_halo)
+{
+    static MPI_Comm ring;
+    ring = make_line(true);
+    if (rank == 0)
+        assert_ok(mps_send(MPS_NONE, MPI_PROC_NULL, 0, WORLD));
+    call_on_delete(MPI_COMM_SELF, end_ring, (void *)&ring);
+    assert_ring(ring);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_finalizer_may_exchange_a_halo),
+        cmocka_unit_test(
+            a_communicator_that_was_used_while_it_was_freed_leaves_nothing_to_its_successor),
+    };
+    return run_suite(tests, LENGTH(tests), MPI_THREAD_SINGLE);
+}
