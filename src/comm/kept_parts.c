@@ -109,6 +109,7 @@ static bool is_keepable(const parts *p, plan_key key, size_t *bytes)
             return false;
         *bytes += weight_of_list(l) + 2 * (sizeof(kept_part) + 4 * (size_t)CACHE_LINE);
     }
+    *bytes += weight_of_element(&p->element);
     return true;
 }
 

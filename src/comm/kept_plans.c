@@ -387,7 +387,8 @@ bool keep_plan(call *c, pending *p, plan_key key, errand task, endpoint peer)
     if ((is_table(s) && !has_come_lately(key)) || !is_keepable(&p->plan, key, streak))
         return false;
     p->slice = slice_to_keep(l);
-    p->kept.bytes = weight_of_list(l) + scratch_capacity(&c->held.memory);
+    p->kept.bytes =
+        weight_of_element(&l->element) + weight_of_list(l) + scratch_capacity(&c->held.memory);
     p->kept.corner = corner_of(s, MPS_MAX_DIMS);
     p->kept.is_routed = l->bytes >= SMALL_BYTES && !is_contiguous(l) && !has_holes(&l->element) &&
                         peer.rank != MPI_PROC_NULL;

@@ -3,6 +3,8 @@
 #include "comm/wire.h"
 #include "slice/row_index.h"
 
+enum { BYTES_OF_A_RUN = 96 }; /* with MPI's description of it */
+
 mps_slice slice_to_keep(const layout *l)
 {
     mps_slice s = *l->slice;
@@ -14,9 +16,13 @@ mps_slice slice_to_keep(const layout *l)
     return s;
 }
 
+size_t weight_of_element(const element_type *e)
+{
+    return blocks_in_element(e->size) * BYTES_OF_A_RUN;
+}
+
 size_t weight_of_list(const layout *l)
 {
-    enum { BYTES_OF_A_RUN = 96 }; /* with MPI's description of it */
     if (!is_table(l->slice))
         return l->slice->run_count * BYTES_OF_A_RUN;
     return (size_t)l->slice->length[0] * sizeof(char *) +

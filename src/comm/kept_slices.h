@@ -65,7 +65,8 @@ ALWAYS_INLINE bool has_same_runs(const mps_slice *s, const mps_slice *kept,
 /* The layout's slice, for is_alike. Its list is still the caller's. */
 mps_slice slice_to_keep(const layout *l);
 
-/* About what a plan holds for the layout's list or table. */
+/* About what a plan holds for an element, and for a layout's list or table. */
+size_t weight_of_element(const element_type *e);
 size_t weight_of_list(const layout *l);
 
 /* Indexes or sorts the pieces of a layout that will be copied often, if that gains. */

@@ -44,11 +44,17 @@ static bool same_recipe(const type_recipe *a, const type_recipe *b)
     return difference == 0;
 }
 
+static size_t weight_of(const type_recipe *r)
+{
+    const size_t of_element = blocks_in_element(r->element_size);
+    return r->block_count > of_element ? r->block_count : of_element;
+}
+
 static void leave_idle(cached_type *entry)
 {
     TAILQ_REMOVE(&idle, entry, by_age);
     idle_types--;
-    idle_blocks -= entry->recipe.block_count;
+    idle_blocks -= weight_of(&entry->recipe);
 }
 
 static cached_type *find(const type_recipe *recipe, const mps_range *blocks, uint64_t digest)
@@ -131,7 +137,7 @@ void return_type(cached_type *entry)
         else
             TAILQ_INSERT_TAIL(&idle, entry, by_age);
         idle_types++;
-        idle_blocks += entry->recipe.block_count;
+        idle_blocks += weight_of(&entry->recipe);
         if (idle_types > MOST_TYPES || idle_blocks > MOST_BLOCKS)
             trim(MOST_TYPES);
     }

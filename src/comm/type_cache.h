@@ -9,6 +9,15 @@
 
 enum { MOST_TYPES = 4096, MOST_BLOCKS = 1 << 18 };
 
+/* What an element counts as. An entry keeps its datatype alive, which for a large struct may list
+ * as many blocks as it has words. */
+static inline size_t blocks_in_element(size_t size)
+{
+    enum { LIGHTEST = MOST_BLOCKS / MOST_TYPES, HEAVIEST = MOST_BLOCKS / 64 };
+    const size_t words = size / sizeof(double);
+    return words <= LIGHTEST ? 0 : words < HEAVIEST ? words : HEAVIEST;
+}
+
 typedef struct cached_type cached_type;
 
 /* The datatype for a recipe, which stays valid until return_type. NULL on failure. */

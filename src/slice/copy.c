@@ -213,6 +213,31 @@ bool unpack(const char *from, const layout *to, size_t count, scratch *memory, p
     return true;
 }
 
+/* For layouts whose stretches differ. */
+static void copy_stretch_by_stretch(const layout *from, const layout *to)
+{
+    cursor source = cursor_over(from), target = cursor_over(to);
+    for (size_t read = 0, written = 0; source.at;) {
+        const size_t left = source.pattern.chunk - read, room = target.pattern.chunk - written;
+        const size_t bytes = left < room ? left : room;
+        copy_stretch(target.at + written, source.at + read, bytes);
+        read = bytes == left ? 0 : read + bytes;
+        written = bytes == room ? 0 : written + bytes;
+        if (read == 0)
+            advance(&source);
+        if (written == 0)
+            advance(&target);
+    }
+}
+
+/* Short stretches are copied sooner by two loops that know their length, through a buffer. */
+static bool is_better_staged(const layout *from, const layout *to)
+{
+    enum { LONG_STRETCH = 256, MOST_BYTES = 16 << 20 };
+    return from->bytes <= MOST_BYTES &&
+           from->bytes / LONG_STRETCH < stretch_count(from) + stretch_count(to);
+}
+
 bool copy_elements(const layout *from, const layout *to, scratch *memory, problem *p)
 {
     if (to->count == 0)
@@ -232,6 +257,10 @@ bool copy_elements(const layout *from, const layout *to, scratch *memory, proble
         if (from->pieces && to->pieces && from->index.offsets &&
             from->index.offsets == to->index.offsets) { /* as the faces of a table's halo do */
             loops_for(from->index.chunk)->copy_indexed(from, to);
+            return true;
+        }
+        if (!is_better_staged(from, to)) {
+            copy_stretch_by_stretch(from, to);
             return true;
         }
     }

@@ -26,6 +26,7 @@ mpislice_suite(test_ghosts RANKS 2)
 mpislice_mpi_test(test_ghosts RANKS 3 ARGUMENT threads)
 mpislice_suite(test_ghost_plans RANKS 1)
 mpislice_suite(test_plain_rows RANKS 4)
+mpislice_suite(test_callbacks RANKS 3)
 
 foreach(suite test_collectives test_whole_arrays)
   mpislice_suite(${suite} RANKS 1 2 3)
@@ -39,6 +40,7 @@ mpislice_mpi_test(test_overlap RANKS 10 LABELS once)
 mpislice_suite(test_large RANKS 2 LABELS once)
 if(NOT MPISLICE_SANITIZE) # it replaces malloc, as ASan does
   mpislice_suite(test_steady_state RANKS 2 EACH_TUNING)
+  mpislice_suite(test_memory RANKS 2)
   mpislice_mpi_test(test_ghost_plans RANKS 64 ARGUMENT memory LABELS once)
 endif()
 

@@ -1,0 +1,69 @@
+/* What a call may add to a rank's memory. 2 ranks. */
+#include "heap.h"
+#include "mpi_suite.h"
+
+#include <sys/resource.h>
+
+static size_t peak_bytes(void)
+{
+    struct rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
+    return (size_t)usage.ru_maxrss << 10;
+}
+
+/* The share's rows are adjacent, and the interior's are not. */
+TEST(a_root_copies_its_own_block_without_staging_it)
+{
+    enum { N = 128, WIDTH = 300, BLOCK_BYTES = N * N * WIDTH * sizeof(int) };
+    static int whole[N][2 * N][WIDTH], padded[N + 2][N + 2][WIDTH + 2];
+    MPI_Comm grid;
+    MPI_Cart_create(WORLD, 3, (int[]){1, 2, 1}, (int[]){0, 0, 0}, 0, &grid);
+    const mps_slice interior =
+        mps_dim(mps_block(MPS_ARRAY(padded), 1, N + 1, 1, N + 1), 2, 1, WIDTH + 1);
+    for (int i = 0; i < 2 * N * N * WIDTH; i++)
+        whole[i / WIDTH / (2 * N)][i / WIDTH % (2 * N)][i % WIDTH] = i;
+    memset(padded, -1, sizeof padded);
+    const size_t before = peak_bytes();
+    assert_ok(mps_scatter_grid(MPS_ARRAY(whole), interior, 0, grid));
+    assert_in_range(peak_bytes() - before, 0, BLOCK_BYTES / 2);
+    for (int i = 0; i < N * N; i++) {
+        const int *row = padded[1 + i / N][1 + i % N];
+        assert_memory_equal(row + 1, whole[i / N][rank * N + i % N], sizeof **whole);
+        assert_true(row[0] == -1 && row[WIDTH + 1] == -1);
+    }
+    MPI_Comm_free(&grid);
+}
+
+TEST(the_caches_count_the_size_of_their_elements)
+{
+    enum { MEMBERS = 2000, STEPS = 1000, MOST_BYTES = 320 << 20 }; /* all would take 780 MB */
+    static struct {
+        int members[4 * MEMBERS];
+    } out[3], in[3];
+    int offsets[MEMBERS];
+    for (int i = 0; i < MEMBERS; i++)
+        offsets[i] = 4 * i + i % 3;
+    const size_t start = heap_in_use();
+    for (int step = 0; step < STEPS; step++) {
+        MPI_Datatype listed, element;
+        MPI_Type_create_indexed_block(MEMBERS, 1, offsets, MPI_INT, &listed);
+        MPI_Type_create_resized(listed, 0, sizeof *out, &element);
+        MPI_Type_commit(&element);
+        const mps_range ends[] = {{0, 1}, {2, 3}};
+        assert_ok(mps_sendrecv(mps_runs(mps_typed(MPS_ARRAY(out), element), ends, 2), !rank, 0,
+                               mps_runs(mps_typed(MPS_ARRAY(in), element), ends, 2), !rank, 0,
+                               WORLD, MPI_STATUS_IGNORE));
+        MPI_Type_free(&element);
+        MPI_Type_free(&listed);
+    }
+    assert_in_range(heap_in_use() - start, 0, MOST_BYTES);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_root_copies_its_own_block_without_staging_it),
+        cmocka_unit_test(the_caches_count_the_size_of_their_elements),
+    };
+    return run_suite(tests, LENGTH(tests), MPI_THREAD_SINGLE);
+}
