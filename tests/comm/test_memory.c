@@ -14,7 +14,7 @@ static size_t peak_bytes(void)
 /* The share's rows are adjacent, and the interior's are not. */
 TEST(a_root_copies_its_own_block_without_staging_it)
 {
-    enum { N = 128, WIDTH = 300, BLOCK_BYTES = N * N * WIDTH * sizeof(int) };
+    enum { N = 128, WIDTH = 300, BLOCK_BYTES = sizeof(int[N][N][WIDTH]) };
     static int whole[N][2 * N][WIDTH], padded[N + 2][N + 2][WIDTH + 2];
     MPI_Comm grid;
     MPI_Cart_create(WORLD, 3, (int[]){1, 2, 1}, (int[]){0, 0, 0}, 0, &grid);
