@@ -8,8 +8,6 @@
 
 #include <mpi.h>
 
-#ifndef OPEN_MPI
-
 static inline int result_or_handled_error(int result)
 {
     return result != MPI_SUCCESS ? result : handled_error;
@@ -17,12 +15,17 @@ static inline int result_or_handled_error(int result)
 
 #define TRUE_RESULT(call) result_or_handled_error((handled_error = MPI_SUCCESS, call))
 
-#define MPI_Allgatherv(...) TRUE_RESULT(MPI_Allgatherv(__VA_ARGS__))
+/* Under any MPI, these also get an error that the program's own operation has caused. */
 #define MPI_Allreduce(...) TRUE_RESULT(MPI_Allreduce(__VA_ARGS__))
+#define MPI_Reduce(...) TRUE_RESULT(MPI_Reduce(__VA_ARGS__))
+#define MPI_Reduce_scatter(...) TRUE_RESULT(MPI_Reduce_scatter(__VA_ARGS__))
+
+#ifndef OPEN_MPI
+
+#define MPI_Allgatherv(...) TRUE_RESULT(MPI_Allgatherv(__VA_ARGS__))
 #define MPI_Alltoallv(...) TRUE_RESULT(MPI_Alltoallv(__VA_ARGS__))
 #define MPI_Bcast(...) TRUE_RESULT(MPI_Bcast(__VA_ARGS__))
 #define MPI_Cancel(...) TRUE_RESULT(MPI_Cancel(__VA_ARGS__))
-#define MPI_Comm_delete_attr(...) TRUE_RESULT(MPI_Comm_delete_attr(__VA_ARGS__))
 #define MPI_Comm_dup(...) TRUE_RESULT(MPI_Comm_dup(__VA_ARGS__))
 #define MPI_Comm_set_attr(...) TRUE_RESULT(MPI_Comm_set_attr(__VA_ARGS__))
 #define MPI_Comm_test_inter(...) TRUE_RESULT(MPI_Comm_test_inter(__VA_ARGS__))
@@ -32,8 +35,6 @@ static inline int result_or_handled_error(int result)
 #define MPI_Mprobe(...) TRUE_RESULT(MPI_Mprobe(__VA_ARGS__))
 #define MPI_Mrecv(...) TRUE_RESULT(MPI_Mrecv(__VA_ARGS__))
 #define MPI_Recv(...) TRUE_RESULT(MPI_Recv(__VA_ARGS__))
-#define MPI_Reduce(...) TRUE_RESULT(MPI_Reduce(__VA_ARGS__))
-#define MPI_Reduce_scatter(...) TRUE_RESULT(MPI_Reduce_scatter(__VA_ARGS__))
 #define MPI_Scatterv(...) TRUE_RESULT(MPI_Scatterv(__VA_ARGS__))
 #define MPI_Send(...) TRUE_RESULT(MPI_Send(__VA_ARGS__))
 #define MPI_Test(...) TRUE_RESULT(MPI_Test(__VA_ARGS__))

@@ -54,8 +54,11 @@ element_family family_of(MPI_Datatype datatype)
     int integers, addresses, datatypes;
     int combiner = MPI_COMBINER_NAMED;
     MPI_Type_get_envelope(datatype, &integers, &addresses, &datatypes, &combiner);
-    return combiner == MPI_COMBINER_NAMED || combiner == MPI_COMBINER_DUP ? FAMILY_UNKNOWN
-                                                                          : FAMILY_DERIVED;
+    const bool may_be_predefined = combiner == MPI_COMBINER_NAMED || combiner == MPI_COMBINER_DUP ||
+                                   combiner == MPI_COMBINER_F90_INTEGER ||
+                                   combiner == MPI_COMBINER_F90_REAL ||
+                                   combiner == MPI_COMBINER_F90_COMPLEX;
+    return may_be_predefined ? FAMILY_UNKNOWN : FAMILY_DERIVED;
 }
 
 COLD static text *begin_type_problem(const mps_slice *s, problem *p)

@@ -187,8 +187,11 @@ void *scratch_take_block(scratch *s, size_t count, size_t size, problem *p)
 {
     size_t bytes;
     scratch_block *block = NULL;
-    if (!__builtin_mul_overflow(count, size, &bytes) && bytes <= PTRDIFF_MAX / 2)
+    if (!__builtin_mul_overflow(count, size, &bytes) && bytes <= PTRDIFF_MAX / 2 &&
+        !(block = acquire(bytes))) {
+        scratch_pool_clear();
         block = acquire(bytes);
+    }
     if (!block) {
         say(begin_problem(p, MPS_KIND_MPI, MPI_ERR_NO_MEM),
             "there is no memory for a working buffer of %zu x %zu bytes", count, size);

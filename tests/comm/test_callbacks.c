@@ -1,4 +1,4 @@
-/* Calls from the callbacks that delete attributes. 3 ranks. */
+/* Calls from the callbacks that MPI makes. 3 ranks. */
 #include "mpi_suite.h"
 
 static MPI_Comm make_line(int is_periodic)
@@ -66,10 +66,31 @@ TEST(a_finalizer_may_exchange_a_halo)
     assert_ring(ring);
 }
 
+static bool has_misused_mpi;
+
+// NOLINTNEXTLINE(readability-non-const-parameter): MPI fixes the signature
+static void misuse_mpi(void *in, void *inout, int *count, MPI_Datatype *type)
+{
+    has_misused_mpi = true;
+    MPI_Reduce_local(in, inout, *count, *type, MPI_OP_NULL);
+}
+
+TEST(an_error_in_the_programs_own_operation_fails_the_reduction)
+{
+    double in = 1, out;
+    MPI_Op op;
+    MPI_Op_create(misuse_mpi, true, &op);
+    const int result = mps_reduce(MPS_VALUE(in), MPS_VALUE(out), op, 0, WORLD);
+    assert_int_equal(result, has_misused_mpi ? MPI_ERR_OP : MPI_SUCCESS);
+    assert_true(has_misused_mpi || rank > 0);
+    MPI_Op_free(&op);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_finalizer_may_exchange_a_halo),
+        cmocka_unit_test(an_error_in_the_programs_own_operation_fails_the_reduction),
         cmocka_unit_test(
             a_communicator_that_was_used_while_it_was_freed_leaves_nothing_to_its_successor),
     };

@@ -367,6 +367,16 @@ TEST(reduce_scatter_gives_each_rank_its_part_of_the_result)
     }
 }
 
+TEST(a_type_that_is_chosen_by_its_precision_takes_mpis_operations)
+{
+    MPI_Datatype real;
+    double sum = 1;
+    MPI_Type_create_f90_real(15, MPI_UNDEFINED, &real);
+    const mps_slice typed = mps_typed(MPS_VALUE(sum), real);
+    assert_ok(mps_allreduce(typed, typed, MPI_SUM, WORLD));
+    assert_true(sum == ranks);
+}
+
 /* With the argument "megabyte", each collective moves 1 MB: enough for Open MPI to cut it into
  * segments on 16 ranks. */
 int main(int argc, char **argv)
@@ -380,6 +390,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(reduce_combines_at_the_root),
         cmocka_unit_test(allreduce_combines_on_every_rank),
         cmocka_unit_test(reduce_scatter_gives_each_rank_its_part_of_the_result),
+        cmocka_unit_test(a_type_that_is_chosen_by_its_precision_takes_mpis_operations),
     };
     if (argc > 1 && strcmp(argv[1], "megabyte") == 0) {
         fixed_bytes = 1 << 20;

@@ -2,7 +2,9 @@
 #include "heap.h"
 #include "mpi_suite.h"
 
+#include <stdio.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 static size_t peak_bytes(void)
 {
@@ -59,11 +61,34 @@ TEST(the_caches_count_the_size_of_their_elements)
     assert_in_range(heap_in_use() - start, 0, MOST_BYTES);
 }
 
+static size_t mapped_bytes(void)
+{
+    char pages[32];
+    FILE *file = fopen("/proc/self/statm", "r");
+    assert_true(file && fgets(pages, sizeof pages, file));
+    fclose(file);
+    return strtoul(pages, NULL, 10) * (size_t)getpagesize();
+}
+
+TEST(idle_buffers_give_way_when_memory_runs_out)
+{
+    enum { ROWS = 15 << 10 };
+    static char rows[ROWS][4096];
+    struct rlimit before;
+    getrlimit(RLIMIT_AS, &before);
+    assert_ok(mps_bcast(mps_cols(MPS_ARRAY(rows), 0, 4000), 0, MPI_COMM_SELF));
+    setrlimit(RLIMIT_AS, &(struct rlimit){mapped_bytes() + (4 << 20), before.rlim_max});
+    const int result = mps_bcast(mps_cols(MPS_ARRAY(rows), 0, 2000), 0, MPI_COMM_SELF);
+    setrlimit(RLIMIT_AS, &before);
+    assert_ok(result);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_root_copies_its_own_block_without_staging_it),
         cmocka_unit_test(the_caches_count_the_size_of_their_elements),
+        cmocka_unit_test(idle_buffers_give_way_when_memory_runs_out),
     };
     return run_suite(tests, LENGTH(tests), MPI_THREAD_SINGLE);
 }
