@@ -47,7 +47,8 @@ install(FILES ${PROJECT_BINARY_DIR}/mpislice-config.cmake
         DESTINATION ${MPISLICE_CMAKE_DIR})
 
 # The pkg-config file has paths relative to itself, so that the tree can be moved. It also links
-# Boost.MPI, in a way that leaves it out of a C program.
+# Boost.MPI, in a way that leaves it out of a C program. That is one word, since pkg-config would drop
+# a push that another package repeats.
 function(mpislice_install_pkg_config)
   file(RELATIVE_PATH to_include ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
   if(MPISLICE_HAS_BOOST)
@@ -61,7 +62,7 @@ function(mpislice_install_pkg_config)
       set(boost_libs " -L${folder} -Wl,-rpath,${folder}")
     endif()
     string(APPEND boost_libs
-      " -Wl,--push-state,--as-needed -lboost_mpi -lboost_serialization -Wl,--pop-state")
+      " -Wl,--push-state,--as-needed,-lboost_mpi,-lboost_serialization,--pop-state")
   endif()
   configure_file(cmake/mpislice.pc.in mpislice.pc @ONLY)
   install(FILES ${PROJECT_BINARY_DIR}/mpislice.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)

@@ -2,7 +2,7 @@
  * They work in C and in C++. Their arguments must have no side effects. Pointers as elements do
  * not compile, nor do more than 4 dimensions.
  *
- *   MPS_ARRAY(a)                  A real array, VLAs too. A pointer does not compile.
+ *   MPS_ARRAY(a)                  A real array, in C a VLA too. A pointer does not compile.
  *   MPS_PTR(p, n0, ...)           A pointer, and the leading extents that its type lacks:
  *                                     double *p       MPS_PTR(p, rows, cols)
  *                                     double (*p)[8]  MPS_PTR(p, rows)
@@ -51,7 +51,7 @@ MPS_INLINE mps_slice mps_from_type_(const volatile void *base, const char *name,
                                              mps_extent_(&type, leading_count, leading, 2),
                                              mps_extent_(&type, leading_count, leading, 3)};
 #ifdef __cplusplus
-    const void *const start = MPS_ADDRESS_(base);
+    const void *const start = const_cast<const void *>(base);
 #else
     const void *const start = (const void *)(uintptr_t)base; /* past -Wcast-qual */
 #endif
@@ -89,9 +89,9 @@ extern "C++" {
         MPS_FACTS_(*(1 ? NULL : *(pp)), 0, 2, "MPS_ROW_PTRS describes at most 4 dimensions"))
 
 #define MPS_VALUE(...)                                                                             \
-    mps_from_type_(&(__VA_ARGS__), #__VA_ARGS__, 0, MPS_UNKNOWN_ROOM, 0, NULL,                     \
-                   MPS_FACTS_((&(__VA_ARGS__))[0], 0, 0,                                           \
-                              "MPS_VALUE needs one value; for an array, use MPS_ARRAY"))
+    mps_from_type_(                                                                                \
+        &(__VA_ARGS__), #__VA_ARGS__, 0, MPS_UNKNOWN_ROOM, 0, NULL,                                \
+        MPS_FACTS_((__VA_ARGS__), 0, 0, "MPS_VALUE needs one value; for an array, use MPS_ARRAY"))
 
 #define MPS_HOW_MANY_(...) MPS_SEVENTH_(__VA_ARGS__, 6, 5, 4, 3, 2, 1, 0)
 #define MPS_SEVENTH_(a, b, c, d, e, f, g, ...) g

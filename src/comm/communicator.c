@@ -1,28 +1,38 @@
 #include "comm/communicator.h"
 
 #include "comm/kept_plans.h"
+#include "comm/open_mpi.h"
 
 #include <stdlib.h>
 
 communicator *known_communicators[1 << COMMUNICATOR_BUCKET_BITS];
 static int attribute_key = MPI_KEYVAL_INVALID;
 
-/* A communicator that is met in one of its own delete callbacks loses the attribute without a word.
- * Its record would then serve the next one with that handle, so a record's first uses check. */
-enum { FIRST_USES = 64 };
+/* A later delete callback may still use a communicator that has been forgotten. Its new record then
+ * loses the attribute without a word, and would serve the next one with that handle. So the first
+ * uses of a handle that was forgotten lately check. MPICH may crash if asked for an attribute while
+ * it deletes them. */
+enum { FIRST_USES = 64, LATELY = 8 };
+static MPI_Comm forgotten[LATELY];
+static unsigned ever_forgotten;
 
-static void forget_plans(const communicator *c)
+static bool was_forgotten_lately(MPI_Comm handle)
 {
-    forget_plans_of(c->handle);
-    if (c->halo != MPI_COMM_NULL)
-        forget_plans_of(c->halo);
+    bool was = false;
+    lock_caches();
+    for (int i = 0; i < LATELY; i++)
+        was |= forgotten[i] == handle;
+    unlock_caches();
+    return was;
 }
 
 static void empty(communicator *c)
 {
-    forget_plans(c);
-    if (c->halo != MPI_COMM_NULL)
+    forget_plans_of(c->handle);
+    if (c->halo != MPI_COMM_NULL) {
+        forget_plans_of(c->halo);
         MPI_Comm_free(&c->halo);
+    }
 }
 
 /* MPI calls this before it can reuse the handle. */
@@ -33,6 +43,7 @@ static int forget(MPI_Comm handle, int key, void *value, void *state)
     communicator **link = link_to_communicator(handle), *c = *link;
     if (c)
         *link = c->next;
+    forgotten[ever_forgotten++ % LATELY] = handle;
     unlock_caches();
     if (c)
         empty(c);
@@ -72,7 +83,7 @@ static bool are_peers_in_this_job(const communicator *c)
 static bool ask_about(communicator *c, problem *p)
 {
     int is_inter;
-    c->checks_left = c->handle == MPI_COMM_WORLD || c->handle == MPI_COMM_SELF ? 0 : FIRST_USES;
+    c->checks_left = IS_OPEN_MPI && was_forgotten_lately(c->handle) ? FIRST_USES : 0;
     c->grid_dims = NO_GRID;
     if (!mpi_ok(p, MPI_Comm_test_inter(c->handle, &is_inter))) {
         p->kind = MPS_KIND_ARGUMENT;
@@ -143,20 +154,13 @@ communicator *meet_communicator(MPI_Comm handle, problem *p)
     return c;
 }
 
-/* The program's own finalizers may come later on some ranks than on others. So a grid keeps the
- * private communicator that its ranks made together, until the program frees it. */
+/* MPI must not be given a handle that may have been freed. */
 void forget_communicators(void)
 {
-    for (size_t i = 0; i < 1 << COMMUNICATOR_BUCKET_BITS; i++) {
-        for (communicator *c = known_communicators[i], *next; c; c = next) {
-            next = c->next;
-            c->checks_left = 0;
-            if (c->halo != MPI_COMM_NULL)
-                forget_plans(c);
-            else
-                forget(c->handle, attribute_key, c, NULL);
-        }
-    }
+    for (size_t i = 0; i < 1 << COMMUNICATOR_BUCKET_BITS; i++)
+        for (const communicator *c; (c = known_communicators[i]);)
+            if (c->checks_left || MPI_Comm_delete_attr(c->handle, attribute_key) != MPI_SUCCESS)
+                forget(c->handle, attribute_key, NULL, NULL);
     if (attribute_key != MPI_KEYVAL_INVALID)
         MPI_Comm_free_keyval(&attribute_key);
 }

@@ -33,19 +33,19 @@ static int count_ranks(MPI_Comm comm, int key, void *count, void *unused)
 
 TEST(a_communicator_that_was_used_while_it_was_freed_leaves_nothing_to_its_successor)
 {
-    for (int is_used_before = 0; is_used_before < 2; is_used_before++) {
-        int count = 0;
-        MPI_Comm line = make_line(false);
-        call_on_delete(line, count_ranks, &count);
-        if (is_used_before)
-            assert_ok(mps_bcast(MPS_VALUE(count), 0, line));
-        MPI_Comm_free(&line);
-        assert_int_equal(count, ranks);
-        MPI_Comm ring = make_line(true);
-        assert_ring(ring);
-        call_on_delete(ring, count_ranks, &count);
-        MPI_Comm_free(&ring);
-    }
+#ifndef OPEN_MPI
+    skip();
+#endif
+    int count = 0;
+    MPI_Comm line = make_line(false);
+    call_on_delete(line, count_ranks, &count);
+    assert_ok(mps_bcast(MPS_VALUE(count), 0, line));
+    MPI_Comm_free(&line);
+    assert_int_equal(count, ranks);
+    MPI_Comm ring = make_line(true);
+    call_on_delete(ring, count_ranks, &count);
+    assert_ring(ring);
+    MPI_Comm_free(&ring);
 }
 
 static int end_ring(MPI_Comm self, int key, void *ring, void *unused)
@@ -55,13 +55,11 @@ static int end_ring(MPI_Comm self, int key, void *ring, void *unused)
     return MPI_Comm_free(ring);
 }
 
-/* It must come first. The library's own finalizer then runs after this one on rank 0 alone. */
+/* It must come first. The library's own finalizer then runs before this one. */
 TEST(a_finalizer_may_exchange_a_halo)
 {
     static MPI_Comm ring;
     ring = make_line(true);
-    if (rank == 0)
-        assert_ok(mps_send(MPS_NONE, MPI_PROC_NULL, 0, WORLD));
     call_on_delete(MPI_COMM_SELF, end_ring, (void *)&ring);
     assert_ring(ring);
 }

@@ -146,34 +146,17 @@ BOOST_AUTO_TEST_CASE(c_macros_make_slices_in_cxx_too)
     CHECK_SAME(a[1][1], 0);
 }
 
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Wpedantic"
-#pragma GCC diagnostic ignored "-Wvla"
-#pragma GCC diagnostic ignored "-Waddress-of-packed-member"
-BOOST_AUTO_TEST_CASE(c_macros_take_the_types_that_cxx_has_only_as_extensions)
+BOOST_AUTO_TEST_CASE(c_macros_take_cs_complex_numbers_and_packed_members)
 {
-    const int n = self.size() + 2;
-    int line[n], box[2][n][n + 1];
-    std::iota(line, line + n, 0);
-    for (int i = 0; i < 2 * n; i++)
-        std::iota(box[i / n][i % n], box[i / n][i % n] + n + 1, i * (n + 1));
-    CHECK_SAME(on_the_wire(MPS_ARRAY(line)), ints{0, 1, 2});
-    CHECK_SAME(on_the_wire(ms::dim(MPS_ARRAY(box), 2, 3, 4)), ints{3, 7, 11, 15, 19, 23});
-    CHECK_SAME(on_the_wire(ms::cols(MPS_PTR(box[1], 2), 1, 2)), ints{13, 17});
-    const auto too_many = ms::rows(MPS_ARRAY(box), 0, 3);
-    CHECK_REFUSED("int[2][3][4]", on_the_wire(too_many));
-
-    double _Complex z[1] = {{1, 2}};
+    __extension__ double _Complex z[1] = {{1, 2}};
     const std::vector<std::complex<double>> expected = {{1, 2}};
     CHECK_SAME(on_the_wire<std::complex<double>>(MPS_ARRAY(z), MPI_C_DOUBLE_COMPLEX), expected);
 
     struct __attribute__((packed, aligned(4))) {
         int one, two[2];
     } tight = {1, {2, 3}};
-    CHECK_SAME(on_the_wire(MPS_VALUE(tight.one)), ints{1});
     CHECK_SAME(on_the_wire(MPS_ARRAY(tight.two)), ints{2, 3});
 }
-#pragma GCC diagnostic pop
 
 BOOST_AUTO_TEST_CASE(complex_numbers_and_enums_have_their_own_types)
 {

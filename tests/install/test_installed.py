@@ -80,17 +80,14 @@ def test_find_package_follows_a_link_to_the_library_folder(prefix, tmp_path):
 
 
 @needs_boost
-def test_pkg_config_brings_boost_through_cmake_too(prefix, tmp_path):
-    (found,) = prefix.rglob("mpislice.pc")
-    text = f"""cmake_minimum_required(VERSION 3.21)
-        project(through_pkg_config CXX)
-        set(CMAKE_CXX_STANDARD 17)
-        set(ENV{{PKG_CONFIG_PATH}} "{found.parent}")
-        find_package(PkgConfig REQUIRED)
-        pkg_check_modules(SLICES REQUIRED IMPORTED_TARGET mpislice)
-        add_executable(app app.cpp)
-        target_link_libraries(app PkgConfig::SLICES)"""
-    assert_runs(build_project(prefix, tmp_path, text, f"-DCMAKE_CXX_COMPILER={CONFIG['mpicxx']}"))
+def test_find_package_sets_boosts_variables_if_the_project_has_not(prefix, tmp_path):
+    text = """cmake_minimum_required(VERSION 3.16)
+        project(bare CXX)
+        find_package(mpislice REQUIRED)
+        if(NOT Boost_LIBRARIES MATCHES mpi)
+          message(FATAL_ERROR "it is ${Boost_LIBRARIES}")
+        endif()"""
+    build_project(prefix, tmp_path, text)
 
 
 @pytest.mark.skipif(not harness.HAS_OTHER_MPI, reason="needs two MPIs")

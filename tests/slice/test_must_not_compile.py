@@ -67,3 +67,10 @@ def test_the_c_header_suits_old_and_strict_cxx(compiler, tmp_path):
     folders = re.findall(r"-I(\S+)", checked([CONFIG["mpicc"], "-show"]))
     flags = [f"-I{SOURCE}/include", *(f"-isystem{folder}" for folder in folders)]
     checked([compiler, "-fsyntax-only", "-std=c++11", "-Wold-style-cast", *STRICT, *flags, source])
+
+
+def test_a_pointer_that_is_no_variable_is_no_array_in_cxx(tmp_path):
+    source = tmp_path / "slices.cpp"
+    source.write_text(PROGRAM.format("mps_count(MPS_ARRAY(p + 1))"))
+    result = try_compile(source, tmp_path / "slices.o", "-c", f"-I{SOURCE}/include")
+    assert result.returncode != 0 and "use MPS_PTR" in result.stderr

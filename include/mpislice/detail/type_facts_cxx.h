@@ -57,44 +57,27 @@ constexpr mps_element mps_element_of()
     return mps_element_table_<typename std::remove_cv<T>::type>::value;
 }
 
-/* A variable-length array cannot be a template's argument, so an expression is taken apart, not its
- * type. This comma takes the address of anything but an array, which the built-in one leaves as it
- * is. So MPS_INWARD_ gives an array's first member, and anything else unchanged. */
-struct mps_step_ {};
+template <class T>
+using mps_less_one_ = typename std::remove_extent<T>::type;
 
-inline mps_step_ mps_take_step_()
+template <class Expression, int Least, int Most,
+          class T = typename std::remove_reference<Expression>::type,
+          int Dims = static_cast<int>(std::rank<T>::value)>
+constexpr mps_type_facts_ mps_facts_of_()
 {
-    return {};
-}
-
-template <class T, class = typename std::enable_if<!std::is_array<T>::value>::type>
-T *operator,(mps_step_, T &);
-
-#define MPS_INWARD_(x) (*(mps_take_step_(), x))
-#define MPS_INWARD_2_(x) MPS_INWARD_(MPS_INWARD_(x))
-#define MPS_INWARD_3_(x) MPS_INWARD_(MPS_INWARD_2_(x))
-#define MPS_INWARD_4_(x) MPS_INWARD_(MPS_INWARD_3_(x))
-
-template <class T, class = typename std::enable_if<!std::is_array<T>::value>::type>
-std::false_type mps_is_array_(T &, int);
-std::true_type mps_is_array_(const volatile void *, long);
-
-#define MPS_IS_ARRAY_(x) decltype(mps_is_array_(x, 0))::value
-
-template <class Innermost, int Dims, int Least, int Most, class... Sizes>
-constexpr mps_type_facts_ mps_facts_of_(Sizes... sizes)
-{
-    using element = typename std::remove_reference<Innermost>::type;
+    using element = typename std::remove_all_extents<T>::type;
+    using less_2 = mps_less_one_<mps_less_one_<T>>;
     static_assert(Dims >= Least, "MPS_ARRAY needs a real array; for a pointer, use MPS_PTR");
     static_assert(
-        Dims <= Most && !std::is_array<element>::value,
+        Dims <= Most,
         "a slice has at most 4 dimensions; MPS_PTR needs an extent, and MPS_VALUE has none");
     static_assert(!std::is_pointer<element>::value,
                   "pointers cannot be elements; for a table of rows, use MPS_ROW_PTRS");
     return {mps_element_of<element>(),
             std::is_const<element>::value ? unsigned{MPS_READ_ONLY} : 0U,
             Dims,
-            {sizes..., sizeof(element)}};
+            {sizeof(T), sizeof(mps_less_one_<T>), sizeof(less_2), sizeof(mps_less_one_<less_2>),
+             sizeof(element)}};
 }
 
 template <class T>
@@ -113,12 +96,7 @@ struct mps_extents_ {
     ptrdiff_t values[MPS_MAX_DIMS];
 };
 
-#define MPS_FACTS_(x, least, most, complaint)                                                      \
-    mps_facts_of_<decltype(MPS_INWARD_4_(x)),                                                      \
-                  MPS_IS_ARRAY_(x) + MPS_IS_ARRAY_(MPS_INWARD_(x)) +                               \
-                      MPS_IS_ARRAY_(MPS_INWARD_2_(x)) + MPS_IS_ARRAY_(MPS_INWARD_3_(x)),           \
-                  least, most>(sizeof(x), sizeof MPS_INWARD_(x), sizeof MPS_INWARD_2_(x),          \
-                               sizeof MPS_INWARD_3_(x))
+#define MPS_FACTS_(x, least, most, complaint) mps_facts_of_<decltype((x)), least, most>()
 #define MPS_POINTER_(x) mps_pointer_<decltype(x)>()
 #define MPS_EXTENTS_(...) (mps_extents_(__VA_ARGS__).values)
 

@@ -36,13 +36,17 @@ void note_alone(struct earliest *earliest, struct key channel, enum run run,
                                   channel.low == earliest->channel.low;
 }
 
-/* An extra delivery pushes back the rest of its channel, so it is not the one left over at the end,
- * but the first that differs. NULL if the run has none. */
+/* An extra delivery pushes back the rest of its channel, so it may not be the one left over at the
+ * end, but the first that differs. That is likely if it differs in form, or has the data that the
+ * other run alone delivers. NULL if the run has none. */
 static const struct transfer *first_extra(const struct earliest *earliest, enum run run)
 {
     const struct transfer *alone = &earliest->alone[run].runs[run];
     const struct transfer *paired = &earliest->paired.runs[run];
-    if (earliest->has_surplus[run] && paired->order < alone->order)
+    const uint64_t missed = earliest->alone[!run].runs[!run].data.hash;
+    const bool is_out_of_step = earliest->paired.aspect >= ASPECT_LENGTH ||
+                                (missed != NO_HASH && paired->data.hash == missed);
+    if (earliest->has_surplus[run] && paired->order < alone->order && is_out_of_step)
         return paired;
     return alone->comm ? alone : NULL;
 }

@@ -308,8 +308,8 @@ SCENARIO(wrong_channel)
     MPI_Allreduce(ints, more_ints, 1, MPI_INT, MPI_SUM, is("comm") ? WORLD : row); // VARIANT comm
     MPI_Bcast(ints, 3, MPI_INT, 0, WORLD);
     for (int step = 0; step < 2 && rank < 2; step++) {
-        const int tag = is("tag") ? 2 : 1, other = 1 - rank;
-        MPI_Sendrecv(&tag, 1, MPI_INT, other, tag, ints, 1, MPI_INT, other, tag, WORLD, IGNORE); // VARIANT tag
+        const int tag = is("tag") ? 2 : 1, other = 1 - rank, value = 7;
+        MPI_Sendrecv(&value, 1, MPI_INT, other, tag, ints, 1, MPI_INT, other, tag, WORLD, IGNORE); // VARIANT tag
         MPI_Sendrecv(&step, 1, MPI_INT, other, 2, ints, 1, MPI_INT, other, 2, WORLD, IGNORE);
     }
 }
