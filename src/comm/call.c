@@ -68,6 +68,7 @@ int report_problem(const call *c, const call_header *completer)
     text message;
     mps_related_line completion;
     const mps_finding finding = finding_of(c, completer, &message, &completion);
+    handled_error = MPI_SUCCESS; /* or a reduction whose operation made this call would fail too */
     const call_header *current = completer ? completer : &c->header;
     return fail_with(&finding, current->site.policy, c->problem.error_class);
 }

@@ -154,7 +154,7 @@ communicator *meet_communicator(MPI_Comm handle, problem *p)
     return c;
 }
 
-/* MPI must not be given a handle that may have been freed. */
+/* A record that is still being checked may be that of a freed handle. */
 void forget_communicators(void)
 {
     for (size_t i = 0; i < 1 << COMMUNICATOR_BUCKET_BITS; i++)

@@ -16,20 +16,11 @@ mps_request mps_adopt(MPI_Request raw)
     return start_request(request, ADOPTED);
 }
 
-/* A test would end an adopted request, though the others may not be done. */
-static bool is_ready(pending *request, MPI_Comm *prepared)
-{
-    if (LIKELY(request->role != ADOPTED) || request->is_done)
-        return test(request, prepared);
-    int flag = 0;
-    return MPI_Request_get_status(request->raw, &flag, MPI_STATUS_IGNORE) != MPI_SUCCESS || flag;
-}
-
 static bool test_all(int count, const mps_request *handles)
 {
     MPI_Comm prepared = MPI_COMM_NULL;
     for (int i = 0; i < count; i++)
-        if (handles[i] && !is_ready(find_request(handles[i]), &prepared))
+        if (handles[i] && !test(find_request(handles[i]), &prepared))
             return false;
     return true;
 }

@@ -1,6 +1,4 @@
-/* From MPICH 4.3 on, a call whose error handler has returned gives MPI_SUCCESS, so a message that
- * is too long would pass as whole. These macros put back the error that our handler saw, for each
- * call whose result src/comm reads. */
+/* These macros put back an error that our handler saw, though the call gave MPI_SUCCESS. */
 #ifndef MPISLICE_COMM_RESULTS_H
 #define MPISLICE_COMM_RESULTS_H
 
@@ -15,11 +13,13 @@ static inline int result_or_handled_error(int result)
 
 #define TRUE_RESULT(call) result_or_handled_error((handled_error = MPI_SUCCESS, call))
 
-/* Under any MPI, these also get an error that the program's own operation has caused. */
+/* The program's own operation may have caused one. */
 #define MPI_Allreduce(...) TRUE_RESULT(MPI_Allreduce(__VA_ARGS__))
 #define MPI_Reduce(...) TRUE_RESULT(MPI_Reduce(__VA_ARGS__))
 #define MPI_Reduce_scatter(...) TRUE_RESULT(MPI_Reduce_scatter(__VA_ARGS__))
 
+/* From MPICH 4.3 on, any call whose handler has returned gives MPI_SUCCESS, so a message that is
+ * too long would pass as whole. These are the others whose result src/comm reads. */
 #ifndef OPEN_MPI
 
 #define MPI_Allgatherv(...) TRUE_RESULT(MPI_Allgatherv(__VA_ARGS__))

@@ -84,11 +84,35 @@ TEST(an_error_in_the_programs_own_operation_fails_the_reduction)
     MPI_Op_free(&op);
 }
 
+// NOLINTNEXTLINE(readability-non-const-parameter): MPI fixes the signature
+static void add_after_a_failed_call(void *in, void *inout, int *count, MPI_Datatype *type)
+{
+    (void)count, (void)type;
+    int one;
+    mps_request request;
+    assert_ok(mps_irecv(MPS_VALUE(one), 0, 0, MPI_COMM_SELF, &request));
+    static int many[1024];
+    MPI_Send(many, LENGTH(many), MPI_INT, 0, 0, MPI_COMM_SELF);
+    assert_int_equal(mps_wait(&request, MPI_STATUS_IGNORE), MPI_ERR_TRUNCATE);
+    *(int *)inout += *(int *)in;
+}
+
+TEST(but_not_one_that_the_operation_was_told_of)
+{
+    int in = 1, out = ranks;
+    MPI_Op op;
+    MPI_Op_create(add_after_a_failed_call, true, &op);
+    assert_ok(mps_reduce(MPS_VALUE(in), MPS_VALUE(out), op, 0, WORLD));
+    assert_int_equal(out, ranks);
+    MPI_Op_free(&op);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_finalizer_may_exchange_a_halo),
         cmocka_unit_test(an_error_in_the_programs_own_operation_fails_the_reduction),
+        cmocka_unit_test(but_not_one_that_the_operation_was_told_of),
         cmocka_unit_test(
             a_communicator_that_was_used_while_it_was_freed_leaves_nothing_to_its_successor),
     };

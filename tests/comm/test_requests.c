@@ -139,27 +139,6 @@ TEST(waitany_passes_over_a_persistent_request_that_was_not_started)
     MPI_Request_free(&idle);
 }
 
-TEST(a_testall_that_fails_leaves_an_adopted_request_as_it_was)
-{
-    int received[4] = {0}, flag = 1;
-    MPI_Request idle;
-    MPI_Recv_init(received, 1, MPI_INT, rank, 0, WORLD, &idle);
-    mps_request requests[4] = {mps_adopt(idle)};
-    assert_ok(mps_irecv(MPS_VALUE(received[1]), rank, 1, WORLD, &requests[1]));
-    assert_ok(mps_testall(2, requests, &flag, MPI_STATUSES_IGNORE));
-    assert_false(flag);
-    send_own_tag(1);
-    assert_next_is(1, requests, received);
-    MPI_Start(&idle);
-    assert_ok(mps_testall(2, requests, &flag, MPI_STATUSES_IGNORE));
-    assert_false(flag);
-    send_own_tag(0);
-    while (!flag)
-        assert_ok(mps_testall(2, requests, &flag, MPI_STATUSES_IGNORE));
-    assert_true(requests[0] == MPS_REQUEST_NULL);
-    MPI_Request_free(&idle);
-}
-
 TEST(waitall_completes_the_others_when_one_fails)
 {
     int room[3][2] = {{0}};
@@ -502,7 +481,6 @@ int main(void)
         cmocka_unit_test(waitany_reports_each_of_several_long_messages),
         cmocka_unit_test(waitany_chooses_the_first_that_has_arrived_even_if_it_was_late),
         cmocka_unit_test(waitany_passes_over_a_persistent_request_that_was_not_started),
-        cmocka_unit_test(a_testall_that_fails_leaves_an_adopted_request_as_it_was),
         cmocka_unit_test(waitall_completes_the_others_when_one_fails),
         cmocka_unit_test(a_cancelled_receive_leaves_its_slice_alone),
         cmocka_unit_test(it_may_be_cancelled_again_or_abandoned),

@@ -56,12 +56,12 @@ def build_project(prefix, folder, text, *options):
     return folder / "app"
 
 
-def test_find_package_suits_an_old_project_and_leaves_its_boost_variables(prefix, tmp_path):
+def test_find_package_suits_an_old_project_and_keeps_its_boost_libraries(prefix, tmp_path):
     text = """cmake_minimum_required(VERSION 3.1)
         project(old)
         set(Boost_LIBRARIES m)
         find_package(mpislice REQUIRED)
-        if(NOT Boost_LIBRARIES STREQUAL m)
+        if(NOT Boost_LIBRARIES MATCHES "^m(;|$)")
           message(FATAL_ERROR "changed to ${Boost_LIBRARIES}")
         endif()
         add_executable(app app.c)
@@ -80,14 +80,15 @@ def test_find_package_follows_a_link_to_the_library_folder(prefix, tmp_path):
 
 
 @needs_boost
-def test_find_package_sets_boosts_variables_if_the_project_has_not(prefix, tmp_path):
+def test_find_package_adds_boost_mpi_to_the_boost_libraries(prefix, tmp_path):
     text = """cmake_minimum_required(VERSION 3.16)
         project(bare CXX)
+        find_package(Boost CONFIG COMPONENTS serialization)
         find_package(mpislice REQUIRED)
         if(NOT Boost_LIBRARIES MATCHES mpi)
           message(FATAL_ERROR "it is ${Boost_LIBRARIES}")
         endif()"""
-    build_project(prefix, tmp_path, text)
+    build_project(prefix, tmp_path, text, f"-DBoost_DIR={CONFIG['boost_dir']}")
 
 
 @pytest.mark.skipif(not harness.HAS_OTHER_MPI, reason="needs two MPIs")
