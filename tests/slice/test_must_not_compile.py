@@ -72,5 +72,5 @@ def test_the_c_header_suits_old_and_strict_cxx(compiler, tmp_path):
 def test_a_pointer_that_is_no_variable_is_no_array_in_cxx(tmp_path):
     source = tmp_path / "slices.cpp"
     source.write_text(PROGRAM.format("mps_count(MPS_ARRAY(p + 1))"))
-    result = try_compile(source, tmp_path / "slices.o", "-c", f"-I{SOURCE}/include")
+    result = try_compile(source, tmp_path / "app.o", "-c", f"-I{SOURCE}/include", compiler="g++")
     assert result.returncode != 0 and "use MPS_PTR" in result.stderr
