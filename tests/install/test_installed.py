@@ -6,8 +6,8 @@ import shutil
 
 import pytest
 from consumers import assert_runs, configure_consumer, copy_consumer
-import harness
-from harness import BUILD, CONFIG, HAS_BOOST, SOURCE, checked, compile_program, mpirun, run
+from harness import BUILD, CONFIG, HAS_BOOST, HAS_OTHER_MPI, OTHER_MPI, SOURCE
+from harness import checked, compile_program, mpirun, run
 
 needs_boost = pytest.mark.skipif(not HAS_BOOST, reason="built without Boost.MPI")
 STRICT = ["-g", "-Wall", "-Wextra", "-Wpedantic", "-Werror"]
@@ -91,9 +91,9 @@ def test_find_package_adds_boost_mpi_to_the_boost_libraries(prefix, tmp_path):
     build_project(prefix, tmp_path, text, f"-DBoost_DIR={CONFIG['boost_dir']}")
 
 
-@pytest.mark.skipif(not harness.HAS_OTHER_MPI, reason="needs two MPIs")
+@pytest.mark.skipif(not HAS_OTHER_MPI, reason="needs two MPIs")
 def test_a_program_for_another_mpi_does_not_compile(prefix, tmp_path):
-    command = [f"mpicc.{harness.OTHER_MPI}", "-fsyntax-only", f"-I{prefix}/include", "app.c"]
+    command = [f"mpicc.{OTHER_MPI}", "-fsyntax-only", f"-I{prefix}/include", "app.c"]
     result = run(command, cwd=copy_consumer(tmp_path))
     assert result.returncode != 0 and "this mpislice was built for" in result.stderr
 

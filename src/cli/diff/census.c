@@ -55,18 +55,10 @@ void census_finish(struct census *census, const struct recording recordings[RUNS
                                          : balance->plain > 0 || balance->archives > 0;
 }
 
-static void free_balances(struct table *table)
-{
-    struct balance *balance;
-    for (size_t i = 0; (balance = table_next(table, &i));)
-        free(balance);
-    table_free(table);
-}
-
 void census_free(struct census *census)
 {
-    free_balances(&census->channels);
-    free_balances(&census->routes);
+    table_free_with_values(&census->channels);
+    table_free_with_values(&census->routes);
 }
 
 static bool may_be_own_halo(const struct census *census, enum run run,

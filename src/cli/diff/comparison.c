@@ -55,8 +55,7 @@ static void on_collective(void *context, const struct gathering *gathering)
     struct delivery *delivery = comparison->has_given_up ? NULL : collective_delivery(gathering);
     if (delivery)
         source->take(comparison, source->run, delivery);
-    note_if_skipped(&comparison->unmet[source->run], &comparison->recordings[source->run],
-                    gathering);
+    note_if_skipped(&comparison->unmet[source->run], gathering);
 }
 
 static double count_posts(const struct recording *recording)

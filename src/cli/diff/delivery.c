@@ -2,11 +2,6 @@
 
 #include <stdlib.h>
 
-static struct party party_of(const struct post *post)
-{
-    return (struct party){post->site, post->number, post->rank};
-}
-
 struct delivery *message_delivery(const struct post *send, const struct post *receive)
 {
     struct delivery *delivery = allocated(malloc(sizeof *delivery));

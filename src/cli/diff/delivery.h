@@ -13,6 +13,11 @@ struct party {
     int rank;
 };
 
+static inline struct party party_of(const struct post *post)
+{
+    return (struct party){post->site, post->number, post->rank};
+}
+
 struct contribution {
     struct party party;
     uint64_t order, result_hash;

@@ -31,9 +31,8 @@ void note_alone(struct earliest *earliest, struct key channel, enum run run,
     struct difference difference = {.aspect = ASPECT_PRESENCE};
     difference.runs[run] = transfer_of(delivery);
     keep_earlier(&earliest->alone[run], &difference);
-    earliest->has_surplus[run] |= earliest->paired.aspect &&
-                                  channel.high == earliest->channel.high &&
-                                  channel.low == earliest->channel.low;
+    earliest->has_surplus[run] |=
+        earliest->paired.aspect && is_same_key(channel, earliest->channel);
 }
 
 /* An extra delivery pushes back the rest of its channel, so it may not be the one left over at the

@@ -9,12 +9,13 @@ static struct key route_between(const struct transfer *call)
     return (struct key){(uint64_t)call->sender.rank, (uint64_t)call->receiver.rank};
 }
 
-static void note(struct unmet_calls *unmet, const struct post *post)
+static void note(void *context, const struct post *post)
 {
+    struct unmet_calls *unmet = context;
     const bool is_collective = post->kind == POST_COLLECTIVE;
     const struct transfer call = {.comm = post->view->comm,
                                   .order = post->order,
-                                  .sender = {post->site, post->number, post->rank},
+                                  .sender = party_of(post),
                                   .receiver = {.rank = post->peer},
                                   .data = is_collective ? (struct data){0} : post->data,
                                   .is_collective = is_collective,
@@ -28,28 +29,19 @@ static void note(struct unmet_calls *unmet, const struct post *post)
     table_put(&unmet->firsts, route_between(&call), kept);
 }
 
-void note_if_skipped(struct unmet_calls *unmet, const struct recording *recording,
-                     const struct gathering *gathering)
+void note_if_skipped(struct unmet_calls *unmet, const struct gathering *gathering)
 {
-    const struct membership *members = gathering->comm->members;
-    const struct post *caller = NULL;
-    bool is_skipped = false;
-    for (int i = 0; i < members->size && gathering->arrived < members->size; i++) {
-        caller = caller ? caller : gathering->members[i];
-        is_skipped |= !gathering->members[i] && has_finalized(&recording->ranks[members->ranks[i]]);
-    }
-    if (is_skipped && caller)
-        note(unmet, caller);
+    if (gathering->arrived == gathering->comm->members->size)
+        return;
+    struct post *const *caller = gathering->members;
+    while (!*caller)
+        caller++;
+    note(unmet, *caller);
 }
 
 void note_unreceived(struct unmet_calls *unmet, const struct matcher *matcher)
 {
-    for (int rank = 0; rank < matcher->recording->size; rank++) {
-        const struct post_list *sends = &matcher->ranks[rank].unreceived;
-        for (size_t i = 0; i < sends->count; i++)
-            if (is_never_received(matcher, sends->posts[i]))
-                note(unmet, sends->posts[i]);
-    }
+    visit_never_received(matcher, note, unmet);
 }
 
 static bool shows_every_call(const struct recording *recording)
@@ -76,8 +68,5 @@ uint64_t find_newly_unmet(const struct unmet_calls unmet[RUNS],
 
 void unmet_calls_free(struct unmet_calls *unmet)
 {
-    struct transfer *call;
-    for (size_t i = 0; (call = table_next(&unmet->firsts, &i));)
-        free(call);
-    table_free(&unmet->firsts);
+    table_free_with_values(&unmet->firsts);
 }

@@ -12,13 +12,13 @@ struct unmet_calls {
     struct table firsts;
 };
 
-void note_if_skipped(struct unmet_calls *unmet, const struct recording *recording,
-                     const struct gathering *gathering);
+void note_if_skipped(struct unmet_calls *unmet, const struct gathering *gathering);
 
 /* For a matcher that has finished. */
 void note_unreceived(struct unmet_calls *unmet, const struct matcher *matcher);
 
-/* Counts those that only the later run has, and gives the first. */
+/* Counts those that only the later run has, and gives the first. There are none unless both runs
+ * are recorded whole. */
 uint64_t find_newly_unmet(const struct unmet_calls unmet[RUNS],
                           const struct recording recordings[RUNS], struct difference *first);
 

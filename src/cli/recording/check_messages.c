@@ -180,8 +180,9 @@ void check_message(struct analysis *analysis, const struct post *send, const str
 
 /* ---- Messages that are left over ---- */
 
-static void never_received(struct analysis *analysis, const struct post *send)
+static void never_received(void *context, const struct post *send)
 {
+    struct analysis *analysis = context;
     const struct call_site *finalize = analysis->recording->ranks[send->peer].finalize_site;
     struct finding *finding = draft_finding(analysis, TOPIC_UNRECEIVED, send, finalize);
     if (!finding)
@@ -196,10 +197,5 @@ static void never_received(struct analysis *analysis, const struct post *send)
 
 void check_unreceived(struct analysis *analysis, const struct matcher *matcher)
 {
-    for (int rank = 0; rank < analysis->recording->size; rank++) {
-        const struct post_list *sends = &matcher->ranks[rank].unreceived;
-        for (size_t i = 0; i < sends->count; i++)
-            if (is_never_received(matcher, sends->posts[i]))
-                never_received(analysis, sends->posts[i]);
-    }
+    visit_never_received(matcher, never_received, analysis);
 }

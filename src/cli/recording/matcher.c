@@ -253,7 +253,7 @@ void matcher_finish(struct matcher *matcher)
         resolve_rank(matcher, &matcher->ranks[rank]);
 }
 
-bool is_never_received(const struct matcher *matcher, const struct post *send)
+static bool is_never_received(const struct matcher *matcher, const struct post *send)
 {
     enum { MOST_COMPARED = 64 };
     const struct post_list *unresolved = &matcher->ranks[send->peer].unresolved;
@@ -265,6 +265,16 @@ bool is_never_received(const struct matcher *matcher, const struct post *send)
             accepts(unresolved->posts[i], send->view->comm, send->rank, send->tag))
             return false;
     return true;
+}
+
+void visit_never_received(const struct matcher *matcher, post_visitor *visit, void *context)
+{
+    for (int rank = 0; rank < matcher->recording->size; rank++) {
+        const struct post_list *sends = &matcher->ranks[rank].unreceived;
+        for (size_t i = 0; i < sends->count; i++)
+            if (is_never_received(matcher, sends->posts[i]))
+                visit(context, sends->posts[i]);
+    }
 }
 
 static void free_list(struct post_list *list)

@@ -42,8 +42,9 @@ int matcher_awaited(const struct matcher *matcher, const struct post *post);
 /* After the last post: gives the unresolved receives the messages that are left. */
 void matcher_finish(struct matcher *matcher);
 
-/* Whether that is certain of a send among the `unreceived`. */
-bool is_never_received(const struct matcher *matcher, const struct post *send);
+/* After that: the sends that no receive can have got. */
+typedef void post_visitor(void *context, const struct post *post);
+void visit_never_received(const struct matcher *matcher, post_visitor *visit, void *context);
 
 void matcher_free(struct matcher *matcher);
 

@@ -23,7 +23,7 @@ static struct table_slot *slot_for(const struct table *table, struct key key)
 {
     for (size_t i = home_of(table, key);; i = (i + 1) & (table->capacity - 1)) {
         struct table_slot *slot = &table->slots[i];
-        if (!slot->value || (slot->key.high == key.high && slot->key.low == key.low))
+        if (!slot->value || is_same_key(slot->key, key))
             return slot;
     }
 }
@@ -91,4 +91,12 @@ void table_free(struct table *table)
 {
     free(table->slots);
     *table = (struct table){0};
+}
+
+void table_free_with_values(struct table *table)
+{
+    void *value;
+    for (size_t i = 0; (value = table_next(table, &i));)
+        free(value);
+    table_free(table);
 }

@@ -2,6 +2,7 @@
 #ifndef MPISLICE_CLI_RECORDING_TABLE_H
 #define MPISLICE_CLI_RECORDING_TABLE_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -22,6 +23,11 @@ static inline uint64_t two_halves(uint32_t high, uint32_t low)
     return (uint64_t)high << 32 | low;
 }
 
+static inline bool is_same_key(struct key a, struct key b)
+{
+    return a.high == b.high && a.low == b.low;
+}
+
 /* A key that stands for these bytes. */
 struct key key_of_bytes(const void *bytes, size_t size);
 
@@ -38,5 +44,6 @@ size_t table_count_up(struct table *table, struct key key);
 void *table_next(const struct table *table, size_t *position);
 
 void table_free(struct table *table);
+void table_free_with_values(struct table *table);
 
 #endif
