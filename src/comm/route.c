@@ -2,25 +2,48 @@
 
 #include "slice/copy_round.h"
 
+enum { BOTH_WAYS = 1 << TO_READ | 1 << TO_WRITE, KNOWN_LINES = 4096, MOST_LINES_IN_A_STEP = 32 };
+
+/* What a thread has posted since it last waited. */
+typedef struct {
+    unsigned step;
+    unsigned char directions, line_count;
+    uint16_t lines[MOST_LINES_IN_A_STEP];
+} step_so_far;
+
+static atomic_bool was_two_way[KNOWN_LINES];
+
+static void start_next_step(step_so_far *s)
+{
+    const bool two_way = s->directions == BOTH_WAYS;
+    for (unsigned i = 0; i < s->line_count; i++) /* threads that agree only read */
+        if (atomic_load_explicit(&was_two_way[s->lines[i]], memory_order_relaxed) != two_way)
+            atomic_store_explicit(&was_two_way[s->lines[i]], two_way, memory_order_relaxed);
+    s->step = finished_steps;
+    s->directions = s->line_count = 0;
+}
+
+static void add_line(step_so_far *s, uint16_t line)
+{
+    for (unsigned i = 0; i < s->line_count; i++)
+        if (s->lines[i] == line)
+            return;
+    if (s->line_count < MOST_LINES_IN_A_STEP)
+        s->lines[s->line_count++] = line;
+}
+
 /* When a rank sends and receives at once, its peer is never idle, so copying at the same time gains
  * nothing. A receive is posted before that is known, so it goes by what its line did last time. */
 bool is_two_way(int line_number, purpose use)
 {
-    enum { BOTH = 1 << TO_READ | 1 << TO_WRITE };
-    static _Thread_local struct {
-        unsigned step, directions;
-        uint64_t lines, two_way_lines;
-    } seen __attribute__((tls_model("initial-exec")));
-    if (seen.step != finished_steps) {
-        seen.two_way_lines &= ~seen.lines;
-        seen.two_way_lines |= seen.directions == BOTH ? seen.lines : 0;
-        seen.lines = seen.directions = 0;
-        seen.step = finished_steps;
-    }
-    const uint64_t line = UINT64_C(1) << (unsigned)line_number % 64;
-    seen.lines |= line;
+    static _Thread_local step_so_far seen __attribute__((tls_model("initial-exec")));
+    const uint16_t line = (unsigned)line_number % KNOWN_LINES;
+    if (seen.step != finished_steps)
+        start_next_step(&seen);
+    add_line(&seen, line);
     seen.directions |= 1U << use;
-    return seen.directions == BOTH || (seen.two_way_lines & line);
+    return seen.directions == BOTH_WAYS ||
+           atomic_load_explicit(&was_two_way[line], memory_order_relaxed);
 }
 
 /* The datatype of a list of short pieces costs more to build than it saves once, so it waits for a
@@ -44,6 +67,12 @@ static bool is_worth_a_datatype(const layout *l)
     return false;
 }
 
+static bool is_dense(const layout *l)
+{
+    return l->pieces ? (l->end - l->lowest) / 2 < l->bytes
+                     : l->pattern.loops[0].stride / 2 < l->pattern.chunk;
+}
+
 NEVER_INLINE static bool is_packed_by_rule(const layout *l, purpose use, call_mode mode,
                                            bool two_way)
 {
@@ -60,6 +89,7 @@ NEVER_INLINE static bool is_packed_by_rule(const layout *l, purpose use, call_mo
                                         .use = use,
                                         .mode = mode,
                                         .is_two_way = two_way,
+                                        .is_dense = is_dense(l),
                                         .has_long_doubles = element == MPI_LONG_DOUBLE ||
                                                             element == MPI_C_LONG_DOUBLE_COMPLEX});
 }

@@ -24,6 +24,7 @@ typedef struct {
     purpose use;
     call_mode mode;
     bool is_two_way;
+    bool is_dense; /* the stretches are longer than the gaps between them */
     bool has_long_doubles;
 } traffic;
 

@@ -125,6 +125,15 @@ static bool zen4_waits_for_memory(const traffic *t)
     return t->stretch < 8 && t->stride >= CACHE_LINE && t->stretches >= 196608;
 }
 
+/* Between near cores, packing pays while both ranks' data fits their shared cache. The processor
+ * also fetches part of each gap, so dense stretches fit for longer. */
+static bool zen4_packs_long_stretches_one_way(const traffic *t)
+{
+    if (t->bytes <= MB(t->is_dense ? 5 : 3))
+        return t->stretch < KB(1);
+    return t->is_dense ? t->stretch < 384 : t->stretch < 160 && t->stride < 512;
+}
+
 /* Both ends pack long stretches only for the single copy. */
 static bool zen4_packs_long_stretches(const traffic *t)
 {
@@ -136,7 +145,7 @@ static bool zen4_packs_long_stretches(const traffic *t)
         return false;
     if (!kernel_copies_messages())
         return t->stretch < 256 && t->bytes <= KB(1536);
-    return t->bytes <= MB(3) ? t->stretch < KB(1) : t->stretch < 160 && t->stride < 512;
+    return zen4_packs_long_stretches_one_way(t);
 }
 
 bool zen4_packs(const traffic *t)

@@ -85,6 +85,30 @@ TEST(a_block_of_a_megabyte_is_packed_only_in_sendrecv_on_zen4)
     assert_int_equal(datatypes_made_to_pass(mps_cols(MPS_ARRAY(cells), 0, 513)), 1);
 }
 
+/* The blocks differ in width, so that each datatype is new. */
+TEST(a_receive_goes_by_what_its_own_line_did_last)
+{
+    enum { SWAPPING_LINE = 1000, LINES = 300 };
+    static double cells[48][2400];
+    for (int apart = 1; apart < LINES && is_tuned_for("zen4"); apart++) {
+        const mps_site swapping = mps_site_at(__FILE__, SWAPPING_LINE, MPS_RETURN);
+        const mps_site passing = mps_site_at(__FILE__, SWAPPING_LINE + apart, MPS_RETURN);
+        const mps_slice out = mps_cols(MPS_ARRAY(cells), 0, 800 + apart);
+        const mps_slice in = mps_cols(MPS_ARRAY(cells), 1200, 2000 + apart);
+        mps_request requests[2];
+        int commits = spy.commits;
+        assert_ok(mps_irecv_at(swapping, &in, 1 - rank, 0, WORLD, &requests[0]));
+        assert_ok(mps_isend_at(swapping, &out, 1 - rank, 0, WORLD, &requests[1]));
+        assert_ok(mps_waitall(2, requests, MPI_STATUSES_IGNORE));
+        assert_int_equal(spy.commits - commits, apart == 1);
+        const mps_slice shorter = mps_rows(out, 0, 47);
+        commits = spy.commits;
+        assert_ok(rank == 0 ? mps_send_at(passing, &shorter, 1, 0, WORLD)
+                            : mps_recv_at(passing, &shorter, 0, 0, WORLD, MPI_STATUS_IGNORE));
+        assert_int_equal(spy.commits - commits, 1);
+    }
+}
+
 /* Only a staged receive is restarted. */
 TEST(a_modest_block_is_packed_only_by_its_sender_on_zen)
 {
@@ -236,6 +260,32 @@ TEST(a_large_block_sent_on_zen4_is_packed_if_it_is_narrow_and_fits_the_cache)
     assert_sender_makes(1, mps_cols(MPS_ARRAY(cells), 0, 31));
     assert_sender_makes(0, mps_block(MPS_ARRAY(paged), 0, 6100, 0, 16));
     assert_sender_makes(1, mps_cols(MPS_ARRAY(paged), 0, 16));
+}
+
+TEST(a_block_of_many_megabytes_sent_on_zen4_is_packed_if_it_is_dense)
+{
+    static double narrow[30000][50], wide[9000][100];
+    if (!is_tuned_for("zen4"))
+        return;
+    assert_sender_makes(0, mps_cols(MPS_ARRAY(narrow), 0, 26));
+    assert_sender_makes(1, mps_cols(MPS_ARRAY(narrow), 0, 25));
+    assert_sender_makes(0, mps_block(MPS_ARRAY(wide), 0, 8000, 0, 80));
+    assert_sender_makes(1, mps_cols(MPS_ARRAY(wide), 0, 80));
+}
+
+TEST(a_list_of_many_megabytes_sent_on_zen4_is_packed_if_it_is_dense)
+{
+    enum { RUNS = 20000, LENGTH = 32, WIDEST_GAP = 40 };
+    static double cells[RUNS * (LENGTH + WIDEST_GAP)];
+    static mps_range runs[RUNS];
+    for (int gap = 20; gap <= WIDEST_GAP && is_tuned_for("zen4"); gap += 20) {
+        for (ptrdiff_t i = 0; i < RUNS; i++)
+            runs[i] = (mps_range){i * (LENGTH + gap) + i % 2, i * (LENGTH + gap) + LENGTH};
+        int made = 0;
+        for (int step = 0; step < REPEATS; step++) /* a list's datatype waits for its second use */
+            made += datatypes_made_to_pass(mps_runs(MPS_ARRAY(cells), runs, RUNS));
+        assert_int_equal(made, gap > LENGTH);
+    }
 }
 
 /* A receive that MPI copies twice makes a datatype for its guard. */
@@ -539,6 +589,7 @@ int main(void)
         cmocka_unit_test(a_large_exchange_on_sapphire_packs_only_short_stretches),
 #ifdef OPEN_MPI
         cmocka_unit_test(a_block_of_a_megabyte_is_packed_only_in_sendrecv_on_zen4),
+        cmocka_unit_test(a_receive_goes_by_what_its_own_line_did_last),
         cmocka_unit_test(a_modest_block_is_packed_only_by_its_sender_on_zen),
         cmocka_unit_test(a_long_column_sent_on_zen3_is_packed_unless_its_stride_is_round),
         cmocka_unit_test(a_large_posted_exchange_on_zen3_packs_a_thin_block_at_both_ends),
@@ -549,6 +600,8 @@ int main(void)
         cmocka_unit_test(a_box_is_packed_on_zen3_if_its_planes_have_few_short_rows),
         cmocka_unit_test(a_column_sent_on_zen4_takes_a_datatype_if_packing_would_wait),
         cmocka_unit_test(a_large_block_sent_on_zen4_is_packed_if_it_is_narrow_and_fits_the_cache),
+        cmocka_unit_test(a_block_of_many_megabytes_sent_on_zen4_is_packed_if_it_is_dense),
+        cmocka_unit_test(a_list_of_many_megabytes_sent_on_zen4_is_packed_if_it_is_dense),
         cmocka_unit_test(an_exchanged_column_is_copied_once_on_zen4_if_it_is_sparse),
         cmocka_unit_test(a_wide_block_sent_on_zen5_is_packed_up_to_256_kb),
         cmocka_unit_test(
