@@ -118,6 +118,18 @@ static bool zen4_packs_in_a_crowd(const traffic *t)
     return t->use == TO_READ && t->stretches < most;
 }
 
+/* With two cache sets to share, only unpacking falls behind a datatype. */
+static bool zen4_unpacks_slowly(const traffic *t)
+{
+    return roundness_of(t->stride) == KB(2) && t->use == TO_WRITE && t->stretch > 16 &&
+           t->stretches >= 2048 && t->bytes <= KB(192);
+}
+
+static bool zen4_outgrows_the_cache(const traffic *t)
+{
+    return cache_to_hold(t) >= MB(24) && (t->stretch >= 160 || t->stretches >= 14336);
+}
+
 static bool zen4_waits_for_memory(const traffic *t)
 {
     if (roundness_of(t->stride) >= 512)
@@ -141,7 +153,7 @@ static bool zen4_packs_long_stretches(const traffic *t)
         return true;
     if (t->is_two_way)
         return may_exchange_in_one_copy(t) && t->bytes > KB(192);
-    if (t->bytes <= KB(256) || cache_to_hold(t) >= MB(24))
+    if (t->bytes <= KB(256) || zen4_outgrows_the_cache(t))
         return false;
     if (!kernel_copies_messages())
         return t->stretch < 256 && t->bytes <= KB(1536);
@@ -156,7 +168,7 @@ bool zen4_packs(const traffic *t)
         return zen4_packs_long_stretches(t);
     if (roundness_of(t->stride) >= KB(4))
         return zen4_packs_in_a_crowd(t);
-    return t->is_two_way || !zen4_waits_for_memory(t);
+    return t->is_two_way || !(zen4_waits_for_memory(t) || zen4_unpacks_slowly(t));
 }
 
 /* With a datatype, both ranks wait for the last cache at the same time. */

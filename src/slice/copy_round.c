@@ -14,7 +14,7 @@ size_t cut_at_page_ends(const layout *l)
 
 /* Zen 3 takes up to twice as long over a burst of moves that all fall into a few cache sets as over
  * the same moves with another store between them, and Zen 4 half as long again if they fall into
- * one. Longer columns wait for memory instead, and spacing then slows an exchange on Zen 4. */
+ * one or two. Longer columns wait for memory instead; spacing then slows an exchange on Zen 4. */
 static bool is_quicker_spaced(const layout *l)
 {
     const pattern *p = &l->pattern;
@@ -60,11 +60,18 @@ static void unpack_round(const layout *l, char *flat)
     move_round(l, flat, UNPACKING);
 }
 
+static bool is_quicker_round(const layout *l)
+{
+    const size_t stride = l->pattern.loops[0].stride;
+    if (tuned_for == ZEN3 || (tuned_for == ZEN4 && stride % 4096 == 0))
+        return cut_at_page_ends(l) || is_quicker_spaced(l);
+    return tuned_for == ZEN4 && stride % 2048 == 0 && l->pattern.chunk <= 32 &&
+           stretch_count(l) >= 64 && !cut_at_page_ends(l) && is_quicker_spaced(l);
+}
+
 mover *mover_of_round_stride(const layout *l, direction way)
 {
-    const bool may_gain =
-        tuned_for == ZEN3 || (tuned_for == ZEN4 && l->pattern.loops[0].stride % 4096 == 0);
-    if (!may_gain || !(cut_at_page_ends(l) || is_quicker_spaced(l)))
+    if (!is_quicker_round(l))
         return NULL;
     return way == PACKING ? pack_round : unpack_round;
 }

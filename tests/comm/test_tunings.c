@@ -252,14 +252,52 @@ TEST(a_column_sent_on_zen4_takes_a_datatype_if_packing_would_wait)
 
 TEST(a_large_block_sent_on_zen4_is_packed_if_it_is_narrow_and_fits_the_cache)
 {
-    static double cells[13000][160], paged[6200][512];
+    static double cells[13000][160], paged[14400][512];
     if (!is_tuned_for("zen4"))
         return;
     assert_sender_makes(0, mps_block(MPS_ARRAY(cells), 0, 4001, 0, 16));
     assert_sender_makes(1, mps_block(MPS_ARRAY(cells), 0, 1001, 0, 128));
     assert_sender_makes(1, mps_cols(MPS_ARRAY(cells), 0, 31));
-    assert_sender_makes(0, mps_block(MPS_ARRAY(paged), 0, 6100, 0, 16));
+    assert_sender_makes(0, mps_block(MPS_ARRAY(paged), 0, 6100, 0, 20));
+    assert_sender_makes(1, mps_block(MPS_ARRAY(paged), 0, 6200, 0, 20));
+    assert_sender_makes(0, mps_block(MPS_ARRAY(paged), 0, 14300, 0, 16));
     assert_sender_makes(1, mps_cols(MPS_ARRAY(paged), 0, 16));
+}
+
+/* Only a staged receive is restarted. */
+TEST(a_long_thin_block_half_a_page_apart_is_packed_only_by_its_sender_on_zen4)
+{
+    static double cells[2048][256];
+    for (int rows = 2047; rows <= 2048 && is_tuned_for("zen4"); rows++) {
+        const mps_slice s = mps_block(MPS_ARRAY(cells), 0, rows, 0, 3);
+        for (int step = 0; step < 2 * REPEATS; step++) {
+            mps_request request;
+            assert_ok(rank == 0 ? mps_isend(s, 1, 0, WORLD, &request)
+                                : mps_irecv(s, 0, 0, WORLD, &request));
+            if (rank == 0)
+                assert_true(spy.sent_from != cells);
+            else if (step > REPEATS)
+                assert_string_equal(spy.last, rows == 2048 ? "MPI_Irecv" : "MPI_Start");
+            assert_ok(mps_wait(&request, MPI_STATUS_IGNORE));
+        }
+    }
+}
+
+TEST(thin_faces_half_a_page_apart_arrive_whole_and_alone)
+{
+    enum { PLANES = 3, ROWS = 70, COLUMNS = 2048, FIRST = 1000, WIDEST = 34 };
+    static _Alignas(4096) unsigned char cells[PLANES][ROWS][COLUMNS];
+    unsigned char *const all = (unsigned char *)cells;
+    for (int width = 1; width <= WIDEST; width++) {
+        for (size_t i = 0; i < sizeof cells; i++)
+            all[i] = rank == 0 ? (unsigned char)(1 + i % 251) : 0;
+        datatypes_made_to_pass(
+            mps_dim(mps_cols(MPS_ARRAY(cells), 1, ROWS), 2, FIRST, FIRST + width));
+        for (size_t i = 0; i < sizeof cells && rank == 1; i++) {
+            const bool is_sent = i / COLUMNS % ROWS > 0 && i % COLUMNS - FIRST < (size_t)width;
+            assert_true(all[i] == (is_sent ? 1 + i % 251 : 0));
+        }
+    }
 }
 
 TEST(a_block_of_many_megabytes_sent_on_zen4_is_packed_if_it_is_dense)
@@ -600,6 +638,8 @@ int main(void)
         cmocka_unit_test(a_box_is_packed_on_zen3_if_its_planes_have_few_short_rows),
         cmocka_unit_test(a_column_sent_on_zen4_takes_a_datatype_if_packing_would_wait),
         cmocka_unit_test(a_large_block_sent_on_zen4_is_packed_if_it_is_narrow_and_fits_the_cache),
+        cmocka_unit_test(a_long_thin_block_half_a_page_apart_is_packed_only_by_its_sender_on_zen4),
+        cmocka_unit_test(thin_faces_half_a_page_apart_arrive_whole_and_alone),
         cmocka_unit_test(a_block_of_many_megabytes_sent_on_zen4_is_packed_if_it_is_dense),
         cmocka_unit_test(a_list_of_many_megabytes_sent_on_zen4_is_packed_if_it_is_dense),
         cmocka_unit_test(an_exchanged_column_is_copied_once_on_zen4_if_it_is_sparse),
