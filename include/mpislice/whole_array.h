@@ -31,7 +31,8 @@ MPS_API int mps_gather_grid_at(mps_site site, mps_slice mine, mps_slice whole, i
 
 /* Fills the outer `width` layers of the grid's dimensions, edges and corners, from the neighbours'
  * interiors. Cells with no neighbour stay untouched. A width greater than the interior is refused.
- * Messages go over a private duplicate of `cart`, named MPS_HALO_COMM_NAME. */
+ * Messages go over a private duplicate of `cart`, named MPS_HALO_COMM_NAME. Making it runs the
+ * copy callbacks of `cart`'s attributes. */
 #define mps_halo_exchange(...) mps_halo_exchange_at(MPS_HERE, __VA_ARGS__)
 MPS_API int mps_halo_exchange_at(mps_site site, mps_slice padded, ptrdiff_t width, MPI_Comm cart);
 
