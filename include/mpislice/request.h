@@ -13,7 +13,7 @@ typedef struct mps_request_handle *mps_request;
 /* Takes over a plain request, so that one mps_waitall serves half-ported code. A persistent
  * request stays the caller's to start again and to free, unless it fails and Open MPI frees it.
  * Start it before you adopt it: mps_testall may end it even when the others are not done, and
- * mps_waitany never ends one that is inactive. */
+ * mps_waitany does not choose one that is inactive. */
 MPS_API mps_request mps_adopt(MPI_Request raw);
 
 #define mps_wait(...) mps_wait_at(MPS_HERE, __VA_ARGS__)

@@ -24,7 +24,7 @@ typedef struct {
     purpose use;
     call_mode mode;
     bool is_two_way;
-    bool is_dense; /* the stretches are longer than the gaps between them */
+    bool is_dense; /* the stretches are longer than the gaps of the innermost loop or list */
     bool has_long_doubles;
 } traffic;
 

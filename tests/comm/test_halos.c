@@ -51,17 +51,6 @@ static void warm_up(MPI_Comm line, bool is_periodic)
         exchange_and_verify(step * 37 % 1100, step, line, is_periodic);
 }
 
-/* A plan of mps_sendrecv's shows it, by receiving plain elements. */
-static bool has_fences(void)
-{
-    int out = 0, in;
-    spy.kept_type = MPI_DATATYPE_NULL;
-    for (int i = 0; i < 4; i++)
-        assert_ok(mps_sendrecv(MPS_VALUE(out), NEXT, 0, MPS_VALUE(in), PREVIOUS, 0, WORLD,
-                               MPI_STATUS_IGNORE));
-    return spy.kept_type == MPI_INT;
-}
-
 /* It runs first, so that no other call has prepared anything. */
 TEST(small_faces_of_any_size_and_element_are_restarted)
 {

@@ -1,5 +1,5 @@
 /* The routes that each processor's tuning chooses, seen in the calls that MPI gets. 2 ranks. */
-#include "mpi_suite.h"
+#include "ring.h"
 #include "specimen.h"
 #include "spy.h"
 
@@ -68,6 +68,15 @@ TEST(a_large_exchange_on_sapphire_packs_only_short_stretches)
 }
 
 #ifdef OPEN_MPI
+/* Without that, packing gains little in a large message. */
+static bool kernel_copies(void)
+{
+    static int answer = -1;
+    if (answer < 0)
+        answer = has_fences();
+    return answer;
+}
+
 /* Zen 4 gains by packing such a block only where it is then copied once, as an exchange does. */
 TEST(a_block_of_a_megabyte_is_packed_only_in_sendrecv_on_zen4)
 {
@@ -86,7 +95,7 @@ TEST(a_block_of_a_megabyte_is_packed_only_in_sendrecv_on_zen4)
 }
 
 /* The blocks differ in width, so that each datatype is new. */
-TEST(a_receive_goes_by_what_its_own_line_did_last)
+TEST(a_call_goes_by_what_its_own_line_did_last)
 {
     enum { SWAPPING_LINE = 1000, LINES = 300 };
     static double cells[48][2400];
@@ -95,11 +104,8 @@ TEST(a_receive_goes_by_what_its_own_line_did_last)
         const mps_site passing = mps_site_at(__FILE__, SWAPPING_LINE + apart, MPS_RETURN);
         const mps_slice out = mps_cols(MPS_ARRAY(cells), 0, 800 + apart);
         const mps_slice in = mps_cols(MPS_ARRAY(cells), 1200, 2000 + apart);
-        mps_request requests[2];
         int commits = spy.commits;
-        assert_ok(mps_irecv_at(swapping, &in, 1 - rank, 0, WORLD, &requests[0]));
-        assert_ok(mps_isend_at(swapping, &out, 1 - rank, 0, WORLD, &requests[1]));
-        assert_ok(mps_waitall(2, requests, MPI_STATUSES_IGNORE));
+        assert_ok(mps_sendrecv_at(swapping, &out, NEXT, 0, &in, NEXT, 0, WORLD, MPI_STATUS_IGNORE));
         assert_int_equal(spy.commits - commits, apart == 1);
         const mps_slice shorter = mps_rows(out, 0, 47);
         commits = spy.commits;
@@ -260,7 +266,7 @@ TEST(a_large_block_sent_on_zen4_is_packed_if_it_is_narrow_and_fits_the_cache)
     assert_sender_makes(1, mps_cols(MPS_ARRAY(cells), 0, 31));
     assert_sender_makes(0, mps_block(MPS_ARRAY(paged), 0, 6100, 0, 20));
     assert_sender_makes(1, mps_block(MPS_ARRAY(paged), 0, 6200, 0, 20));
-    assert_sender_makes(0, mps_block(MPS_ARRAY(paged), 0, 14300, 0, 16));
+    assert_sender_makes(!kernel_copies(), mps_block(MPS_ARRAY(paged), 0, 14300, 0, 16));
     assert_sender_makes(1, mps_cols(MPS_ARRAY(paged), 0, 16));
 }
 
@@ -271,12 +277,13 @@ TEST(a_long_thin_block_half_a_page_apart_is_packed_only_by_its_sender_on_zen4)
     for (int rows = 2047; rows <= 2048 && is_tuned_for("zen4"); rows++) {
         const mps_slice s = mps_block(MPS_ARRAY(cells), 0, rows, 0, 3);
         for (int step = 0; step < 2 * REPEATS; step++) {
+            const int commits = spy.commits;
             mps_request request;
             assert_ok(rank == 0 ? mps_isend(s, 1, 0, WORLD, &request)
                                 : mps_irecv(s, 0, 0, WORLD, &request));
-            if (rank == 0)
-                assert_true(spy.sent_from != cells);
-            else if (step > REPEATS)
+            if (rank == 0 && step == 0)
+                assert_int_equal(spy.commits, commits);
+            if (rank == 1 && step > REPEATS)
                 assert_string_equal(spy.last, rows == 2048 ? "MPI_Irecv" : "MPI_Start");
             assert_ok(mps_wait(&request, MPI_STATUS_IGNORE));
         }
@@ -305,9 +312,9 @@ TEST(a_block_of_many_megabytes_sent_on_zen4_is_packed_if_it_is_dense)
     static double narrow[30000][50], wide[9000][100];
     if (!is_tuned_for("zen4"))
         return;
-    assert_sender_makes(0, mps_cols(MPS_ARRAY(narrow), 0, 26));
+    assert_sender_makes(!kernel_copies(), mps_cols(MPS_ARRAY(narrow), 0, 26));
     assert_sender_makes(1, mps_cols(MPS_ARRAY(narrow), 0, 25));
-    assert_sender_makes(0, mps_block(MPS_ARRAY(wide), 0, 8000, 0, 80));
+    assert_sender_makes(!kernel_copies(), mps_block(MPS_ARRAY(wide), 0, 8000, 0, 80));
     assert_sender_makes(1, mps_cols(MPS_ARRAY(wide), 0, 80));
 }
 
@@ -322,7 +329,7 @@ TEST(a_list_of_many_megabytes_sent_on_zen4_is_packed_if_it_is_dense)
         int made = 0;
         for (int step = 0; step < REPEATS; step++) /* a list's datatype waits for its second use */
             made += datatypes_made_to_pass(mps_runs(MPS_ARRAY(cells), runs, RUNS));
-        assert_int_equal(made, gap > LENGTH);
+        assert_int_equal(made, !kernel_copies() || gap > LENGTH);
     }
 }
 
@@ -627,7 +634,7 @@ int main(void)
         cmocka_unit_test(a_large_exchange_on_sapphire_packs_only_short_stretches),
 #ifdef OPEN_MPI
         cmocka_unit_test(a_block_of_a_megabyte_is_packed_only_in_sendrecv_on_zen4),
-        cmocka_unit_test(a_receive_goes_by_what_its_own_line_did_last),
+        cmocka_unit_test(a_call_goes_by_what_its_own_line_did_last),
         cmocka_unit_test(a_modest_block_is_packed_only_by_its_sender_on_zen),
         cmocka_unit_test(a_long_column_sent_on_zen3_is_packed_unless_its_stride_is_round),
         cmocka_unit_test(a_large_posted_exchange_on_zen3_packs_a_thin_block_at_both_ends),

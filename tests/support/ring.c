@@ -1,5 +1,7 @@
 #include "ring.h"
 
+#include "spy.h"
+
 static int complete(way how, mps_request *request)
 {
     int result = MPI_SUCCESS, is_done = 0;
@@ -25,4 +27,15 @@ int pass_on(way how, mps_slice out, mps_slice in, int tag, MPI_Comm comm)
                                       : complete(how, &receiving);
     assert_ok(mps_wait(&sending, MPI_STATUS_IGNORE));
     return result;
+}
+
+/* A plan of mps_sendrecv's shows it, by receiving plain elements. */
+bool has_fences(void)
+{
+    int out = 0, in;
+    spy.kept_type = MPI_DATATYPE_NULL;
+    for (int i = 0; i < 4; i++)
+        assert_ok(mps_sendrecv(MPS_VALUE(out), NEXT, 0, MPS_VALUE(in), PREVIOUS, 0, WORLD,
+                               MPI_STATUS_IGNORE));
+    return spy.kept_type == MPI_INT;
 }

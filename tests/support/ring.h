@@ -12,4 +12,7 @@ typedef enum { BY_WAITALL, BY_TEST, BY_WAITANY, BY_RECV, BY_SEND, BY_SENDRECV, W
 /* Sends round the ring, always from the same lines. Returns the receive's result. */
 int pass_on(way how, mps_slice out, mps_slice in, int tag, MPI_Comm comm);
 
+/* Whether the kernel copies messages, so that receives can be fenced. Ask only once. */
+bool has_fences(void);
+
 #endif
