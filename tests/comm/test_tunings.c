@@ -68,15 +68,6 @@ TEST(a_large_exchange_on_sapphire_packs_only_short_stretches)
 }
 
 #ifdef OPEN_MPI
-/* Without that, packing gains little in a large message. */
-static bool kernel_copies(void)
-{
-    static int answer = -1;
-    if (answer < 0)
-        answer = has_fences();
-    return answer;
-}
-
 /* Zen 4 gains by packing such a block only where it is then copied once, as an exchange does. */
 TEST(a_block_of_a_megabyte_is_packed_only_in_sendrecv_on_zen4)
 {
@@ -266,7 +257,7 @@ TEST(a_large_block_sent_on_zen4_is_packed_if_it_is_narrow_and_fits_the_cache)
     assert_sender_makes(1, mps_cols(MPS_ARRAY(cells), 0, 31));
     assert_sender_makes(0, mps_block(MPS_ARRAY(paged), 0, 6100, 0, 20));
     assert_sender_makes(1, mps_block(MPS_ARRAY(paged), 0, 6200, 0, 20));
-    assert_sender_makes(!kernel_copies(), mps_block(MPS_ARRAY(paged), 0, 14300, 0, 16));
+    assert_sender_makes(!has_fences(), mps_block(MPS_ARRAY(paged), 0, 14300, 0, 16));
     assert_sender_makes(1, mps_cols(MPS_ARRAY(paged), 0, 16));
 }
 
@@ -312,9 +303,9 @@ TEST(a_block_of_many_megabytes_sent_on_zen4_is_packed_if_it_is_dense)
     static double narrow[30000][50], wide[9000][100];
     if (!is_tuned_for("zen4"))
         return;
-    assert_sender_makes(!kernel_copies(), mps_cols(MPS_ARRAY(narrow), 0, 26));
+    assert_sender_makes(!has_fences(), mps_cols(MPS_ARRAY(narrow), 0, 26));
     assert_sender_makes(1, mps_cols(MPS_ARRAY(narrow), 0, 25));
-    assert_sender_makes(!kernel_copies(), mps_block(MPS_ARRAY(wide), 0, 8000, 0, 80));
+    assert_sender_makes(!has_fences(), mps_block(MPS_ARRAY(wide), 0, 8000, 0, 80));
     assert_sender_makes(1, mps_cols(MPS_ARRAY(wide), 0, 80));
 }
 
@@ -329,7 +320,7 @@ TEST(a_list_of_many_megabytes_sent_on_zen4_is_packed_if_it_is_dense)
         int made = 0;
         for (int step = 0; step < REPEATS; step++) /* a list's datatype waits for its second use */
             made += datatypes_made_to_pass(mps_runs(MPS_ARRAY(cells), runs, RUNS));
-        assert_int_equal(made, !kernel_copies() || gap > LENGTH);
+        assert_int_equal(made, !has_fences() || gap > LENGTH);
     }
 }
 

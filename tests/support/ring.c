@@ -29,13 +29,18 @@ int pass_on(way how, mps_slice out, mps_slice in, int tag, MPI_Comm comm)
     return result;
 }
 
-/* A plan of mps_sendrecv's shows it, by receiving plain elements. */
+/* A plan of mps_sendrecv's shows it, by receiving plain elements. That plan is made only once. */
 bool has_fences(void)
 {
+    static bool is_known, answer;
+    if (is_known)
+        return answer;
     int out = 0, in;
     spy.kept_type = MPI_DATATYPE_NULL;
     for (int i = 0; i < 4; i++)
         assert_ok(mps_sendrecv(MPS_VALUE(out), NEXT, 0, MPS_VALUE(in), PREVIOUS, 0, WORLD,
                                MPI_STATUS_IGNORE));
-    return spy.kept_type == MPI_INT;
+    is_known = true;
+    answer = spy.kept_type == MPI_INT;
+    return answer;
 }

@@ -12,7 +12,8 @@ typedef enum { BY_WAITALL, BY_TEST, BY_WAITANY, BY_RECV, BY_SEND, BY_SENDRECV, W
 /* Sends round the ring, always from the same lines. Returns the receive's result. */
 int pass_on(way how, mps_slice out, mps_slice in, int tag, MPI_Comm comm);
 
-/* Whether the kernel copies messages, so that receives can be fenced. Ask only once. */
+/* Whether the kernel copies messages, so that receives can be fenced. The first call is
+ * collective. */
 bool has_fences(void);
 
 #endif
