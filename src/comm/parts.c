@@ -1,5 +1,6 @@
 #include "comm/parts.h"
 
+#include "comm/gap.h"
 #include "comm/route.h"
 #include "slice/copy.h"
 #include "slice/tool.h"
@@ -140,8 +141,8 @@ static bool are_contiguous(const parts *p)
     return true;
 }
 
-/* The layout whose datatype serves every part, if there is one and it beats packing. */
-static const layout *shared_layout(const call *c, const parts *p)
+/* The layout whose datatype serves every part, if there is one. */
+static const layout *shared_layout(const parts *p)
 {
     const layout *first = NULL;
     for (int i = 0; i < p->n; i++) {
@@ -152,7 +153,24 @@ static const layout *shared_layout(const call *c, const parts *p)
         if (l->pieces || !same_shape(&first->pattern, &l->pattern, true))
             return NULL;
     }
-    return first && !is_better_packed(c, first, p->use, COLLECTIVE) ? first : NULL;
+    return first;
+}
+
+/* The parts are all staged at once. Short stretches gain by that at any size, but longer ones only
+ * while the buffer stays in the cache, as it would for one slice of that size. */
+static bool are_better_packed(const call *c, const parts *p, const layout *each)
+{
+    enum { LONGEST_SHORT_STRETCH = 32 };
+    if (!is_better_packed(c, each, p->use, COLLECTIVE))
+        return false;
+    layout all = *each;
+    all.count = 0;
+    for (int i = 0; i < p->n; i++)
+        all.count += count_of(p, i);
+    all.bytes = all.count * all.element.size;
+    return scratch_pool_can_lend(all.bytes) &&
+           (each->bytes < SMALL_BYTES || each->pattern.chunk <= LONGEST_SHORT_STRETCH ||
+            is_better_packed(c, &all, p->use, COLLECTIVE));
 }
 
 /* The standard says that a scatter should read no location twice. */
@@ -187,6 +205,21 @@ static void arrange_for_staging(parts *p)
     }
 }
 
+static void count_each_part_as_a_unit(parts *p)
+{
+    for (int i = 0; i < p->n; i++)
+        p->counts[i] = p->counts[i] > 0;
+}
+
+static bool arrange_with_gaps(call *c, parts *p, const layout *each)
+{
+    p->is_staged = true;
+    p->unit_elements = each->count + 1;
+    count_each_part_as_a_unit(p);
+    arrange_for_staging(p);
+    return type_with_a_gap(c, each, &p->unit);
+}
+
 bool arrange_parts(call *c, parts *p)
 {
     if (!choose_unit(c, p))
@@ -195,7 +228,11 @@ bool arrange_parts(call *c, parts *p)
         p->counts[i] = (int)(count_of(p, i) / p->unit_elements);
 
     const bool is_plain = are_contiguous(p);
-    const layout *shared = !is_plain && p->may_share_datatype ? shared_layout(c, p) : NULL;
+    const layout *each = !is_plain && p->may_share_datatype ? shared_layout(p) : NULL;
+    const layout *shared = each && !are_better_packed(c, p, each) ? each : NULL;
+    p->has_gaps = each && !shared && is_better_with_a_gap(each, COLLECTIVE);
+    if (p->has_gaps)
+        return arrange_with_gaps(c, p, each);
     bool must_stage = p->must_stage || !(is_plain || shared);
     if (!must_stage && !find_repeated_reads(c, p, &must_stage))
         return false;
@@ -205,8 +242,7 @@ bool arrange_parts(call *c, parts *p)
         arrange_for_staging(p);
     if (p->is_staged || !shared)
         return true;
-    for (int i = 0; i < p->n; i++)
-        p->counts[i] = p->counts[i] > 0;
+    count_each_part_as_a_unit(p);
     return type_of_layout(c, shared, WITH_EXTENT, p->element.size, &p->unit);
 }
 
@@ -215,7 +251,8 @@ static char *take_staging(call *c, const parts *p)
 {
     const size_t unit_bytes = p->unit_elements * p->element.size;
     size_t bytes;
-    if (p->use == TO_READ && !__builtin_mul_overflow(p->staged_units, unit_bytes, &bytes) &&
+    if (p->use == TO_READ && !p->has_gaps &&
+        !__builtin_mul_overflow(p->staged_units, unit_bytes, &bytes) &&
         ((bytes >= SMALL_BYTES && kernel_copies_messages()) || ucx_has_the_kernel_copy(bytes)))
         return scratch_take_huge(&c->held.memory, bytes, &c->problem);
     return take(c, p->staged_units, unit_bytes);
@@ -238,15 +275,18 @@ bool load_parts(call *c, parts *p)
 void stage_part(const parts *p, int index)
 {
     if (p->is_staged && p->counts[index])
-        pack(&p->layouts[index], place_of(p, index));
+        (p->has_gaps ? pack_with_a_gap : pack)(&p->layouts[index], place_of(p, index));
 }
 
 bool deliver_parts(call *c, const parts *p, int skipped)
 {
     for (int i = 0; i < p->n && p->is_staged; i++) {
         const layout *l = &p->layouts[i];
-        if (i != skipped && p->counts[i] &&
-            !unpack(place_of(p, i), l, l->count, &c->held.memory, &c->problem))
+        if (i == skipped || !p->counts[i])
+            continue;
+        if (p->has_gaps)
+            close_gap(l, place_of(p, i));
+        if (!unpack(place_of(p, i), l, l->count, &c->held.memory, &c->problem))
             return false;
     }
     return true;

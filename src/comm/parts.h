@@ -27,6 +27,7 @@ typedef struct {
     MPI_Datatype unit;
     size_t unit_elements;
     bool is_staged;
+    bool has_gaps; /* each staged part has one, and is one unit */
 
     char *buffer; /* set by load_parts */
 } parts;

@@ -1,6 +1,7 @@
 /* A root copies its own part itself and calls MPI in place, which saves staging that part. */
 #include "comm/scatter_gather.h"
 
+#include "comm/gap.h"
 #include "comm/plain_rows.h"
 #include "slice/copy.h"
 
@@ -80,33 +81,60 @@ static bool plan_for_relay(call *c, const layout *mine, purpose use, wire *w)
     return plan_plain(c, mine, use, w);
 }
 
-static bool plan_as_other(call *c, const mps_slice *mine, purpose use, layout *l, wire *w)
+/* The slice of a rank that is not the root. */
+typedef struct {
+    layout layout;
+    wire wire;
+    bool has_a_gap;
+} share;
+
+static bool plan_within_group(call *c, purpose use, share *s)
 {
+    const layout *l = &s->layout;
+    if (!is_contiguous(l) && !is_better_packed(c, l, use, COLLECTIVE))
+        return plan_with_datatype(c, l, &s->wire);
+    s->has_a_gap = !is_contiguous(l) && is_better_with_a_gap(l, COLLECTIVE);
+    if (!s->has_a_gap)
+        return plan_plain(c, l, use, &s->wire);
+    if (!plan_buffer_with_a_gap(c, l, &s->wire))
+        return false;
+    if (use == TO_READ)
+        pack_with_a_gap(l, s->wire.buffer);
+    return true;
+}
+
+static bool plan_as_other(call *c, const mps_slice *mine, purpose use, share *s)
+{
+    s->has_a_gap = false;
     if (role_of(c) == BYSTANDER) {
-        *w = empty_wire(use);
+        s->wire = empty_wire(use);
         return true;
     }
-    return find_plain_wire(mine, use, w) ||
-           (check_argument(c, "mine", mine, use, l) &&
-            (c->comm->is_inter ? plan_for_relay(c, l, use, w) : plan(c, l, use, COLLECTIVE, w)));
+    return find_plain_wire(mine, use, &s->wire) ||
+           (check_argument(c, "mine", mine, use, &s->layout) &&
+            (c->comm->is_inter ? plan_for_relay(c, &s->layout, use, &s->wire)
+                               : plan_within_group(c, use, s)));
 }
 
 bool scatter_as_other(call *c, const mps_slice *mine)
 {
-    layout l;
-    wire w;
-    return plan_as_other(c, mine, TO_WRITE, &l, &w) &&
-           posted(c, MPI_Scatterv(NULL, NULL, NULL, w.type, w.buffer, w.count, w.type,
-                                  c->header.root, c->comm->handle)) &&
-           deliver_whole(c, &w, &l);
+    share s;
+    const wire *w = &s.wire;
+    if (!plan_as_other(c, mine, TO_WRITE, &s) ||
+        !posted(c, MPI_Scatterv(NULL, NULL, NULL, w->type, w->buffer, w->count, w->type,
+                                c->header.root, c->comm->handle)))
+        return false;
+    if (s.has_a_gap)
+        close_gap(&s.layout, w->buffer);
+    return deliver_whole(c, w, &s.layout);
 }
 
 bool gather_as_other(call *c, const mps_slice *mine)
 {
-    layout l;
-    wire w;
-    return plan_as_other(c, mine, TO_READ, &l, &w) &&
-           posted(c, MPI_Gatherv(w.buffer, w.count, w.type, NULL, NULL, NULL, w.type,
+    share s;
+    const wire *w = &s.wire;
+    return plan_as_other(c, mine, TO_READ, &s) &&
+           posted(c, MPI_Gatherv(w->buffer, w->count, w->type, NULL, NULL, NULL, w->type,
                                  c->header.root, c->comm->handle));
 }
 

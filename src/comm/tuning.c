@@ -15,7 +15,7 @@ bool is_quicker_packed(const traffic *t)
         return mpich_packs(t);
     if (t->has_long_doubles && LDBL_MANT_DIG == 64 && takes_open_mpis_loop(t))
         return true; /* that loop takes them through the x87 unit */
-    if (tuned_for == XEON || t->mode == COLLECTIVE || !runtime.overruns_receives)
+    if (tuned_for == XEON || !runtime.overruns_receives)
         return xeon_packs(t);
     if (tuned_for == SAPPHIRE)
         return sapphire_packs(t);
@@ -48,7 +48,7 @@ bool is_quick_to_copy_twice(const layout *l, call_mode mode)
 bool is_quicker_with_a_gap(const layout *l, call_mode mode)
 {
     if (ucx_has_the_kernel_copy(l->bytes))
-        return tuned_for == ZEN5 && l->bytes <= KB(128);
+        return tuned_for == ZEN5 && l->bytes <= KB(128) && mode != COLLECTIVE;
     return runtime.overruns_receives && is_quick_to_copy_twice(l, mode);
 }
 

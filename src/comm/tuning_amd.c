@@ -62,6 +62,8 @@ static bool zen3_packs_one_way(const traffic *t)
         return false;
     if (t->bytes >= KB(64) && (t->stride >= KB(4) || t->stretch * roundness >= KB(8)))
         return false;
+    if (t->mode == COLLECTIVE && t->stretch < (t->use == TO_READ ? 40 : 32))
+        return true; /* the root copies its own share while the other rank packs or unpacks */
     if (t->stretch <= 16)
         return !zen3_waits_for_memory(t);
     return t->stretch < 40 && t->bytes < KB(t->stretch < 32 ? 192 : 48);

@@ -35,6 +35,11 @@ def test_other_calls_that_deliver_the_same_data_are_equal(variant, recorded):
     assert "3 messages and 5 collectives agree" in result.stdout
 
 
+def test_shares_that_are_staged_with_a_gap_equal_plain_ones(recorded):
+    result = diff(*(recorded(variant, "columns_by_collectives") for variant in ("", "slices")))
+    assert result.returncode == 0 and "4 collectives agree" in result.stdout, result.stdout
+
+
 def test_one_random_schedule_in_random_forms_is_clean_and_equal(recorded):
     first, second = recorded("1", "random_traffic"), recorded("2", "random_traffic")
     assert "No errors or warnings" in report(first).stdout

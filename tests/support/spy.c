@@ -36,8 +36,6 @@ WATCH(MPI_Allreduce, (const void *s, void *r, int n, MPI_Datatype t, MPI_Op op, 
       s, r, n, t, op, c)
 WATCH(MPI_Reduce_scatter, (const void *s, void *r, const int n[], MPI_Datatype t, MPI_Op op,
                            MPI_Comm c), s, r, n, t, op, c)
-WATCH(MPI_Gatherv, (const void *s, int sn, MPI_Datatype st, void *r, const int rn[], const int rd[],
-                    MPI_Datatype rt, int root, MPI_Comm c), s, sn, st, r, rn, rd, rt, root, c)
 WATCH(MPI_Allgatherv, (const void *s, int sn, MPI_Datatype st, void *r, const int rn[],
                        const int rd[], MPI_Datatype rt, MPI_Comm c), s, sn, st, r, rn, rd, rt, c)
 WATCH(MPI_Alltoallv, (const void *s, const int sn[], const int sd[], MPI_Datatype st, void *r,
@@ -82,6 +80,25 @@ int MPI_Request_free(MPI_Request *request)
     return PMPI_Request_free(request);
 }
 
+static void note_share(const void *buffer, MPI_Datatype type)
+{
+    MPI_Count size, first, reach;
+    PMPI_Type_size_x(type, &size);
+    PMPI_Type_get_true_extent_x(type, &first, &reach);
+    spy.share_buffer = buffer;
+    spy.share_has_gaps = reach > size;
+}
+
+int MPI_Gatherv(const void *from, int count, MPI_Datatype type, void *to, const int counts[],
+                const int at[], MPI_Datatype unit, int root, MPI_Comm comm)
+{
+    int rank;
+    note("MPI_Gatherv");
+    PMPI_Comm_rank(comm, &rank);
+    note_share(rank == root ? to : from, rank == root ? unit : type);
+    return PMPI_Gatherv(from, count, type, to, counts, at, unit, root, comm);
+}
+
 int MPI_Scatterv(const void *from, const int counts[], const int at[], MPI_Datatype unit, void *to,
                  int count, MPI_Datatype type, int root, MPI_Comm comm)
 {
@@ -90,6 +107,7 @@ int MPI_Scatterv(const void *from, const int counts[], const int at[], MPI_Datat
     PMPI_Comm_rank(comm, &rank);
     PMPI_Comm_size(comm, &size);
     PMPI_Comm_test_inter(comm, &is_inter);
+    note_share(rank == root ? from : to, rank == root ? unit : type);
     for (int i = 0; !is_inter && rank == root && i < size; i++)
         for (int j = 0; j < i; j++)
             spy.twice_read += counts[i] && counts[j] && at[i] < (long)at[j] + counts[j] &&

@@ -108,6 +108,28 @@ SCENARIO(rows_by_collectives)
     MPI_Comm_rank(WORLD, &rank);
 }
 
+/* Large enough, and repeated, so that slices are staged with a gap. */
+SCENARIO(columns_by_collectives)
+{
+    enum { LONG = 600, RANKS = 4 };
+    static double whole[LONG][RANKS], ghosted[LONG][3], flat[RANKS][LONG], own[LONG];
+    const mps_slice mine = mps_cols(MPS_ARRAY(ghosted), 1, 2);
+    mps_slice parts[RANKS];
+    for (int r = 0; r < RANKS; r++)
+        parts[r] = mps_cols(MPS_ARRAY(whole), r, r + 1);
+    for (int step = 0; step < 2; step++) {
+        for (int i = 0; i < RANKS * LONG; i++)
+            whole[i / RANKS][i % RANKS] = flat[i % RANKS][i / RANKS] = i + step;
+        if (is("slices")) {
+            mps_scatter(parts, RANKS, mine, 0, WORLD);
+            mps_gather(mine, parts, RANKS, 2, WORLD);
+        } else {
+            MPI_Scatter(flat, LONG, MPI_DOUBLE, own, LONG, MPI_DOUBLE, 0, WORLD);
+            MPI_Gather(own, LONG, MPI_DOUBLE, flat, LONG, MPI_DOUBLE, 2, WORLD);
+        }
+    }
+}
+
 /* Rank 3 starts, so the earliest difference is not that of the lowest rank. */
 SCENARIO(relay)
 {
