@@ -36,7 +36,8 @@ static bool is_sparse(const layout *l)
 bool is_quick_to_copy_twice(const layout *l, call_mode mode)
 {
     const size_t bytes = l->bytes;
-    if (tuned_for == ZEN4 && mode != BLOCKING && bytes > KB(64) && is_sparse(l))
+    if ((tuned_for == ZEN3 || tuned_for == ZEN4) && mode != BLOCKING && mode != COLLECTIVE &&
+        bytes > KB(64) && is_sparse(l))
         return false;
     if (tuned_for == ZEN5 || (mode == AMONG_OTHERS && tuned_for != ZEN4))
         return bytes <= KB(256);

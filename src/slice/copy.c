@@ -238,6 +238,21 @@ static bool is_better_staged(const layout *from, const layout *to)
            from->bytes / LONG_STRETCH < stretch_count(from) + stretch_count(to);
 }
 
+static bool are_alike(const layout *a, const layout *b)
+{
+    if (a->pieces && b->pieces) /* as the faces of a table's halo are */
+        return a->index.offsets && a->index.offsets == b->index.offsets;
+    return !a->pieces && !b->pieces && same_shape(&a->pattern, &b->pattern, false);
+}
+
+void copy_alike(const layout *from, const layout *to)
+{
+    if (from->pieces)
+        loops_for(from->index.chunk)->copy_indexed(from, to);
+    else
+        copy_pattern(to->start, &to->pattern, from->start, &from->pattern, to->pattern.depth - 1);
+}
+
 bool copy_elements(const layout *from, const layout *to, scratch *memory, problem *p)
 {
     if (to->count == 0)
@@ -249,14 +264,8 @@ bool copy_elements(const layout *from, const layout *to, scratch *memory, proble
             pack(from, to->start);
             return true;
         }
-        if (!from->pieces && !to->pieces && same_shape(&from->pattern, &to->pattern, false)) {
-            copy_pattern(to->start, &to->pattern, from->start, &from->pattern,
-                         to->pattern.depth - 1);
-            return true;
-        }
-        if (from->pieces && to->pieces && from->index.offsets &&
-            from->index.offsets == to->index.offsets) { /* as the faces of a table's halo do */
-            loops_for(from->index.chunk)->copy_indexed(from, to);
+        if (are_alike(from, to)) {
+            copy_alike(from, to);
             return true;
         }
         if (!is_better_staged(from, to)) {

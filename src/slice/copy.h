@@ -59,6 +59,10 @@ static inline void pack(const layout *from, char *to)
  * such a datatype needs `memory`, and can fail. */
 bool unpack(const char *from, const layout *to, size_t count, scratch *memory, problem *p);
 
+/* Copies between layouts without holes that share an index, or whose patterns differ only in their
+ * strides. */
+void copy_alike(const layout *from, const layout *to);
+
 /* Copies between two layouts of one element type and count that do not overlap. */
 bool copy_elements(const layout *from, const layout *to, scratch *memory, problem *p);
 

@@ -325,11 +325,11 @@ TEST(a_list_of_many_megabytes_sent_on_zen4_is_packed_if_it_is_dense)
 }
 
 /* A receive that MPI copies twice makes a datatype for its guard. */
-TEST(an_exchanged_column_is_copied_once_on_zen4_if_it_is_sparse)
+TEST(an_exchanged_column_is_copied_once_on_zen3_and_zen4_if_it_is_sparse)
 {
     static double dense[10001][9], sparse[10001][33];
     const mps_slice arrays[] = {MPS_ARRAY(dense), MPS_ARRAY(sparse)};
-    for (size_t i = 0; i < LENGTH(arrays) && is_tuned_for("zen4"); i++) {
+    for (size_t i = 0; i < LENGTH(arrays) && (is_tuned_for("zen3") || is_tuned_for("zen4")); i++) {
         const int commits = spy.commits;
         dense[10000][0] = sparse[10000][0] = 1 + rank;
         assert_ok(mps_sendrecv(mps_cols(arrays[i], 0, 1), 1 - rank, 0, mps_cols(arrays[i], 1, 2),
@@ -640,7 +640,7 @@ int main(void)
         cmocka_unit_test(thin_faces_half_a_page_apart_arrive_whole_and_alone),
         cmocka_unit_test(a_block_of_many_megabytes_sent_on_zen4_is_packed_if_it_is_dense),
         cmocka_unit_test(a_list_of_many_megabytes_sent_on_zen4_is_packed_if_it_is_dense),
-        cmocka_unit_test(an_exchanged_column_is_copied_once_on_zen4_if_it_is_sparse),
+        cmocka_unit_test(an_exchanged_column_is_copied_once_on_zen3_and_zen4_if_it_is_sparse),
         cmocka_unit_test(a_wide_block_sent_on_zen5_is_packed_up_to_256_kb),
         cmocka_unit_test(
             a_block_sent_on_zen5_takes_a_datatype_once_its_round_stride_outgrows_the_cache),
