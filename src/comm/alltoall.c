@@ -39,9 +39,19 @@ static bool copy_own_pair(call *c, const parts *out, const parts *in)
     return same_elements(from, to) || copy_elements(from, to, &c->held.memory, &c->problem);
 }
 
+static void prepare_side(const call *c, parts *p)
+{
+    p->left_out = own_part_to_leave_out(c);
+    p->mode = WITH_A_SEND;
+    /* MPICH is seldom quicker with a datatype here, and often several times slower. */
+    p->may_share_datatype = IS_OPEN_MPI && !c->comm->is_inter;
+    (void)is_two_way(c->header.site.line, p->use); /* so that the other side finds it so */
+}
+
 static bool arrange_both(call *c, parts *out, parts *in)
 {
-    out->left_out = in->left_out = own_part_to_leave_out(c);
+    prepare_side(c, out);
+    prepare_side(c, in);
     return check_own_pair(c, out, in) && check_all_apart(c, out, in) && arrange_parts(c, out) &&
            arrange_parts(c, in);
 }
@@ -51,8 +61,7 @@ static bool exchange_parts(call *c, all_parts *all)
     parts *out = &all->sent, *in = &all->received;
     if (!all->is_arranged && !arrange_both(c, out, in))
         return false;
-    /* A larger unit is a datatype that this call holds. */
-    all->is_arranged = out->unit_elements == 1 && in->unit_elements == 1;
+    all->is_arranged = true;
     return load_parts(c, out) && load_parts(c, in) &&
            posted(c,
                   MPI_Alltoallv(out->buffer, out->counts, out->displacements, out->unit, in->buffer,

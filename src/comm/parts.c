@@ -30,7 +30,11 @@ static bool check_one_element_type(call *c, parts *p)
 bool check_parts(call *c, parts *p, const char *argument, const mps_slice *slices, size_t n,
                  purpose use)
 {
-    *p = (parts){.argument = argument, .use = use, .n = c->comm->peers, .left_out = NO_PART};
+    *p = (parts){.argument = argument,
+                 .use = use,
+                 .n = c->comm->peers,
+                 .left_out = NO_PART,
+                 .mode = COLLECTIVE};
     if (!check_list(c, argument, slices, n, true) ||
         !(p->layouts = take(c, n, sizeof(layout) + 2 * sizeof(int))))
         return false;
@@ -82,7 +86,6 @@ static bool choose_unit(call *c, parts *p)
 {
     size_t total = 0;
     bool fits = true;
-    p->unit = p->element.datatype;
     p->unit_elements = 1;
     for (int i = 0; i < p->n; i++)
         fits &= !__builtin_add_overflow(total, p->layouts[i].count, &total);
@@ -109,7 +112,7 @@ static bool choose_unit(call *c, parts *p)
                                 : "which Open MPI needs on an intercommunicator",
                       INT_MAX);
     p->unit_elements = unit;
-    return unit == 1 || type_of_elements(c, &p->element, unit, AS_IT_IS, 0, &p->unit);
+    return true;
 }
 
 /* Fills in displacements from the lowest part, in steps of `step` bytes, if they are whole steps
@@ -156,21 +159,33 @@ static const layout *shared_layout(const parts *p)
     return first;
 }
 
-/* The parts are all staged at once. Short stretches gain by that at any size, but longer ones only
- * while the buffer stays in the cache, as it would for one slice of that size. */
+/* An all-to-all often has gaps at one end only, where packing a large part keeps its single copy.
+ */
+static bool is_packed_for_one_copy(const parts *p, const layout *each)
+{
+    return p->mode == WITH_A_SEND && !has_holes(&each->element) &&
+           !is_quick_to_copy_twice(each, p->mode);
+}
+
+/* Open MPI gains by packing longer stretches only while the buffer stays in the cache. */
+static bool gains_only_in_the_cache(const layout *l)
+{
+    return IS_OPEN_MPI && l->bytes >= SMALL_BYTES && l->pattern.chunk > 32;
+}
+
+/* The parts are all staged at once, like one slice of their total size. */
 static bool are_better_packed(const call *c, const parts *p, const layout *each)
 {
-    enum { LONGEST_SHORT_STRETCH = 32 };
-    if (!is_better_packed(c, each, p->use, COLLECTIVE))
-        return false;
     layout all = *each;
     all.count = 0;
     for (int i = 0; i < p->n; i++)
         all.count += count_of(p, i);
     all.bytes = all.count * all.element.size;
-    return scratch_pool_can_lend(all.bytes) &&
-           (each->bytes < SMALL_BYTES || each->pattern.chunk <= LONGEST_SHORT_STRETCH ||
-            is_better_packed(c, &all, p->use, COLLECTIVE));
+    if (each->bytes > MOST_STAGED_BYTES || !scratch_pool_can_lend(all.bytes))
+        return false;
+    return is_packed_for_one_copy(p, each) ||
+           (is_better_packed(c, each, p->use, p->mode) &&
+            (!gains_only_in_the_cache(each) || is_better_packed(c, &all, p->use, p->mode)));
 }
 
 /* The standard says that a scatter should read no location twice. */
@@ -205,34 +220,41 @@ static void arrange_for_staging(parts *p)
     }
 }
 
-static void count_each_part_as_a_unit(parts *p)
+static void count_each_part_as_a_unit(parts *p, const layout *each)
 {
+    p->each = each;
     for (int i = 0; i < p->n; i++)
         p->counts[i] = p->counts[i] > 0;
 }
 
-static bool arrange_with_gaps(call *c, parts *p, const layout *each)
+static void arrange_with_gaps(parts *p, const layout *each)
 {
     p->is_staged = true;
     p->unit_elements = each->count + 1;
-    count_each_part_as_a_unit(p);
+    count_each_part_as_a_unit(p, each);
     arrange_for_staging(p);
-    return type_with_a_gap(c, each, &p->unit);
+}
+
+static bool are_staged_with_gaps(const parts *p)
+{
+    return p->is_staged && p->each;
 }
 
 bool arrange_parts(call *c, parts *p)
 {
     if (!choose_unit(c, p))
         return false;
+    p->each = NULL;
     for (int i = 0; i < p->n; i++)
         p->counts[i] = (int)(count_of(p, i) / p->unit_elements);
 
     const bool is_plain = are_contiguous(p);
     const layout *each = !is_plain && p->may_share_datatype ? shared_layout(p) : NULL;
     const layout *shared = each && !are_better_packed(c, p, each) ? each : NULL;
-    p->has_gaps = each && !shared && is_better_with_a_gap(each, COLLECTIVE);
-    if (p->has_gaps)
-        return arrange_with_gaps(c, p, each);
+    if (each && !shared && is_better_with_a_gap(each, p->mode)) {
+        arrange_with_gaps(p, each);
+        return true;
+    }
     bool must_stage = p->must_stage || !(is_plain || shared);
     if (!must_stage && !find_repeated_reads(c, p, &must_stage))
         return false;
@@ -240,10 +262,20 @@ bool arrange_parts(call *c, parts *p)
         must_stage || !point_at_parts(p, p->element.size * (shared ? 1 : p->unit_elements));
     if (p->is_staged)
         arrange_for_staging(p);
-    if (p->is_staged || !shared)
-        return true;
-    count_each_part_as_a_unit(p);
-    return type_of_layout(c, shared, WITH_EXTENT, p->element.size, &p->unit);
+    else if (shared)
+        count_each_part_as_a_unit(p, shared);
+    return true;
+}
+
+static bool hold_unit(call *c, parts *p)
+{
+    if (p->each)
+        return are_staged_with_gaps(p)
+                   ? type_with_a_gap(c, p->each, &p->unit)
+                   : type_of_layout(c, p->each, WITH_EXTENT, p->element.size, &p->unit);
+    p->unit = p->element.datatype;
+    return p->unit_elements == 1 ||
+           type_of_elements(c, &p->element, p->unit_elements, AS_IT_IS, 0, &p->unit);
 }
 
 /* A call has only one such buffer, so it is worth a huge page as soon as the kernel may copy it. */
@@ -251,7 +283,7 @@ static char *take_staging(call *c, const parts *p)
 {
     const size_t unit_bytes = p->unit_elements * p->element.size;
     size_t bytes;
-    if (p->use == TO_READ && !p->has_gaps &&
+    if (p->use == TO_READ && !are_staged_with_gaps(p) &&
         !__builtin_mul_overflow(p->staged_units, unit_bytes, &bytes) &&
         ((bytes >= SMALL_BYTES && kernel_copies_messages()) || ucx_has_the_kernel_copy(bytes)))
         return scratch_take_huge(&c->held.memory, bytes, &c->problem);
@@ -260,6 +292,8 @@ static char *take_staging(call *c, const parts *p)
 
 bool load_parts(call *c, parts *p)
 {
+    if (!hold_unit(c, p))
+        return false;
     if (!p->is_staged) {
         p->buffer = p->lowest_part == NO_PART ? empty_wire(p->use).buffer
                                               : (char *)p->layouts[p->lowest_part].lowest;
@@ -275,7 +309,7 @@ bool load_parts(call *c, parts *p)
 void stage_part(const parts *p, int index)
 {
     if (p->is_staged && p->counts[index])
-        (p->has_gaps ? pack_with_a_gap : pack)(&p->layouts[index], place_of(p, index));
+        (are_staged_with_gaps(p) ? pack_with_a_gap : pack)(&p->layouts[index], place_of(p, index));
 }
 
 bool deliver_parts(call *c, const parts *p, int skipped)
@@ -284,7 +318,7 @@ bool deliver_parts(call *c, const parts *p, int skipped)
         const layout *l = &p->layouts[i];
         if (i == skipped || !p->counts[i])
             continue;
-        if (p->has_gaps)
+        if (are_staged_with_gaps(p))
             close_gap(l, place_of(p, i));
         if (!unpack(place_of(p, i), l, l->count, &c->held.memory, &c->problem))
             return false;

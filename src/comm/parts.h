@@ -18,18 +18,21 @@ typedef struct {
     /* Choices for arrange_parts; check_parts sets the defaults. */
     int left_out; /* a part that the rank copies itself, or NO_PART */
     bool must_stage;
-    bool may_share_datatype; /* ranks need not agree on the datatype, as in a scatter or gather */
+    bool
+        may_share_datatype; /* ranks need not agree on the datatype, as they must in an allgather */
+    call_mode mode;
 
     /* Set by arrange_parts. */
     int *counts, *displacements; /* in room that check_parts has taken */
     size_t staged_units;
     int lowest_part; /* if they are not staged; NO_PART if all are empty */
-    MPI_Datatype unit;
     size_t unit_elements;
+    const layout *each; /* if every part is one unit: in place, or staged with a gap */
     bool is_staged;
-    bool has_gaps; /* each staged part has one, and is one unit */
 
-    char *buffer; /* set by load_parts */
+    /* Set by load_parts. */
+    MPI_Datatype unit;
+    char *buffer;
 } parts;
 
 /* Refuses a list of the wrong length, a bad part, and parts of different element types. */
@@ -47,10 +50,10 @@ bool check_parts_apart(call *c, const parts *p, const buffer_use *other);
 /* The index of the part that this rank need not hand to MPI: its own. */
 int own_part_to_leave_out(const call *c);
 
-/* The counts, displacements and datatype. They hold while the parts keep their distances. */
+/* The route, counts and displacements. They hold while the parts keep their distances. */
 bool arrange_parts(call *c, parts *p);
 
-/* The buffer of arranged parts, into which they are packed if they are staged and to be read. */
+/* The datatype and buffer of arranged parts, which are packed if they are staged and to be read. */
 bool load_parts(call *c, parts *p);
 
 static inline bool plan_parts(call *c, parts *p)

@@ -1,4 +1,4 @@
-/* How the shares of a scatter or gather travel, seen in what MPI is given. 3 ranks. */
+/* How the shares of a scatter, gather or all-to-all travel, seen in what MPI is given. 3 ranks. */
 #include "mpi_suite.h"
 #include "spy.h"
 
@@ -58,7 +58,14 @@ static mps_slice columns(const matrix *m, void *array, int of, int first)
     return mps_cols(all, first, first + m->width);
 }
 
-/* The route is read from the call that MPI got. */
+static route route_that_mpi_saw(const matrix *m)
+{
+    const uintptr_t given = (uintptr_t)spy.share_buffer;
+    if (given - (uintptr_t)m->whole < whole_bytes(m) || given - (uintptr_t)m->mine < mine_bytes(m))
+        return IN_PLACE;
+    return spy.share_has_gaps ? PACKED_WITH_A_GAP : PACKED;
+}
+
 static route move_shares(const matrix *m, bool gathers)
 {
     const mps_slice mine = columns(m, m->mine, m->width + 2 * GHOST, GHOST);
@@ -67,10 +74,7 @@ static route move_shares(const matrix *m, bool gathers)
         parts[r] = columns(m, m->whole, RANKS * m->width, r * m->width);
     assert_ok(gathers ? mps_gather(mine, parts, RANKS, m->root, WORLD)
                       : mps_scatter(parts, RANKS, mine, m->root, WORLD));
-    const uintptr_t given = (uintptr_t)spy.share_buffer;
-    if (given - (uintptr_t)m->whole < whole_bytes(m) || given - (uintptr_t)m->mine < mine_bytes(m))
-        return IN_PLACE;
-    return spy.share_has_gaps ? PACKED_WITH_A_GAP : PACKED;
+    return route_that_mpi_saw(m);
 }
 
 static route route_once_repeated(int rows, int width, bool gathers)
@@ -236,6 +240,75 @@ TEST(a_narrow_share_of_megabytes_is_packed_on_zen3)
     }
 }
 
+/* Block r of `from` goes to rank r, into its block for this rank. */
+static route swap_blocks(const matrix *from, const matrix *to, int step)
+{
+    const size_t share = (size_t)from->width * from->size;
+    mps_slice out[RANKS], in[RANKS];
+    for (int r = 0; r < RANKS; r++) {
+        out[r] = columns(from, from->whole, RANKS * from->width, r * from->width);
+        in[r] = columns(to, to->whole, RANKS * to->width, r * to->width);
+    }
+    memset(to->whole, UNTOUCHED, whole_bytes(to));
+    for (size_t at = 0; at < whole_bytes(from); at++)
+        from->whole[at] = byte_at(at, step + rank);
+    assert_ok(mps_alltoall(out, in, RANKS, WORLD));
+    size_t wrong = 0;
+    for (size_t at = 0; at < whole_bytes(to); at++) {
+        const size_t sender = at / share % RANKS;
+        wrong += to->whole[at] != byte_at(at + ((size_t)rank - sender) * share, step + (int)sender);
+    }
+    assert_int_equal(wrong, 0);
+    return route_that_mpi_saw(from);
+}
+
+/* The two matrices lie in one, so that they can move together, which keeps the call's plan. */
+static route route_of_repeated_swaps(int rows, int width, bool is_in_place)
+{
+    const matrix both = make_matrix(2 * rows + REPEATS, width, MPI_DOUBLE, sizeof(double));
+    matrix from = both, to = both;
+    route taken = PACKED;
+    from.rows = to.rows = rows;
+    for (int step = 0; step < 2 * REPEATS; step++) {
+        from.whole = both.whole + (size_t)(step / 2 * RANKS * width) * sizeof(double);
+        to.whole = from.whole + (is_in_place ? 0 : whole_bytes(&from));
+        taken = swap_blocks(&from, &to, step);
+    }
+    free_matrix(&both);
+    return taken;
+}
+
+TEST(an_all_to_all_of_like_blocks_is_routed_as_an_exchange_unless_they_are_large)
+{
+    const route thin = route_of_repeated_swaps(900, 1, false);
+    assert_int_equal(thin, UNDER_OPEN_MPI ? PACKED_WITH_A_GAP : PACKED);
+    assert_int_equal(route_of_repeated_swaps(2, 500, false), UNDER_OPEN_MPI ? IN_PLACE : PACKED);
+    assert_int_equal(route_of_repeated_swaps(70, 500, false), PACKED);
+}
+
+TEST(an_all_to_all_in_place_stages_what_it_sends)
+{
+    assert_int_not_equal(route_of_repeated_swaps(900, 1, true), IN_PLACE);
+    assert_int_not_equal(route_of_repeated_swaps(2, 500, true), IN_PLACE);
+}
+
+/* One way, Zen 3 would give this block a datatype. */
+TEST(an_all_to_all_with_gaps_at_one_end_counts_as_an_exchange)
+{
+    enum { ROWS = 2500, WIDTH = 4 };
+    static double flat[RANKS * ROWS][WIDTH];
+    const matrix m = make_matrix(ROWS, WIDTH, MPI_DOUBLE, sizeof(double));
+    mps_slice out[RANKS], in[RANKS];
+    for (int r = 0; r < RANKS; r++) {
+        out[r] = columns(&m, m.whole, RANKS * WIDTH, r * WIDTH);
+        in[r] = mps_rows(MPS_ARRAY(flat), (ptrdiff_t)r * ROWS, (ptrdiff_t)(r + 1) * ROWS);
+    }
+    assert_ok(mps_alltoall(out, in, RANKS, WORLD));
+    if (is_tuned_for("zen3"))
+        assert_int_not_equal(route_that_mpi_saw(&m), IN_PLACE);
+    free_matrix(&m);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -246,6 +319,10 @@ int main(void)
         cmocka_unit_test(a_root_stages_shares_only_if_all_fit_the_pool),
         cmocka_unit_test(shares_go_by_the_processors_own_tuning),
         cmocka_unit_test(a_narrow_share_of_megabytes_is_packed_on_zen3),
+        cmocka_unit_test(
+            an_all_to_all_of_like_blocks_is_routed_as_an_exchange_unless_they_are_large),
+        cmocka_unit_test(an_all_to_all_in_place_stages_what_it_sends),
+        cmocka_unit_test(an_all_to_all_with_gaps_at_one_end_counts_as_an_exchange),
     };
     return run_suite(tests, LENGTH(tests), MPI_THREAD_SINGLE);
 }

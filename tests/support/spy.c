@@ -38,9 +38,6 @@ WATCH(MPI_Reduce_scatter, (const void *s, void *r, const int n[], MPI_Datatype t
                            MPI_Comm c), s, r, n, t, op, c)
 WATCH(MPI_Allgatherv, (const void *s, int sn, MPI_Datatype st, void *r, const int rn[],
                        const int rd[], MPI_Datatype rt, MPI_Comm c), s, sn, st, r, rn, rd, rt, c)
-WATCH(MPI_Alltoallv, (const void *s, const int sn[], const int sd[], MPI_Datatype st, void *r,
-                      const int rn[], const int rd[], MPI_Datatype rt, MPI_Comm c),
-      s, sn, sd, st, r, rn, rd, rt, c)
 /* clang-format on */
 
 int MPI_Send(const void *from, int count, MPI_Datatype type, int dest, int tag, MPI_Comm comm)
@@ -87,6 +84,14 @@ static void note_share(const void *buffer, MPI_Datatype type)
     PMPI_Type_get_true_extent_x(type, &first, &reach);
     spy.share_buffer = buffer;
     spy.share_has_gaps = reach > size;
+}
+
+int MPI_Alltoallv(const void *from, const int sent[], const int sent_at[], MPI_Datatype sent_unit,
+                  void *to, const int counts[], const int at[], MPI_Datatype unit, MPI_Comm comm)
+{
+    note("MPI_Alltoallv");
+    note_share(from, sent_unit);
+    return PMPI_Alltoallv(from, sent, sent_at, sent_unit, to, counts, at, unit, comm);
 }
 
 int MPI_Gatherv(const void *from, int count, MPI_Datatype type, void *to, const int counts[],

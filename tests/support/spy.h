@@ -18,8 +18,10 @@ typedef struct {
     const char *_Atomic last;
     const void *_Atomic sent_from;   /* by the last MPI_Send */
     _Atomic(MPI_Datatype) kept_type; /* of the last persistent receive that was made */
-    const void *_Atomic
-        share_buffer; /* of the last scatter or gather: a root's parts, or another's share */
+
+    /* Of the last scatter or gather: a root's parts, or another's share; or an all-to-all's `out`.
+     */
+    const void *_Atomic share_buffer;
     atomic_bool share_has_gaps; /* in its datatype */
 } spy_log;
 
