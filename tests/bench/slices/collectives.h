@@ -1,11 +1,14 @@
-/* Collective work, on doubles. `side` is that of a square matrix. */
+/* Collective work, on doubles. `side` is that of a square or a cube. */
 #ifndef BENCH_COLLECTIVES_H
 #define BENCH_COLLECTIVES_H
 
 #include "region.h"
 
 /* The ranks divide dimension `dim`: 0 for rows, 1 for blocks of a 1x2 grid. */
-void race_scatter(int side, int dim);
+void race_scatter(int rows, int columns, int dim);
+
+/* Each rank has two blocks of this size side by side, and sends the other rank one. */
+void race_transpose(int rows, int width);
 
 /* The ranks divide dimension `dim` of an array of 2 or 3 dimensions, periodically. */
 void race_halo(int side, int dims, int dim, int width);

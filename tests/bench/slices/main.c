@@ -131,7 +131,13 @@ static void race_grids(void)
     static const int scattered_sides[] = {4, 16, 32, 64, 128, 360, 1000, 1440};
     for (size_t i = 0; i < LENGTH_OF(scattered_sides); i++)
         for (int dim = 0; dim < 2; dim++)
-            race_scatter(scattered_sides[i], dim);
+            race_scatter(scattered_sides[i], scattered_sides[i], dim);
+    for (int count = 1 << 10; count <= 1 << 19; count *= 8) {
+        for (int width = 1; width <= 8; width += width + 1)
+            race_scatter(count / width, 2 * width, 1);
+        for (int width = 2; width <= 128; width *= 8)
+            race_transpose(count / width, width);
+    }
     for (int dim = 0; dim < 2; dim++) {
         race_halo(16, 2, dim, 1);
         race_halo(128, 2, dim, 1);

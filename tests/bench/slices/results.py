@@ -134,6 +134,8 @@ GOALS = [
     Goal("Scatters and halos, under 4 KB", BEST, 1.25, of_kind("scatter", "halo", is_large=False)),
     Goal("Scatters", "best `MPI_Scatterv`", 1.05, of_kind("scatter")),
     Goal("Scatters", "sends by hand", 1.05, of_kind("scatter"), ["point to point"]),
+    Goal("Thin scatters", "best `MPI_Scatterv`", 1.05, of_kind("thin scatter")),
+    Goal("Transposes", BEST, 1.10, of_kind("transpose")),
     Goal("Halo exchange", BEST, 1.05, of_kind("halo")),
     Goal("Halos of tables, under 4 KB", BEST, 1.25, of_kind("table halo", is_large=False)),
     Goal("Halos of tables", BEST, 1.05, of_kind("table halo")),

@@ -4,11 +4,12 @@
 
 #include <mpislice/mpislice.h>
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 typedef struct {
-    int side, dim;
+    int rows, columns, dim;
     region shares[2];
     double *whole, *mine, *flat;
     MPI_Datatype block; /* rank 0's share, resized so that rank 1's follows */
@@ -20,11 +21,11 @@ static void scatter_slices(void *state, unsigned turn)
     const scatter *s = state;
     (void)turn;
     if (s->dim == 0)
-        mps_scatter_rows(MPS_PTR(s->whole, s->side, s->side),
-                         MPS_PTR(s->mine, s->side / 2, s->side), 0, s->grid);
+        mps_scatter_rows(MPS_PTR(s->whole, s->rows, s->columns),
+                         MPS_PTR(s->mine, s->rows / 2, s->columns), 0, s->grid);
     else
-        mps_scatter_grid(MPS_PTR(s->whole, s->side, s->side),
-                         MPS_PTR(s->mine, s->side, s->side / 2), 0, s->grid);
+        mps_scatter_grid(MPS_PTR(s->whole, s->rows, s->columns),
+                         MPS_PTR(s->mine, s->rows, s->columns / 2), 0, s->grid);
 }
 
 static void scatter_raw(void *state, unsigned turn)
@@ -80,22 +81,31 @@ static void scatter_point_to_point(void *state, unsigned turn)
     MPI_Wait(&request, MPI_STATUS_IGNORE);
 }
 
-void race_scatter(int side, int dim)
+void race_scatter(int rows, int columns, int dim)
 {
-    const int extent[] = {1, side, side};
-    const int length[] = {1, dim == 0 ? side / 2 : side, dim == 0 ? side : side / 2};
-    const int second[] = {0, side - length[1], side - length[2]};
-    scatter s = {.side = side,
+    const int extent[] = {1, rows, columns};
+    const int length[] = {1, dim == 0 ? rows / 2 : rows, dim == 0 ? columns : columns / 2};
+    const int second[] = {0, rows - length[1], columns - length[2]};
+    scatter s = {.rows = rows,
+                 .columns = columns,
                  .dim = dim,
                  .shares = {make_window(sizeof(double), extent, (int[]){0, 0, 0}, length),
                             make_window(sizeof(double), extent, second, length)}};
     const size_t bytes = message_bytes(s.shares);
-    const workload work = {"scatter", dim == 0 ? "rows" : "grid", bytes, sizeof(double), 3 * bytes,
+    char thin[64];
+    snprintf(thin, sizeof thin, "width %d", length[2]);
+    const workload work = {rows == columns ? "scatter" : "thin scatter",
+                           rows != columns ? thin
+                           : dim == 0      ? "rows"
+                                           : "grid",
+                           bytes,
+                           sizeof(double),
+                           3 * bytes,
                            NULL};
     if (!is_wanted(&work))
         return;
     s.whole = allocate(work.memory_bytes);
-    s.mine = s.whole + (size_t)side * (size_t)side;
+    s.mine = s.whole + (size_t)rows * (size_t)columns;
     s.flat = allocate(bytes);
     MPI_Datatype first = build_type(s.shares);
     MPI_Type_create_resized(first, 0, (MPI_Aint)s.shares[1].offset, &s.block);
