@@ -39,27 +39,29 @@ static bool copy_own_pair(call *c, const parts *out, const parts *in)
     return same_elements(from, to) || copy_elements(from, to, &c->held.memory, &c->problem);
 }
 
-static void prepare_side(const call *c, parts *p)
+/* Parts that keep changing never get a datatype. Nor do any under MPICH, which is seldom quicker
+ * with one here, and often several times slower. */
+static void prepare_list(const call *c, parts *p, bool repeats)
 {
     p->left_out = own_part_to_leave_out(c);
     p->mode = WITH_A_SEND;
-    /* MPICH is seldom quicker with a datatype here, and often several times slower. */
-    p->may_share_datatype = IS_OPEN_MPI && !c->comm->is_inter;
-    (void)is_two_way(c->header.site.line, p->use); /* so that the other side finds it so */
+    p->are_known_to_repeat = repeats;
+    p->may_choose_datatype = repeats && IS_OPEN_MPI && !c->comm->is_inter;
+    (void)is_two_way(c->header.site.line, p->use); /* even a contiguous list makes it an exchange */
 }
 
-static bool arrange_both(call *c, parts *out, parts *in)
+static bool arrange_both(call *c, parts *out, parts *in, bool repeats)
 {
-    prepare_side(c, out);
-    prepare_side(c, in);
+    prepare_list(c, out, repeats);
+    prepare_list(c, in, repeats);
     return check_own_pair(c, out, in) && check_all_apart(c, out, in) && arrange_parts(c, out) &&
            arrange_parts(c, in);
 }
 
-static bool exchange_parts(call *c, all_parts *all)
+static bool exchange_parts(call *c, all_parts *all, bool repeats)
 {
     parts *out = &all->sent, *in = &all->received;
-    if (!all->is_arranged && !arrange_both(c, out, in))
+    if (!all->is_arranged && !arrange_both(c, out, in, repeats))
         return false;
     all->is_arranged = true;
     return load_parts(c, out) && load_parts(c, in) &&
@@ -97,9 +99,9 @@ static bool exchange(call *c, const mps_slice *out, const mps_slice *in, size_t 
     pending *plan = plan_for_all_parts(c, out, in, n);
     if (!plan) {
         all_parts all;
-        return check_all_parts(c, &all, out, in, n) && exchange_parts(c, &all);
+        return check_all_parts(c, &all, out, in, n) && exchange_parts(c, &all, false);
     }
-    const bool ok = exchange_parts(c, plan->kept.parts);
+    const bool ok = exchange_parts(c, plan->kept.parts, true);
     return_slot(plan);
     return ok;
 }

@@ -14,7 +14,7 @@ static bool has_come_before(const layout *l)
 
 /* Each count needs a datatype of its own. So only one that repeats gets it, and only as many as
  * the cache of datatypes easily holds. */
-static bool may_have_a_datatype(const layout *l)
+static bool may_have_a_datatype(const layout *l, bool is_known_to_repeat)
 {
     enum { PLACES_TRIED = 16 };
     static atomic_size_t granted[(1 << ORDER) + PLACES_TRIED];
@@ -24,17 +24,17 @@ static bool may_have_a_datatype(const layout *l)
         if (owner == l->count)
             return true;
         if (owner == 0)
-            return has_come_before(l) &&
+            return (is_known_to_repeat || has_come_before(l)) &&
                    atomic_compare_exchange_strong(&places[i], &owner, l->count);
     }
     return false;
 }
 
-bool is_better_with_a_gap(const layout *l, call_mode mode)
+bool is_better_with_a_gap(const layout *l, call_mode mode, bool is_known_to_repeat)
 {
     return l->bytes >= SMALL_BYTES && is_quicker_with_a_gap(l, mode) &&
            (mode != NONBLOCKING || may_post_with_a_gap(l->bytes / stretch_count(l))) &&
-           may_have_a_datatype(l);
+           may_have_a_datatype(l, is_known_to_repeat);
 }
 
 bool type_with_a_gap(call *c, const layout *l, MPI_Datatype *type)

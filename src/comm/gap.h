@@ -6,8 +6,8 @@
 
 #include "comm/wire.h"
 
-/* For a layout that is packed. */
-bool is_better_with_a_gap(const layout *l, call_mode mode);
+/* For a layout that is packed. It must be known to repeat, or have been asked about before. */
+bool is_better_with_a_gap(const layout *l, call_mode mode, bool is_known_to_repeat);
 
 /* Its extent is that of one element more than the layout has. The call holds it. */
 bool type_with_a_gap(call *c, const layout *l, MPI_Datatype *type);

@@ -159,8 +159,8 @@ static const layout *shared_layout(const parts *p)
     return first;
 }
 
-/* An all-to-all often has gaps at one end only, where packing a large part keeps its single copy.
- */
+/* In a transpose, the sender or the receiver is contiguous. Packing a large part at the other then
+ * keeps its single copy. */
 static bool is_packed_for_one_copy(const parts *p, const layout *each)
 {
     return p->mode == WITH_A_SEND && !has_holes(&each->element) &&
@@ -173,7 +173,7 @@ static bool gains_only_in_the_cache(const layout *l)
     return IS_OPEN_MPI && l->bytes >= SMALL_BYTES && l->pattern.chunk > 32;
 }
 
-/* The parts are all staged at once, like one slice of their total size. */
+/* The parts would all be staged at once, so their total counts too. */
 static bool are_better_packed(const call *c, const parts *p, const layout *each)
 {
     layout all = *each;
@@ -249,9 +249,9 @@ bool arrange_parts(call *c, parts *p)
         p->counts[i] = (int)(count_of(p, i) / p->unit_elements);
 
     const bool is_plain = are_contiguous(p);
-    const layout *each = !is_plain && p->may_share_datatype ? shared_layout(p) : NULL;
+    const layout *each = !is_plain && p->may_choose_datatype ? shared_layout(p) : NULL;
     const layout *shared = each && !are_better_packed(c, p, each) ? each : NULL;
-    if (each && !shared && is_better_with_a_gap(each, p->mode)) {
+    if (each && !shared && is_better_with_a_gap(each, p->mode, p->are_known_to_repeat)) {
         arrange_with_gaps(p, each);
         return true;
     }
@@ -278,7 +278,8 @@ static bool hold_unit(call *c, parts *p)
            type_of_elements(c, &p->element, p->unit_elements, AS_IT_IS, 0, &p->unit);
 }
 
-/* A call has only one such buffer, so it is worth a huge page as soon as the kernel may copy it. */
+/* A call has only one such buffer, so it is worth a huge page as soon as the kernel may copy it,
+ * which it cannot if the parts have gaps. */
 static char *take_staging(call *c, const parts *p)
 {
     const size_t unit_bytes = p->unit_elements * p->element.size;

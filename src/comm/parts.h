@@ -18,16 +18,16 @@ typedef struct {
     /* Choices for arrange_parts; check_parts sets the defaults. */
     int left_out; /* a part that the rank copies itself, or NO_PART */
     bool must_stage;
-    bool
-        may_share_datatype; /* ranks need not agree on the datatype, as they must in an allgather */
+    bool may_choose_datatype; /* ranks need not agree on it, as they must in an allgather */
+    bool are_known_to_repeat;
     call_mode mode;
 
     /* Set by arrange_parts. */
     int *counts, *displacements; /* in room that check_parts has taken */
     size_t staged_units;
-    int lowest_part; /* if they are not staged; NO_PART if all are empty */
-    size_t unit_elements;
-    const layout *each; /* if every part is one unit: in place, or staged with a gap */
+    int lowest_part;      /* if they are not staged; NO_PART if all are empty */
+    size_t unit_elements; /* the room that a unit takes in a staging buffer */
+    const layout *each;   /* if every part is one unit: where it lies, or staged with a gap */
     bool is_staged;
 
     /* Set by load_parts. */

@@ -27,7 +27,7 @@ static bool plan_as_root(call *c, parts *p, const layout *mine, bool *must_copy)
 {
     bool is_in_place;
     p->left_out = own_part_to_leave_out(c);
-    p->may_share_datatype = !c->comm->is_inter;
+    p->may_choose_datatype = !c->comm->is_inter;
     if (!check_mine(c, p, mine, &is_in_place))
         return false;
     *must_copy = mine && !is_in_place;
@@ -93,7 +93,7 @@ static bool plan_within_group(call *c, purpose use, share *s)
     const layout *l = &s->layout;
     if (!is_contiguous(l) && !is_better_packed(c, l, use, COLLECTIVE))
         return plan_with_datatype(c, l, &s->wire);
-    s->has_a_gap = !is_contiguous(l) && is_better_with_a_gap(l, COLLECTIVE);
+    s->has_a_gap = !is_contiguous(l) && is_better_with_a_gap(l, COLLECTIVE, false);
     if (!s->has_a_gap)
         return plan_plain(c, l, use, &s->wire);
     if (!plan_buffer_with_a_gap(c, l, &s->wire))

@@ -29,7 +29,7 @@ bool plan_send(call *c, const layout *l, int dest, call_mode mode, wire *w, move
         return plan_plain(c, l, TO_READ, w);
     if (!is_better_packed(c, l, TO_READ, mode))
         return plan_with_datatype(c, l, w);
-    const bool has_a_gap = is_better_with_a_gap(l, mode);
+    const bool has_a_gap = is_better_with_a_gap(l, mode, false);
     *load = has_a_gap ? pack_with_a_gap : loader_of_plain_buffer(c, l);
     return has_a_gap ? plan_buffer_with_a_gap(c, l, w) : plan_buffer(c, l, w);
 }

@@ -8,7 +8,7 @@
 
 enum { TWINS = 2, STRETCHES_IN_A_TURN = 128 };
 
-/* Whether a layout has several turns' worth of short stretches that can be cut into turns. */
+/* Whether a layout has more short stretches than one turn takes, and can be cut into turns. */
 ALWAYS_INLINE bool can_take_turns(const layout *l)
 {
     const size_t chunk = l->pattern.chunk;

@@ -303,10 +303,32 @@ TEST(an_all_to_all_with_gaps_at_one_end_counts_as_an_exchange)
         out[r] = columns(&m, m.whole, RANKS * WIDTH, r * WIDTH);
         in[r] = mps_rows(MPS_ARRAY(flat), (ptrdiff_t)r * ROWS, (ptrdiff_t)(r + 1) * ROWS);
     }
-    assert_ok(mps_alltoall(out, in, RANKS, WORLD));
+    for (int step = 0; step < REPEATS; step++)
+        assert_ok(mps_alltoall(out, in, RANKS, WORLD));
     if (is_tuned_for("zen3"))
         assert_int_not_equal(route_that_mpi_saw(&m), IN_PLACE);
     free_matrix(&m);
+}
+
+/* Runs that touch make one block, which would go as a datatype if it repeated. */
+TEST(an_all_to_all_whose_blocks_keep_changing_makes_no_datatype)
+{
+    enum { STEPS = 40, MOST_ROWS = 8 + STEPS, WIDTH = 128 };
+    static double from[RANKS * MOST_ROWS][2 * WIDTH], to[RANKS * MOST_ROWS][2 * WIDTH];
+    const int commits = spy.commits;
+    for (int step = 0; step < STEPS; step++) {
+        mps_range runs[RANKS][2];
+        mps_slice out[RANKS], in[RANKS];
+        for (int r = 0; r < RANKS; r++) {
+            const ptrdiff_t first = (ptrdiff_t)r * MOST_ROWS;
+            runs[r][0] = (mps_range){first, first + 4};
+            runs[r][1] = (mps_range){first + 4, first + 8 + step};
+            out[r] = mps_runs(mps_cols(MPS_ARRAY(from), 0, WIDTH), runs[r], 2);
+            in[r] = mps_block(MPS_ARRAY(to), first, first + 8 + step, 0, WIDTH);
+        }
+        assert_ok(mps_alltoall(out, in, RANKS, WORLD));
+    }
+    assert_int_equal(spy.commits, commits);
 }
 
 int main(void)
@@ -323,6 +345,7 @@ int main(void)
             an_all_to_all_of_like_blocks_is_routed_as_an_exchange_unless_they_are_large),
         cmocka_unit_test(an_all_to_all_in_place_stages_what_it_sends),
         cmocka_unit_test(an_all_to_all_with_gaps_at_one_end_counts_as_an_exchange),
+        cmocka_unit_test(an_all_to_all_whose_blocks_keep_changing_makes_no_datatype),
     };
     return run_suite(tests, LENGTH(tests), MPI_THREAD_SINGLE);
 }
