@@ -47,7 +47,8 @@ static void prepare_list(const call *c, parts *p, bool repeats)
     p->mode = WITH_A_SEND;
     p->are_known_to_repeat = repeats;
     p->may_choose_datatype = repeats && IS_OPEN_MPI && !c->comm->is_inter;
-    (void)is_two_way(c->header.site.line, p->use); /* even a contiguous list makes it an exchange */
+    if (p->may_choose_datatype) /* even a contiguous list makes it an exchange */
+        (void)is_two_way(c->header.site.line, p->use);
 }
 
 static bool arrange_both(call *c, parts *out, parts *in, bool repeats)

@@ -153,8 +153,7 @@ static bool send_twins(call *c, face *f, side sides[SIDES])
 
 static bool is_ready_to_unpack(const side *s)
 {
-    return s->received.wire.is_staged && s->error == MPI_SUCCESS &&
-           bytes_in(&s->status) == s->received.layout.bytes;
+    return s->received.wire.is_staged && fills_exactly(&s->received, s->error, &s->status);
 }
 
 static bool receive_twins(call *c, face *f, side sides[SIDES])

@@ -60,11 +60,16 @@ ALWAYS_INLINE size_t room_of(const layout *l)
     return l->count * l->element.wire_size;
 }
 
+ALWAYS_INLINE bool fills_exactly(const receive *r, int error, const MPI_Status *status)
+{
+    return error == MPI_SUCCESS && bytes_in(status) == room_of(&r->layout);
+}
+
 /* Delivers a message that fills the slice exactly. Otherwise it does nothing, and says so. */
 ALWAYS_INLINE bool deliver_if_exact(const receive *r, int error, const MPI_Status *status)
 {
     const layout *l = &r->layout;
-    if (!LIKELY(error == MPI_SUCCESS && bytes_in(status) == room_of(l)))
+    if (!LIKELY(fills_exactly(r, error, status)))
         return false;
     if (r->wire.is_staged && LIKELY(room_of(l) > 0))
         r->move(l, r->wire.buffer);

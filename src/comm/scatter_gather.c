@@ -91,11 +91,13 @@ typedef struct {
 static bool plan_within_group(call *c, purpose use, share *s)
 {
     const layout *l = &s->layout;
-    if (!is_contiguous(l) && !is_better_packed(c, l, use, COLLECTIVE))
-        return plan_with_datatype(c, l, &s->wire);
-    s->has_a_gap = !is_contiguous(l) && is_better_with_a_gap(l, COLLECTIVE, false);
-    if (!s->has_a_gap)
+    if (is_contiguous(l))
         return plan_plain(c, l, use, &s->wire);
+    if (!is_better_packed(c, l, use, COLLECTIVE))
+        return plan_with_datatype(c, l, &s->wire);
+    s->has_a_gap = is_better_with_a_gap(l, COLLECTIVE, false);
+    if (!s->has_a_gap)
+        return plan_staged(c, l, use, &s->wire);
     if (!plan_buffer_with_a_gap(c, l, &s->wire))
         return false;
     if (use == TO_READ)

@@ -1,6 +1,6 @@
 /* Long, thin faces are copied in turns with the opposite one. A periodic ring of 3 ranks, cut in
  * the last dimension or the first. */
-#include "ring.h"
+#include "mpi_suite.h"
 
 enum { STEPS = 4, MOST_DIMS = 4, UNTOUCHED = -1 };
 
