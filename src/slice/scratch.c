@@ -6,6 +6,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 enum { SMALLEST_ORDER = 10, POOL_ORDER = 26 };
 #define POOL_BYTES ((size_t)1 << POOL_ORDER)
@@ -18,7 +19,8 @@ typedef struct scratch_block {
     struct scratch_block *next;
     size_t capacity;
     bool is_on_loan;
-    void *origin; /* of its mapping or allocation */
+    bool is_mapped; /* and so has inaccessible pages behind it */
+    void *origin;   /* of its mapping or allocation */
     _Alignas(CACHE_LINE) char bytes[];
 } scratch_block;
 
@@ -27,7 +29,8 @@ typedef struct scratch_block {
  * 5), and each further one a little earlier, so they come here last. */
 enum { LEAD = 2560 - sizeof(scratch_block) };
 
-static scratch_block *idle[POOL_ORDER + 1]; /* by the logarithm of their capacity */
+/* By whether they are mapped, and by the logarithm of their capacity. */
+static scratch_block *idle[2][POOL_ORDER + 1];
 static size_t idle_bytes;
 static atomic_size_t bytes_on_loan;
 static atomic_size_t huge_pages_on_loan; /* blocks of exactly that size */
@@ -48,20 +51,25 @@ static size_t weight_of(size_t capacity)
     return lead_of(capacity) && capacity < HUGE_PAGE ? capacity + ALIASING_SPAN : capacity;
 }
 
-static scratch_block *take_idle(int order)
+static scratch_block *take_idle(scratch_block **list)
 {
-    scratch_block *block = idle[order];
+    scratch_block *block = *list;
     if (block) {
-        idle[order] = block->next;
+        *list = block->next;
         idle_bytes -= weight_of(block->capacity);
     }
     return block;
 }
 
+static size_t page_for(size_t capacity)
+{
+    return capacity >= HUGE_PAGE ? HUGE_PAGE : (size_t)getpagesize();
+}
+
 /* With room to align the block, and for its header and its fence. */
 static size_t mapped_bytes(size_t capacity)
 {
-    return capacity + 2 * (size_t)HUGE_PAGE;
+    return rounded_up(capacity, page_for(capacity)) + 2 * page_for(capacity);
 }
 
 static scratch_block *map_block(size_t capacity)
@@ -70,7 +78,7 @@ static scratch_block *map_block(size_t capacity)
         mmap(NULL, mapped_bytes(capacity), PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (mapping == MAP_FAILED)
         return NULL;
-    char *first_page = mapping + -(uintptr_t)mapping % HUGE_PAGE;
+    char *first_page = mapping + -(uintptr_t)mapping % page_for(capacity);
     scratch_block *block = (scratch_block *)(first_page + LEAD);
     if (mprotect(first_page, LEAD + sizeof *block + capacity, PROT_READ | PROT_WRITE) != 0) {
         munmap(mapping, mapped_bytes(capacity));
@@ -93,17 +101,19 @@ static scratch_block *allocate_block(size_t capacity)
     return block;
 }
 
-static scratch_block *new_block(size_t capacity)
+static scratch_block *new_block(size_t capacity, bool is_mapped)
 {
-    scratch_block *block = capacity >= HUGE_PAGE ? map_block(capacity) : allocate_block(capacity);
-    if (block)
+    scratch_block *block = is_mapped ? map_block(capacity) : allocate_block(capacity);
+    if (block) {
         block->capacity = capacity;
+        block->is_mapped = is_mapped;
+    }
     return block;
 }
 
 static void free_block(scratch_block *block)
 {
-    if (block->capacity >= HUGE_PAGE)
+    if (block->is_mapped)
         munmap(block->origin, mapped_bytes(block->capacity));
     else
         free(block->origin);
@@ -111,20 +121,23 @@ static void free_block(scratch_block *block)
 
 static void free_idle(void)
 {
-    for (int order = SMALLEST_ORDER; order <= POOL_ORDER; order++)
-        while (idle[order])
-            free_block(take_idle(order));
+    for (int is_mapped = 0; is_mapped < 2; is_mapped++)
+        for (int order = SMALLEST_ORDER; order <= POOL_ORDER; order++)
+            while (idle[is_mapped][order])
+                free_block(take_idle(&idle[is_mapped][order]));
 }
 
-static scratch_block *acquire(size_t bytes)
+static scratch_block *acquire(size_t bytes, bool needs_fence)
 {
     if (bytes > POOL_BYTES)
-        return new_block(bytes);
+        return new_block(bytes, true);
     const int order = order_of(bytes);
+    const size_t capacity = (size_t)1 << order;
+    const bool is_mapped = needs_fence || capacity >= HUGE_PAGE;
     lock_caches();
-    scratch_block *block = take_idle(order);
+    scratch_block *block = take_idle(&idle[is_mapped][order]);
     unlock_caches();
-    return block ? block : new_block((size_t)1 << order);
+    return block ? block : new_block(capacity, is_mapped);
 }
 
 static void start_loan(scratch_block *block)
@@ -166,31 +179,14 @@ void scratch_keep(scratch *s)
         end_loan(block);
 }
 
-bool scratch_can_fence(size_t bytes)
-{
-    return bytes > HUGE_PAGE / 2 ||
-           atomic_load_explicit(&huge_pages_on_loan, memory_order_relaxed) < MOST_PADDED_BUFFERS;
-}
-
-void *scratch_take_fenced(scratch *s, size_t bytes, problem *p)
-{
-    return scratch_take_block(s, 1, bytes < HUGE_PAGE ? HUGE_PAGE : bytes, p);
-}
-
-void *scratch_take_huge(scratch *s, size_t bytes, problem *p)
-{
-    return scratch_can_fence(bytes) ? scratch_take_fenced(s, bytes, p)
-                                    : scratch_take_block(s, 1, bytes, p);
-}
-
-void *scratch_take_block(scratch *s, size_t count, size_t size, problem *p)
+static void *lend(scratch *s, size_t count, size_t size, bool needs_fence, problem *p)
 {
     size_t bytes;
     scratch_block *block = NULL;
     if (!__builtin_mul_overflow(count, size, &bytes) && bytes <= PTRDIFF_MAX / 2 &&
-        !(block = acquire(bytes))) {
+        !(block = acquire(bytes, needs_fence))) {
         scratch_pool_clear();
-        block = acquire(bytes);
+        block = acquire(bytes, needs_fence);
     }
     if (!block) {
         say(begin_problem(p, MPS_KIND_MPI, MPI_ERR_NO_MEM),
@@ -201,6 +197,24 @@ void *scratch_take_block(scratch *s, size_t count, size_t size, problem *p)
     block->next = s->newest;
     s->newest = block;
     return block->bytes;
+}
+
+void *scratch_take_block(scratch *s, size_t count, size_t size, problem *p)
+{
+    return lend(s, count, size, false, p);
+}
+
+void *scratch_take_fenced(scratch *s, size_t bytes, problem *p)
+{
+    return lend(s, 1, bytes, true, p);
+}
+
+void *scratch_take_huge(scratch *s, size_t bytes, problem *p)
+{
+    const bool is_padded =
+        bytes < HUGE_PAGE &&
+        atomic_load_explicit(&huge_pages_on_loan, memory_order_relaxed) < MOST_PADDED_BUFFERS;
+    return lend(s, 1, is_padded ? HUGE_PAGE : bytes, false, p);
 }
 
 void scratch_release(scratch *s)
@@ -217,9 +231,9 @@ void scratch_release(scratch *s)
         /* A full pool starts again, or sizes that the program no longer uses would keep it full. */
         if (idle_bytes + weight_of(block->capacity) > MOST_IDLE_BYTES)
             free_idle();
-        const int order = order_of(block->capacity);
-        block->next = idle[order];
-        idle[order] = block;
+        scratch_block **list = &idle[block->is_mapped][order_of(block->capacity)];
+        block->next = *list;
+        *list = block;
         idle_bytes += weight_of(block->capacity);
     }
     unlock_caches();

@@ -43,11 +43,8 @@ ALWAYS_INLINE void *scratch_take(scratch *s, size_t count, size_t size, problem 
 /* For a message that another process reads. It is padded to a huge page, unless many are. */
 void *scratch_take_huge(scratch *s, size_t bytes, problem *p);
 
-/* Always padded, and so sure to have inaccessible pages behind it. */
+/* With inaccessible pages behind it. It takes two of the mappings that the kernel allows. */
 void *scratch_take_fenced(scratch *s, size_t bytes, problem *p);
-
-/* Whether one more such block stays within the bound on padding. */
-bool scratch_can_fence(size_t bytes);
 
 /* Whether such a block, with all that are on loan, would fit in the pool again afterwards. */
 bool scratch_pool_can_lend(size_t bytes);

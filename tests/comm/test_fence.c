@@ -164,6 +164,41 @@ TEST(and_a_wide_block_that_goes_one_way)
         assert_memory_equal(cells[row], &sent[row * WIDTH], WIDTH * sizeof(float));
 }
 
+enum { PENDING = 26, HEIGHT = 68 << 10 };
+
+/* Returns the number of datatypes made. Each column has a length of its own. */
+static int swap_many_columns(int overrun_one)
+{
+    static float cells[PENDING][HEIGHT][2];
+    mps_request receives[PENDING];
+    MPI_Request sends[PENDING];
+    MPI_Status statuses[PENDING];
+    const int commits = spy.commits;
+    memset(cells, 0, sizeof cells);
+    for (int i = 0; i < PENDING; i++)
+        assert_ok(mps_irecv(mps_block(MPS_ARRAY(cells[i]), i, HEIGHT, 0, 1), partner(), i, WORLD,
+                            &receives[i]));
+    const int made = spy.commits - commits;
+    for (int i = 0; i < PENDING; i++)
+        MPI_Isend(&sent[i], i == overrun_one ? MOST_SENT - i : HEIGHT - i, MPI_FLOAT, partner(), i,
+                  WORLD, &sends[i]);
+    assert_ok(MPI_Waitall(PENDING, sends, statuses));
+    assert_refused(mps_wait(&receives[overrun_one], MPI_STATUS_IGNORE), MPI_ERR_TRUNCATE,
+                   "too long");
+    assert_ok(mps_waitall(PENDING, receives, MPI_STATUSES_IGNORE));
+    for (int i = 0; i < PENDING; i++)
+        for (int row = 0; row < HEIGHT && i != overrun_one; row++)
+            assert_true(cells[i][row][0] == (row < i ? 0 : sent[row]) && cells[i][row][1] == 0);
+    return made;
+}
+
+TEST(each_of_many_pending_columns_has_a_fence_of_its_own)
+{
+    printf("datatypes made for many columns: %d\n", swap_many_columns(PENDING - 1));
+    swap_many_columns(PENDING / 2);
+    swap_many_columns(0);
+}
+
 #ifdef OPEN_MPI
 static int handled_errors;
 
@@ -395,6 +430,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_column_arrives_whole),
         cmocka_unit_test(so_does_a_row_of_half_its_size),
         cmocka_unit_test(and_a_wide_block_that_goes_one_way),
+        cmocka_unit_test(each_of_many_pending_columns_has_a_fence_of_its_own),
 #ifdef OPEN_MPI
         cmocka_unit_test(the_first_small_receives_have_a_gap),
         cmocka_unit_test(later_ones_have_a_fence_each_while_there_are_any),

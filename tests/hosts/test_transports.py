@@ -9,6 +9,7 @@ from namespaces import run_isolated, run_on_two_hosts
 
 SUITE = PROGRAMS / "test_fence"
 FENCED = "datatypes made: 0\n"
+MANY_FENCED = "datatypes made for many columns: 0\n"
 RUNS_FENCED = "datatypes made for runs: 0\n"
 ROW_FENCED = "datatypes made for a row: 0"
 BLOCK_PACKED = "datatypes made for a wide block: 0\n"
@@ -41,6 +42,7 @@ def test_only_one_whole_copy_by_the_kernel_is_fenced(tuning, name, value, tmp_pa
     job = mpirun(2, [SUITE], tmp_path, env=env, timeout=30)
     assert job.status == 0, job.stderr
     assert (FENCED in job.stdout) == (value == "cma")
+    assert (MANY_FENCED in job.stdout) == (value == "cma")
     assert (RUNS_FENCED in job.stdout) == (value == "cma")
     assert (ROW_FENCED in job.stdout) == (value == "cma" and tuning == "zen4")
     assert (BLOCK_PACKED in job.stdout) == (value == "cma" and tuning == "zen4")

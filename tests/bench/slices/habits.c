@@ -180,7 +180,7 @@ static region in_a_taller_array(const region *r, int rows)
                        (int[]){1, rows, r->length[2]});
 }
 
-static void race_habit(const habit *how, const char *shape, const region *r)
+static void race_habit(const char *group, const habit *how, const char *shape, const region *r)
 {
     job j = {.how = *how, .sent = *r, .received = *r};
     if (how->has_room_to_spare) {
@@ -191,7 +191,7 @@ static void race_habit(const habit *how, const char *shape, const region *r)
     j.flat_spacing = in_whole_lines(message_bytes(&j.received));
     const size_t buffers = 2 * (size_t)how->messages;
     char kind[64];
-    snprintf(kind, sizeof kind, "%s: %s", how->messages > 1 ? "several" : "one", how->name);
+    snprintf(kind, sizeof kind, "%s: %s", group, how->name);
     const workload work = {kind, shape, message_bytes(r), sizeof(double), buffers * j.spacing,
                            NULL};
     if (!is_wanted(&work))
@@ -216,5 +216,12 @@ static void race_habit(const habit *how, const char *shape, const region *r)
 void race_habits(const char *shape, const region *r)
 {
     for (size_t i = 0; i < LENGTH_OF(habits); i++)
-        race_habit(&habits[i], shape, r);
+        race_habit(habits[i].messages > 1 ? "several" : "one", &habits[i], shape, r);
+}
+
+void race_in_bulk(const char *shape, const region *r)
+{
+    for (size_t i = 0; i < LENGTH_OF(habits); i++)
+        if (habits[i].messages > 1 && habits[i].end == WAITALL)
+            race_habit("bulk", &habits[i], shape, r);
 }

@@ -6,4 +6,7 @@
 
 void race_habits(const char *shape, const region *r);
 
+/* Only several messages that one call waits for. */
+void race_in_bulk(const char *shape, const region *r);
+
 #endif

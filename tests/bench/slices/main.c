@@ -126,6 +126,13 @@ static void race_ways_of_calling(size_t bytes)
     race_habits("block", (region[]){block(sizeof(double), n / 4, 4, 12)});
 }
 
+static void race_bulky_exchanges(size_t bytes)
+{
+    const int n = (int)(bytes / sizeof(double));
+    race_in_bulk("column", (region[]){block(sizeof(double), n, 1, 4)});
+    race_in_bulk("block", (region[]){block(sizeof(double), n / 3, 3, 12)});
+}
+
 static void race_grids(void)
 {
     static const int scattered_sides[] = {4, 16, 32, 64, 128, 360, 1000, 1440};
@@ -178,6 +185,8 @@ static void race_listed_work(void)
         race_changing_arrays(columns);
     for (size_t bytes = 64; bytes <= 32 << 10; bytes *= 8)
         race_ways_of_calling(bytes);
+    for (size_t bytes = 128 << 10; bytes <= 256 << 10; bytes *= 2)
+        race_bulky_exchanges(bytes);
     for (int n = 1; n <= 32768; n *= 8)
         race_everyday_calls(n);
     for (int ghosts = 16; ghosts <= 1 << 16; ghosts *= 8) {

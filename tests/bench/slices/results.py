@@ -127,6 +127,7 @@ GOALS = [
     Goal("Other habits, under 4 KB", BEST, 1.25, of_kind("one", is_large=False)),
     Goal("Several at once, under 4 KB", BEST, 1.25, of_kind("several", is_large=False)),
     Goal("Those two, from 4 KB", BEST, 1.10, of_kind("one", "several")),
+    Goal("Several at once, in bulk", BEST, 1.10, of_kind("bulk")),
     Goal("Padded structs, under 4 KB", RAW, 1.25, of_kind("structs", is_large=False)),
     Goal("Padded structs", RAW, 1.10, of_kind("structs")),
     Goal("Collectives, under 4 KB", RAW, 1.25, of_kind("collective", is_large=False)),
