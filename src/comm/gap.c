@@ -33,7 +33,6 @@ static bool may_have_a_datatype(const layout *l, bool is_known_to_repeat)
 bool is_better_with_a_gap(const layout *l, call_mode mode, bool is_known_to_repeat)
 {
     return l->bytes >= SMALL_BYTES && is_quicker_with_a_gap(l, mode) &&
-           (mode != NONBLOCKING || may_post_with_a_gap(l->bytes / stretch_count(l))) &&
            may_have_a_datatype(l, is_known_to_repeat);
 }
 

@@ -13,10 +13,12 @@ static bool is_quicker_staged(const layout *l, call_mode mode)
 }
 
 /* For a posted receive. The single copy gains little unless a like sender has a huge page. */
-static bool is_better_fenced(const layout *l)
+static bool is_better_fenced(const call *c, const layout *l)
 {
     if (!is_contiguous(l))
-        return is_quicker_fenced(l) && can_spare_a_huge_page(l);
+        return l->bytes >= SMALL_BYTES &&
+               is_quicker_fenced(l, exchanges_at(c->header.site.line, TO_WRITE)) &&
+               can_spare_a_huge_page(l);
     return is_worth_staging_for_a_fence(l) && !has_holes(&l->element) &&
            l->bytes <= MOST_STAGED_BYTES;
 }
@@ -49,7 +51,7 @@ static bool plan_guarded(call *c, receive *r, int source, call_mode mode)
 {
     const layout *l = &r->layout;
     if (mode == NONBLOCKING) /* a spare element serves too where a fence finds no memory */
-        return (is_better_fenced(l) && scratch_pool_can_lend(l->bytes) &&
+        return (is_better_fenced(c, l) && scratch_pool_can_lend(l->bytes) &&
                 would_fence_hold(c->comm, source) && plan_with_fence(c, l, &r->wire)) ||
                (is_contiguous(l) ? plan_in_place_with_spare(c, r)
                                  : plan_with_spare(c, l, true, &r->wire));

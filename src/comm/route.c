@@ -7,20 +7,28 @@ enum { BOTH_WAYS = 1 << TO_READ | 1 << TO_WRITE, KNOWN_LINES = 4096, MOST_LINES_
 /* What a thread has posted since it last waited. */
 typedef struct {
     unsigned step;
+    unsigned requests; /* for large slices with gaps */
     unsigned char directions, line_count;
     uint16_t lines[MOST_LINES_IN_A_STEP];
 } step_so_far;
 
-static atomic_bool was_two_way[KNOWN_LINES];
+/* How many messages went each way in each line's last step. */
+static _Atomic(uint8_t) past_exchanges[KNOWN_LINES];
+
+static uint8_t exchanges_in(const step_so_far *s)
+{
+    const unsigned pairs = s->requests / 2;
+    return s->directions != BOTH_WAYS ? 0 : pairs < 1 ? 1 : pairs < UINT8_MAX ? pairs : UINT8_MAX;
+}
 
 static void start_next_step(step_so_far *s)
 {
-    const bool two_way = s->directions == BOTH_WAYS;
+    const uint8_t exchanges = exchanges_in(s);
     for (unsigned i = 0; i < s->line_count; i++) /* threads that agree only read */
-        if (atomic_load_explicit(&was_two_way[s->lines[i]], memory_order_relaxed) != two_way)
-            atomic_store_explicit(&was_two_way[s->lines[i]], two_way, memory_order_relaxed);
+        if (atomic_load_explicit(&past_exchanges[s->lines[i]], memory_order_relaxed) != exchanges)
+            atomic_store_explicit(&past_exchanges[s->lines[i]], exchanges, memory_order_relaxed);
     s->step = finished_steps;
-    s->directions = s->line_count = 0;
+    s->requests = s->directions = s->line_count = 0;
 }
 
 static void add_line(step_so_far *s, uint16_t line)
@@ -34,7 +42,7 @@ static void add_line(step_so_far *s, uint16_t line)
 
 /* When a rank sends and receives at once, its peer is never idle, so copying at the same time gains
  * nothing. A receive is posted before that is known, so it goes by what its line did last time. */
-bool is_two_way(int line_number, purpose use)
+static uint8_t note_call(int line_number, purpose use, bool is_new_request)
 {
     static _Thread_local step_so_far seen __attribute__((tls_model("initial-exec")));
     const uint16_t line = (unsigned)line_number % KNOWN_LINES;
@@ -42,8 +50,14 @@ bool is_two_way(int line_number, purpose use)
         start_next_step(&seen);
     add_line(&seen, line);
     seen.directions |= 1U << use;
-    return seen.directions == BOTH_WAYS ||
-           atomic_load_explicit(&was_two_way[line], memory_order_relaxed);
+    seen.requests += is_new_request;
+    const uint8_t past = atomic_load_explicit(&past_exchanges[line], memory_order_relaxed);
+    return past > 0 ? past : seen.directions == BOTH_WAYS;
+}
+
+size_t exchanges_at(int line_number, purpose use)
+{
+    return note_call(line_number, use, false);
 }
 
 /* The datatype of a list of short pieces costs more to build than it saves once, so it waits for a
@@ -74,7 +88,7 @@ static bool is_dense(const layout *l)
 }
 
 NEVER_INLINE static bool is_packed_by_rule(const layout *l, purpose use, call_mode mode,
-                                           bool two_way)
+                                           uint8_t exchanges)
 {
     const size_t stretches = stretch_count(l);
     MPI_Datatype element = l->element.datatype;
@@ -86,9 +100,10 @@ NEVER_INLINE static bool is_packed_by_rule(const layout *l, purpose use, call_mo
                                         .stride = l->pieces ? 0 : l->pattern.loops[0].stride,
                                         .pass = is_nested ? l->pattern.loops[0].count : 0,
                                         .cut = cut_at_page_ends(l),
+                                        .exchanges = exchanges,
                                         .use = use,
                                         .mode = mode,
-                                        .is_two_way = two_way,
+                                        .is_two_way = exchanges > 0,
                                         .is_dense = is_dense(l),
                                         .has_long_doubles = element == MPI_LONG_DOUBLE ||
                                                             element == MPI_C_LONG_DOUBLE_COMPLEX});
@@ -99,9 +114,10 @@ bool is_large_slice_better_packed(int line, const layout *l, purpose use, call_m
 {
     if (l->bytes > MOST_STAGED_BYTES)
         return false;
-    const bool two_way = is_two_way(line, use);
-    if (!last->is_made || last->is_two_way != two_way)
-        *last = (ruling){true, two_way, is_packed_by_rule(l, use, mode, two_way), last->has_buffer};
+    const uint8_t exchanges = note_call(line, use, mode == NONBLOCKING);
+    if (!last->is_made || last->exchanges != exchanges)
+        *last =
+            (ruling){true, exchanges, is_packed_by_rule(l, use, mode, exchanges), last->has_buffer};
     return (last->packs && (last->has_buffer || scratch_pool_can_lend(l->bytes))) ||
            !is_worth_a_datatype(l);
 }

@@ -10,12 +10,20 @@ enum { SMALL_ORDER = 12, SMALL_BYTES = 1 << SMALL_ORDER, MOST_STAGED_BYTES = 16 
 
 /* The part of the choice that holds for as long as a slice's shape does. */
 typedef struct {
-    bool is_made, is_two_way, packs;
+    bool is_made;
+    uint8_t exchanges; /* for which it was made */
+    bool packs;
     bool has_buffer; /* so packing takes nothing from the pool */
 } ruling;
 
-/* Whether the call at this line is one of a send and a receive that are under way together. */
-bool is_two_way(int line_number, purpose use);
+/* How many sends, and as many receives, are under way with the call at this line; 0 if messages go
+ * only one way. Above 1 it counts only requests for large slices with gaps. */
+size_t exchanges_at(int line_number, purpose use);
+
+static inline bool is_two_way(int line_number, purpose use)
+{
+    return exchanges_at(line_number, use) > 0;
+}
 
 /* `line` is that of the call. `last` is zeroed, or is left from a call with the same shape. */
 bool is_large_slice_better_packed(int line, const layout *l, purpose use, call_mode mode,

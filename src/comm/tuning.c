@@ -53,14 +53,16 @@ bool is_quicker_with_a_gap(const layout *l, call_mode mode)
     return runtime.overruns_receives && is_quick_to_copy_twice(l, mode);
 }
 
-bool is_quicker_fenced(const layout *l)
+/* A second copy is quick only while the cache holds all that is pending. */
+bool is_quicker_fenced(const layout *l, size_t exchanges)
 {
-    return l->bytes > KB(64) && !is_quick_to_copy_twice(l, NONBLOCKING);
+    const bool outgrows_the_cache = tuned_for == ZEN3 && exchanges * l->bytes >= KB(768);
+    return l->bytes > KB(64) && (outgrows_the_cache || !is_quick_to_copy_twice(l, NONBLOCKING));
 }
 
 bool is_worth_staging_for_a_fence(const layout *l)
 {
-    return tuned_for == ZEN4 && is_quicker_fenced(l);
+    return tuned_for == ZEN4 && is_quicker_fenced(l, 1);
 }
 
 bool is_worth_reclaiming(size_t bytes)
@@ -77,7 +79,9 @@ bool is_quicker_unprobed(size_t bytes, call_mode mode)
     return tuned_for != XEON && tuned_for != SAPPHIRE && bytes <= KB(tuned_for == ZEN4 ? 8 : 16);
 }
 
-bool may_post_with_a_gap(size_t stretch)
+bool may_post_with_a_gap(size_t stretch, bool is_two_way)
 {
+    if (tuned_for == ZEN3 && is_two_way)
+        return false;
     return tuned_for != XEON && (IS_OPEN_MPI ? stretch > 16 : stretch >= 384);
 }

@@ -16,11 +16,12 @@ typedef enum {
 /* What the choice goes by. A stretch is a run of adjacent bytes. */
 typedef struct {
     size_t bytes, stretches;
-    size_t stretch; /* the mean length of one */
-    size_t element; /* in bytes */
-    size_t stride;  /* from one to the next, or 0 if the slice lists them */
-    size_t pass;    /* the stretches in the innermost of several loops, or 0 if there is one */
-    size_t cut;     /* as cut_at_page_ends gives it */
+    size_t stretch;   /* the mean length of one */
+    size_t element;   /* in bytes */
+    size_t stride;    /* from one to the next, or 0 if the slice lists them */
+    size_t pass;      /* the stretches in the innermost of several loops, or 0 if there is one */
+    size_t cut;       /* as cut_at_page_ends gives it */
+    size_t exchanges; /* as exchanges_at gives them */
     purpose use;
     call_mode mode;
     bool is_two_way;
@@ -37,7 +38,7 @@ bool is_quick_to_copy_twice(const layout *l, call_mode mode);
 bool is_quicker_with_a_gap(const layout *l, call_mode mode);
 
 /* Whether a posted receive gains by a fence: one that is packed anyway, and one that is not. */
-bool is_quicker_fenced(const layout *l);
+bool is_quicker_fenced(const layout *l, size_t exchanges);
 bool is_worth_staging_for_a_fence(const layout *l);
 
 /* Whether a buffer that the peer has read gains by a store to each line before it is packed. */
@@ -48,7 +49,8 @@ bool is_worth_reclaiming(size_t bytes);
 bool is_quicker_unprobed(size_t bytes, call_mode mode);
 
 /* A gap keeps a receiver waiting until the sender next calls MPI. So a posted send gets one only
- * where packing stands in for a datatype, which would do the same. */
-bool may_post_with_a_gap(size_t stretch);
+ * where packing stands in for a datatype, which would do the same. In an exchange, a peer that
+ * posts its own receive has MPI copy the message twice anyway, and on Zen 3 the gap delays that. */
+bool may_post_with_a_gap(size_t stretch, bool is_two_way);
 
 #endif

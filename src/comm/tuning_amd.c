@@ -37,12 +37,24 @@ static bool zen3_packs_listed(const traffic *t)
                                            : 48);
 }
 
+/* The buffers of messages that are pending together evict each other. A receiver gives way first,
+ * as a datatype that is sent into a buffer is slower than either route at both ends. */
+static bool zen3_has_too_many_buffers(const traffic *t)
+{
+    const size_t total = t->exchanges * t->bytes;
+    if (t->mode != NONBLOCKING || t->exchanges < 3)
+        return false;
+    return t->stretch < 32 ? total >= MB(3) : t->use == TO_WRITE || total >= KB(160);
+}
+
 /* A datatype costs its sender more than its receiver, so a modest message is packed at one end. */
 static bool zen3_packs_to_send(const traffic *t)
 {
     if (is_listed(t))
         return t->stretch < (t->is_two_way ? 384 : 768) && t->bytes < KB(48);
-    return t->stretch >= 40 && t->stretch < 192 && t->bytes < KB(t->stretch < 80 ? 48 : 12);
+    if (t->stretch < 40 || zen3_has_too_many_buffers(t))
+        return false;
+    return t->stretch < 192 && t->bytes < KB(t->stretch < 80 ? 48 : 12);
 }
 
 /* Whether a narrow column's cache lines and its packed copies overflow the last cache. */
@@ -80,7 +92,9 @@ static bool zen3_packs_two_ways(const traffic *t)
         return t->stretch < 8;
     if (t->stretch < 24)
         return true;
-    return t->stretch < 40 && (t->stride >= 192 || t->bytes < MB(t->stretch < 32 ? 4 : 2));
+    if (t->stretch >= 40 || zen3_has_too_many_buffers(t))
+        return false;
+    return t->stride >= 192 || t->bytes < MB(t->stretch < 32 ? 4 : 2);
 }
 
 /* A datatype's moves cross the end of a page, unless that falls between two of memcpy's. */

@@ -37,7 +37,7 @@ bool has_fences(void)
         return answer;
     int out = 0, in;
     spy.kept_type = MPI_DATATYPE_NULL;
-    for (int i = 0; i < 4; i++)
+    for (int i = 0; i < 8; i++)
         assert_ok(mps_sendrecv(MPS_VALUE(out), NEXT, 0, MPS_VALUE(in), PREVIOUS, 0, WORLD,
                                MPI_STATUS_IGNORE));
     is_known = true;

@@ -20,10 +20,6 @@ static void note(const char *name)
     }
 
 /* clang-format off */
-WATCH(MPI_Isend, (const void *b, int n, MPI_Datatype t, int peer, int tag, MPI_Comm c,
-                  MPI_Request *r), b, n, t, peer, tag, c, r)
-WATCH(MPI_Irecv, (void *b, int n, MPI_Datatype t, int peer, int tag, MPI_Comm c, MPI_Request *r),
-      b, n, t, peer, tag, c, r)
 WATCH(MPI_Recv, (void *b, int n, MPI_Datatype t, int peer, int tag, MPI_Comm c, MPI_Status *s),
       b, n, t, peer, tag, c, s)
 WATCH(MPI_Mprobe, (int peer, int tag, MPI_Comm c, MPI_Message *m, MPI_Status *s),
@@ -48,6 +44,27 @@ int MPI_Send(const void *from, int count, MPI_Datatype type, int dest, int tag, 
         return PMPI_Send(from, count, type, dest, tag, comm);
     spy.loses_a_send = false;
     return MPI_ERR_OTHER;
+}
+
+static void note_request(const char *name, const void *buffer, MPI_Datatype type)
+{
+    note(name);
+    spy.posted_buffer = buffer;
+    spy.posted_type = type;
+}
+
+int MPI_Isend(const void *from, int count, MPI_Datatype type, int dest, int tag, MPI_Comm comm,
+              MPI_Request *request)
+{
+    note_request("MPI_Isend", from, type);
+    return PMPI_Isend(from, count, type, dest, tag, comm, request);
+}
+
+int MPI_Irecv(void *to, int count, MPI_Datatype type, int source, int tag, MPI_Comm comm,
+              MPI_Request *request)
+{
+    note_request("MPI_Irecv", to, type);
+    return PMPI_Irecv(to, count, type, source, tag, comm, request);
 }
 
 int MPI_Type_size_x(MPI_Datatype type, MPI_Count *size)

@@ -19,6 +19,10 @@ typedef struct {
     const void *_Atomic sent_from;   /* by the last MPI_Send */
     _Atomic(MPI_Datatype) kept_type; /* of the last persistent receive that was made */
 
+    /* Of the last MPI_Isend or MPI_Irecv. */
+    const void *_Atomic posted_buffer;
+    _Atomic(MPI_Datatype) posted_type;
+
     /* Of the last scatter or gather: a root's parts, or another's share; or an all-to-all's `out`.
      */
     const void *_Atomic share_buffer;

@@ -1,0 +1,139 @@
+/* How blocks travel when several are pending, seen in what MPI is given. 2 ranks. */
+#include "ring.h"
+#include "spy.h"
+
+enum { MOST_BLOCKS = 26, MARGIN = 2, STEPS = 6 };
+
+typedef enum { PACKED, PACKED_WITH_A_GAP, IN_PLACE } route;
+
+typedef struct {
+    route sent, received;
+} routes;
+
+typedef struct {
+    int blocks, rows, width;
+    bool is_one_way;
+} work;
+
+static bool is_open_mpi_on_zen3(void)
+{
+#ifdef OPEN_MPI
+    return is_tuned_for("zen3");
+#else
+    return false;
+#endif
+}
+
+static size_t cells_in_array(const work *w)
+{
+    return (size_t)w->rows * (size_t)(w->width + MARGIN);
+}
+
+/* Only a staged receive is restarted. */
+static route last_route(const double *array)
+{
+    if (strcmp(spy.last, "MPI_Start") == 0)
+        return PACKED_WITH_A_GAP;
+    if (spy.posted_buffer == array)
+        return IN_PLACE;
+    return spy.posted_type == MPI_DOUBLE ? PACKED : PACKED_WITH_A_GAP;
+}
+
+/* Returns the routes of the last block. */
+static routes take_step(const work *w, double *out, double *in)
+{
+    const size_t cells = cells_in_array(w);
+    mps_request requests[2 * MOST_BLOCKS];
+    routes taken = {IN_PLACE, IN_PLACE};
+    int posted = 0;
+    for (int i = 0; i < w->blocks && !(w->is_one_way && rank == 0); i++, in += cells) {
+        assert_ok(mps_irecv(mps_cols(MPS_PTR(in, w->rows, w->width + MARGIN), 0, w->width), NEXT, i,
+                            WORLD, &requests[posted++]));
+        taken.received = last_route(in);
+    }
+    for (int i = 0; i < w->blocks && !(w->is_one_way && rank == 1); i++, out += cells) {
+        assert_ok(mps_isend(mps_cols(MPS_PTR(out, w->rows, w->width + MARGIN), 0, w->width), NEXT,
+                            i, WORLD, &requests[posted++]));
+        taken.sent = last_route(out);
+    }
+    assert_ok(mps_waitall(posted, requests, MPI_STATUSES_IGNORE));
+    return taken;
+}
+
+/* Checks each step's data, since the routes change after the first. */
+static routes settled_routes(work w)
+{
+    const size_t cells = (size_t)w.blocks * cells_in_array(&w);
+    double *out = calloc(cells, sizeof *out), *in = calloc(cells, sizeof *in);
+    routes taken;
+    assert_true(out && in);
+    for (int step = 1; step <= STEPS; step++) {
+        for (size_t i = 0; i < cells; i++)
+            out[i] = 2 * (double)(i + (size_t)step) + rank;
+        taken = take_step(&w, out, in);
+        size_t wrong = 0;
+        for (size_t row = 0, i = 0; row < (size_t)w.blocks * (size_t)w.rows; row++)
+            for (int column = 0; column < w.width + MARGIN; column++, i++)
+                wrong += in[i] != (column < w.width ? out[i] - rank + NEXT : 0);
+        assert_true(wrong == 0 || (w.is_one_way && rank == 0));
+    }
+    free(out);
+    free(in);
+    return taken;
+}
+
+static void assert_routes_on_zen3(work w, route sent, route received)
+{
+    const routes taken = settled_routes(w);
+    if (!is_open_mpi_on_zen3())
+        return;
+    assert_int_equal(taken.sent, sent);
+    assert_int_equal(taken.received,
+                     received == PACKED && !has_fences() ? PACKED_WITH_A_GAP : received);
+}
+
+/* The same lines serve each in turn. */
+TEST(blocks_of_four_doubles_take_a_datatype_as_more_are_pending)
+{
+    assert_routes_on_zen3((work){2, 1024, 4, false}, PACKED, PACKED_WITH_A_GAP);
+    assert_routes_on_zen3((work){3, 1024, 4, false}, PACKED, IN_PLACE);
+    assert_routes_on_zen3((work){6, 1024, 4, false}, IN_PLACE, IN_PLACE);
+    assert_routes_on_zen3((work){1, 1024, 4, false}, PACKED, PACKED_WITH_A_GAP);
+}
+
+TEST(so_do_wider_ones_that_only_their_sender_would_pack)
+{
+    assert_routes_on_zen3((work){6, 200, 6, false}, PACKED, IN_PLACE);
+    assert_routes_on_zen3((work){MOST_BLOCKS, 200, 6, false}, IN_PLACE, IN_PLACE);
+}
+
+TEST(narrower_ones_are_copied_once_when_they_outgrow_the_cache)
+{
+    assert_routes_on_zen3((work){4, 5000, 3, false}, PACKED, PACKED_WITH_A_GAP);
+    assert_routes_on_zen3((work){8, 5000, 3, false}, PACKED, PACKED);
+}
+
+TEST(from_three_megabytes_in_all_only_the_narrowest_are_packed)
+{
+    assert_routes_on_zen3((work){MOST_BLOCKS, 5100, 3, false}, IN_PLACE, IN_PLACE);
+    assert_routes_on_zen3((work){MOST_BLOCKS, 7700, 2, false}, PACKED, PACKED);
+}
+
+TEST(blocks_that_go_one_way_are_routed_as_if_alone)
+{
+    const routes taken = settled_routes((work){MOST_BLOCKS, 1000, 4, true});
+    if (is_open_mpi_on_zen3())
+        assert_int_equal(rank == 0 ? taken.sent : taken.received, PACKED_WITH_A_GAP);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(blocks_of_four_doubles_take_a_datatype_as_more_are_pending),
+        cmocka_unit_test(so_do_wider_ones_that_only_their_sender_would_pack),
+        cmocka_unit_test(narrower_ones_are_copied_once_when_they_outgrow_the_cache),
+        cmocka_unit_test(from_three_megabytes_in_all_only_the_narrowest_are_packed),
+        cmocka_unit_test(blocks_that_go_one_way_are_routed_as_if_alone),
+    };
+    return run_suite(tests, LENGTH(tests), MPI_THREAD_SINGLE);
+}
