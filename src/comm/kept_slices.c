@@ -3,8 +3,6 @@
 #include "comm/wire.h"
 #include "slice/row_index.h"
 
-enum { BYTES_OF_A_RUN = 96 }; /* with MPI's description of it */
-
 mps_slice slice_to_keep(const layout *l)
 {
     mps_slice s = *l->slice;

@@ -181,7 +181,7 @@ static bool are_better_packed(const call *c, const parts *p, const layout *each)
     for (int i = 0; i < p->n; i++)
         all.count += count_of(p, i);
     all.bytes = all.count * all.element.size;
-    if (each->bytes > MOST_STAGED_BYTES || !scratch_pool_can_lend(all.bytes))
+    if (is_too_large_to_stage(each) || !scratch_pool_can_lend(all.bytes))
         return false;
     return is_packed_for_one_copy(p, each) ||
            (is_better_packed(c, each, p->use, p->mode) &&

@@ -109,10 +109,19 @@ NEVER_INLINE static bool is_packed_by_rule(const layout *l, purpose use, call_mo
                                                             element == MPI_C_LONG_DOUBLE_COMPLEX});
 }
 
+/* The datatype of a list of short pieces would take more memory than the buffer. And MPI takes
+ * several times as long over the shortest stretches, so only the pool's bound limits those. */
+bool is_too_large_to_stage(const layout *l)
+{
+    if (LIKELY(l->bytes <= MOST_STAGED_BYTES))
+        return false;
+    return l->pieces ? l->bytes / l->piece_count >= BYTES_OF_A_RUN : l->pattern.chunk > 8;
+}
+
 bool is_large_slice_better_packed(int line, const layout *l, purpose use, call_mode mode,
                                   ruling *last)
 {
-    if (l->bytes > MOST_STAGED_BYTES)
+    if (is_too_large_to_stage(l))
         return false;
     const uint8_t exchanges = note_call(line, use, mode == NONBLOCKING);
     if (!last->is_made || last->exchanges != exchanges)

@@ -25,6 +25,9 @@ static inline bool is_two_way(int line_number, purpose use)
     return exchanges_at(line_number, use) > 0;
 }
 
+/* For a layout that is not contiguous. */
+bool is_too_large_to_stage(const layout *l);
+
 /* `line` is that of the call. `last` is zeroed, or is left from a call with the same shape. */
 bool is_large_slice_better_packed(int line, const layout *l, purpose use, call_mode mode,
                                   ruling *last);

@@ -238,6 +238,8 @@ static bool zen5_packs_in_a_small_crowd(const traffic *t)
 
 static bool zen5_packs_one_way(const traffic *t)
 {
+    if (t->stretch <= 4 && t->stride <= 16)
+        return true; /* a datatype takes longer over each than memory does */
     if (t->stretch <= 16)
         return t->bytes < MB(3) && (t->stride > CACHE_LINE || t->stretches * t->stride < MB(8));
     if (zen5_waits_one_way(t))

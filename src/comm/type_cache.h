@@ -9,6 +9,8 @@
 
 enum { MOST_TYPES = 4096, MOST_BLOCKS = 1 << 18 };
 
+enum { BYTES_OF_A_RUN = 96 }; /* with MPI's description of it */
+
 /* What an element counts as. An entry keeps its datatype alive, which for a large struct may list
  * as many blocks as it has words. */
 static inline size_t blocks_in_element(size_t size)
