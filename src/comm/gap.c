@@ -32,7 +32,7 @@ static bool may_have_a_datatype(const layout *l, bool is_known_to_repeat)
 
 bool is_better_with_a_gap(const layout *l, call_mode mode, bool is_known_to_repeat)
 {
-    return l->bytes >= SMALL_BYTES && is_quicker_with_a_gap(l, mode) &&
+    return l->bytes >= SMALL_BYTES && !has_holes(&l->element) && is_quicker_with_a_gap(l, mode) &&
            may_have_a_datatype(l, is_known_to_repeat);
 }
 

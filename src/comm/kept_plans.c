@@ -390,7 +390,7 @@ bool keep_plan(call *c, pending *p, plan_key key, errand task, endpoint peer)
     p->kept.bytes =
         weight_of_element(&l->element) + weight_of_list(l) + scratch_capacity(&c->held.memory);
     p->kept.corner = corner_of(s, MPS_MAX_DIMS);
-    p->kept.is_routed = l->bytes >= SMALL_BYTES && !is_contiguous(l) && !has_holes(&l->element) &&
+    p->kept.is_routed = l->bytes >= SMALL_BYTES && !is_contiguous(l) && may_gain_by_packing(l) &&
                         peer.rank != MPI_PROC_NULL;
     p->kept.route = (ruling){.has_buffer = p->plan.wire.is_staged};
     p->kept.has_few_runs = s->run_count > 0 && s->run_count <= FEW_RUNS;

@@ -23,12 +23,6 @@ static bool is_better_fenced(const call *c, const layout *l)
            l->bytes <= MOST_STAGED_BYTES;
 }
 
-// NOLINTNEXTLINE(readability-non-const-parameter): it is a mover
-static void unpack_leading_members(const layout *l, char *flat)
-{
-    copy_stretch(l->start, flat, l->element.wire_size);
-}
-
 static bool plan_in_place_with_spare(call *c, receive *r)
 {
     r->serves_one_address = true;
@@ -77,7 +71,6 @@ static bool plan_with_holes(call *c, receive *r, int source, call_mode mode)
     const bool is_one_leading_stretch = first == 0 && reach == members;
     if (!is_one_leading_stretch || l->bytes >= SMALL_BYTES)
         return plan_guarded(c, r, source, mode);
-    r->move = unpack_leading_members;
     return plan_small_guard(c, l, 1, &r->wire);
 }
 
@@ -94,8 +87,12 @@ bool plan_any_receive(call *c, receive *r, int source, call_mode mode)
         return plan_small_guard(c, l, 0, &r->wire);
     if (!is_contiguous(l) && !is_better_packed(c, l, TO_WRITE, mode))
         return plan_in_place(c, r, source, mode);
-    return has_holes(&l->element) ? plan_with_holes(c, r, source, mode)
-                                  : plan_guarded(c, r, source, mode);
+    if (!has_holes(&l->element))
+        return plan_guarded(c, r, source, mode);
+    if (is_contiguous(l))
+        return plan_with_holes(c, r, source, mode);
+    return l->bytes < SMALL_BYTES ? plan_small_guard(c, l, l->count, &r->wire)
+                                  : plan_with_spare(c, l, true, &r->wire);
 }
 
 /* A probe is there to keep the single copy. A sender with gaps forgoes that anyway, and sends its

@@ -3,7 +3,7 @@
 #define MPISLICE_COMM_RECEIVE_H
 
 #include "comm/guard.h"
-#include "slice/copy.h"
+#include "slice/copy_members.h"
 
 typedef enum { EXACTLY, AT_MOST } length_rule;
 
@@ -22,7 +22,6 @@ typedef struct {
     gap_history gaps;        /* of a plan that probes first */
 } receive;
 
-/* Sets `move` too, if it stages an element with holes. */
 bool plan_any_receive(call *c, receive *r, int source, call_mode mode);
 
 /* Plans a receive whose layout and rule are set. */
@@ -35,8 +34,8 @@ ALWAYS_INLINE bool plan_receive(call *c, receive *r, int source, call_mode mode)
     if (LIKELY(is_small) ? !plan_small_guard(c, l, l->count, &r->wire)
                          : !plan_any_receive(c, r, source, mode))
         return false;
-    if (r->wire.is_staged && !has_holes(&l->element))
-        r->move = mover_for(l, UNPACKING);
+    if (r->wire.is_staged) /* holes are staged only if they are padding, or the whole element */
+        r->move = UNLIKELY(has_holes(&l->element)) ? unpack_padded : mover_for(l, UNPACKING);
     return true;
 }
 

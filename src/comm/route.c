@@ -105,6 +105,7 @@ NEVER_INLINE static bool is_packed_by_rule(const layout *l, purpose use, call_mo
                                         .mode = mode,
                                         .is_two_way = exchanges > 0,
                                         .is_dense = is_dense(l),
+                                        .is_padded = has_holes(&l->element),
                                         .has_long_doubles = element == MPI_LONG_DOUBLE ||
                                                             element == MPI_C_LONG_DOUBLE_COMPLEX});
 }

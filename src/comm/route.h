@@ -32,10 +32,16 @@ bool is_too_large_to_stage(const layout *l);
 bool is_large_slice_better_packed(int line, const layout *l, purpose use, call_mode mode,
                                   ruling *last);
 
-/* For a layout that is not contiguous. Only MPI knows which members a datatype omits. */
+/* MPI copies structs with holes one by one even from a buffer, which gains only over a list. */
+ALWAYS_INLINE bool may_gain_by_packing(const layout *l)
+{
+    return LIKELY(!has_holes(&l->element)) || (l->pieces && is_only_padded(&l->element));
+}
+
+/* For a layout that is not contiguous. */
 ALWAYS_INLINE bool is_better_packed(const call *c, const layout *l, purpose use, call_mode mode)
 {
-    return !has_holes(&l->element) &&
+    return may_gain_by_packing(l) &&
            (l->bytes < SMALL_BYTES ||
             is_large_slice_better_packed(c->header.site.line, l, use, mode, &(ruling){0}));
 }

@@ -8,11 +8,19 @@
 
 #include <float.h>
 
+static bool packs_padded_structs(const traffic *t)
+{
+    const bool are_mostly_alone = 2 * t->stretch < 3 * t->element;
+    return t->stretch <= 72 && (are_mostly_alone || t->is_two_way || t->bytes < KB(64));
+}
+
 /* Sapphire and Zen gain by packing longer stretches only where a gap spares the kernel's copy. */
 bool is_quicker_packed(const traffic *t)
 {
     if (!IS_OPEN_MPI)
         return mpich_packs(t);
+    if (t->is_padded)
+        return packs_padded_structs(t);
     if (t->has_long_doubles && LDBL_MANT_DIG == 64 && takes_open_mpis_loop(t))
         return true; /* that loop takes them through the x87 unit */
     if (tuned_for == XEON || !runtime.overruns_receives)

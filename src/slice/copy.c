@@ -2,12 +2,11 @@
 
 #include "slice/aliasing.h"
 #include "slice/copy_loops.h"
+#include "slice/copy_members.h"
 #include "slice/copy_round.h"
 #include "slice/copy_runs.h"
 #include "slice/cursor.h"
 #include "slice/sorted_runs.h"
-
-#include <limits.h>
 
 /* Copies between two patterns that differ only in their strides, from loop `level` inwards. */
 static void copy_pattern(char *to, const pattern *to_pattern, const char *from,
@@ -163,40 +162,6 @@ static void unpack_start_of_pieces(char *from, const layout *to, size_t bytes)
     }
     const piece last = piece_of(to, whole);
     unpack_start_of_pattern(from + filled, last.start, pattern_of_piece(to, last), bytes - filled);
-}
-
-/* Only MPI knows which bytes a datatype omits, so these elements go through MPI_Unpack. */
-static bool unpack_members(const char *from, const layout *to, size_t count, scratch *memory,
-                           problem *p)
-{
-    enum { BATCH_BYTES = 16384 };
-    const element_type *e = &to->element;
-    if (e->wire_size > INT_MAX)
-        return REFUSE(p, MPS_KIND_TYPE, MPI_ERR_TYPE,
-                      "an element of %zu bytes is too large to copy", e->wire_size);
-    const size_t batch = e->wire_size < BATCH_BYTES ? BATCH_BYTES / (e->wire_size + 1) : 1;
-    const int room = (int)(batch * e->wire_size);
-    char *members = scratch_take(memory, batch, e->wire_size, p);
-    if (!members)
-        return false;
-    for (cursor c = cursor_over(to); c.at && count > 0; advance(&c)) {
-        for (size_t done = 0; done < c.pattern.chunk && count > 0;) {
-            size_t n = (c.pattern.chunk - done) / e->size;
-            n = n < batch ? n : batch;
-            n = n < count ? n : count;
-            int written = 0;
-            int read = 0;
-            if (!mpi_ok(p, MPI_Pack(from, (int)n, e->datatype, members, room, &written,
-                                    MPI_COMM_WORLD)) ||
-                !mpi_ok(p, MPI_Unpack(members, written, &read, c.at + done, (int)n, e->datatype,
-                                      MPI_COMM_WORLD)))
-                return false;
-            from += n * e->size;
-            done += n * e->size;
-            count -= n;
-        }
-    }
-    return true;
 }
 
 bool unpack(const char *from, const layout *to, size_t count, scratch *memory, problem *p)
