@@ -33,7 +33,7 @@ ALWAYS_INLINE void unpack_solid_pieces(const layout *given, char *flat, size_t w
     }
 }
 
-void unpack_padded(const layout *l, char *flat)
+NEVER_INLINE static void unpack_several(const layout *l, char *flat)
 {
     const size_t members = l->element.wire_size;
     if (!has_solid_pieces(l))
@@ -47,6 +47,14 @@ void unpack_padded(const layout *l, char *flat)
         unpack_solid_pieces(l, flat, 16);
     else
         unpack_solid_pieces(l, flat, 32);
+}
+
+void unpack_padded(const layout *l, char *flat)
+{
+    if (l->count == 1)
+        copy_stretch(l->start, flat, l->element.wire_size);
+    else
+        unpack_several(l, flat);
 }
 
 /* Only MPI knows which other bytes a datatype omits. */

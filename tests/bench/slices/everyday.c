@@ -6,16 +6,10 @@
 
 #include <stdlib.h>
 
-typedef struct {
-    double position[3];
-    int id;
-} particle;
-
 /* The others have room for twice as many as `first`. */
 typedef struct {
     void *first, *second, *third;
     int n;
-    MPI_Datatype particle_type;
 } arrays;
 
 static void bcast_slices(void *state, unsigned turn)
@@ -83,58 +77,24 @@ static void alltoall_raw(void *state, unsigned turn)
     MPI_Alltoall(a->second, a->n, MPI_LONG, a->third, a->n, MPI_LONG, MPI_COMM_WORLD);
 }
 
-static void particles_slices(void *state, unsigned turn)
-{
-    const arrays *a = state;
-    (void)turn;
-    mps_request requests[2];
-    mps_irecv(mps_typed(MPS_PTR((particle *)a->second, a->n), a->particle_type), peer, 0,
-              MPI_COMM_WORLD, &requests[0]);
-    mps_isend(mps_typed(MPS_PTR((particle *)a->first, a->n), a->particle_type), peer, 0,
-              MPI_COMM_WORLD, &requests[1]);
-    mps_waitall(2, requests, MPI_STATUSES_IGNORE);
-}
-
-static void particles_raw(void *state, unsigned turn)
-{
-    const arrays *a = state;
-    (void)turn;
-    MPI_Request requests[2];
-    MPI_Irecv(a->second, a->n, a->particle_type, peer, 0, MPI_COMM_WORLD, &requests[0]);
-    MPI_Isend(a->first, a->n, a->particle_type, peer, 0, MPI_COMM_WORLD, &requests[1]);
-    MPI_Waitall(2, requests, MPI_STATUSES_IGNORE);
-}
-
-static MPI_Datatype build_particle_type(void)
-{
-    MPI_Datatype type;
-    MPI_Type_create_struct(2, (int[]){3, 1}, (MPI_Aint[]){0, offsetof(particle, id)},
-                           (MPI_Datatype[]){MPI_DOUBLE, MPI_INT}, &type);
-    MPI_Type_commit(&type);
-    return type;
-}
-
 void race_everyday_calls(int n)
 {
     static const struct {
-        const char *kind, *shape;
-        size_t element_size;
+        const char *name;
         step_function *slices, *raw;
-    } listed[] = {{"collective", "bcast", sizeof(long), bcast_slices, bcast_raw},
-                  {"collective", "allreduce", sizeof(long), allreduce_slices, allreduce_raw},
-                  {"collective", "allgather", sizeof(long), allgather_slices, allgather_raw},
-                  {"collective", "alltoall", sizeof(long), alltoall_slices, alltoall_raw},
-                  {"structs", "padded", sizeof(particle), particles_slices, particles_raw}};
+    } listed[] = {{"bcast", bcast_slices, bcast_raw},
+                  {"allreduce", allreduce_slices, allreduce_raw},
+                  {"allgather", allgather_slices, allgather_raw},
+                  {"alltoall", alltoall_slices, alltoall_raw}};
+    const size_t bytes = (size_t)n * sizeof(long);
     for (size_t i = 0; i < LENGTH_OF(listed); i++) {
-        const size_t size = listed[i].element_size, bytes = (size_t)n * size;
-        const workload work = {listed[i].kind, listed[i].shape, bytes, size, 5 * bytes, NULL};
+        const workload work = {"collective", listed[i].name, bytes, sizeof(long), 5 * bytes, NULL};
         if (!is_wanted(&work))
             continue;
         char *memory = allocate(work.memory_bytes);
-        arrays a = {memory, memory + bytes, memory + 3 * bytes, n, build_particle_type()};
+        arrays a = {memory, memory + bytes, memory + 3 * bytes, n};
         race(&work, memory,
              (contender[]){{"slices", listed[i].slices}, {"raw", listed[i].raw}, {NULL, NULL}}, &a);
-        MPI_Type_free(&a.particle_type);
         free(memory);
     }
 }

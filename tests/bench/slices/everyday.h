@@ -1,4 +1,4 @@
-/* A broadcast, an allreduce, an allgather and an exchange of padded structs, all contiguous. */
+/* A broadcast, an allreduce, an allgather and an all-to-all, all contiguous. */
 #ifndef BENCH_EVERYDAY_H
 #define BENCH_EVERYDAY_H
 

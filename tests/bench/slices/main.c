@@ -3,6 +3,7 @@
 #include "drawn_shapes.h"
 #include "everyday.h"
 #include "habits.h"
+#include "particles.h"
 #include "transfer.h"
 
 #include <math.h>
@@ -187,8 +188,10 @@ static void race_listed_work(void)
         race_ways_of_calling(bytes);
     for (size_t bytes = 128 << 10; bytes <= 256 << 10; bytes *= 2)
         race_bulky_exchanges(bytes);
-    for (int n = 1; n <= 32768; n *= 8)
+    for (int n = 1; n <= 32768; n *= 8) {
         race_everyday_calls(n);
+        race_particles(n);
+    }
     for (int ghosts = 16; ghosts <= 1 << 16; ghosts *= 8) {
         race_mesh(ghosts, 1);
         race_mesh(ghosts, 3);

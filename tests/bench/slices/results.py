@@ -130,6 +130,8 @@ GOALS = [
     Goal("Several at once, in bulk", BEST, 1.10, of_kind("bulk")),
     Goal("Padded structs, under 4 KB", RAW, 1.25, of_kind("structs", is_large=False)),
     Goal("Padded structs", RAW, 1.10, of_kind("structs")),
+    Goal("Listed structs, under 4 KB", BEST, 1.25, of_kind("listed structs", is_large=False)),
+    Goal("Listed structs", BEST, 1.10, of_kind("listed structs")),
     Goal("Collectives, under 4 KB", RAW, 1.25, of_kind("collective", is_large=False)),
     Goal("Collectives", RAW, 1.02, of_kind("collective")),
     Goal("Scatters and halos, under 4 KB", BEST, 1.25, of_kind("scatter", "halo", is_large=False)),
