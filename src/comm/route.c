@@ -87,27 +87,36 @@ static bool is_dense(const layout *l)
                      : l->pattern.loops[0].stride / 2 < l->pattern.chunk;
 }
 
+/* The rows of a piece may go on at the stride of their own loop. */
+static size_t pass_of(const layout *l, size_t stretches)
+{
+    if (l->pattern.depth < (l->pieces ? 1 : 2))
+        return 0;
+    const loop inner = l->pattern.loops[0];
+    const bool goes_on = l->pieces && inner.count * inner.stride == l->row_stride;
+    return goes_on ? stretches / l->piece_count : inner.count;
+}
+
 NEVER_INLINE static bool is_packed_by_rule(const layout *l, purpose use, call_mode mode,
                                            uint8_t exchanges)
 {
     const size_t stretches = stretch_count(l);
     MPI_Datatype element = l->element.datatype;
-    const bool is_nested = !l->pieces && l->pattern.depth > 1;
-    return is_quicker_packed(&(traffic){.bytes = l->bytes,
-                                        .stretches = stretches,
-                                        .stretch = l->bytes / stretches,
-                                        .element = l->element.size,
-                                        .stride = l->pieces ? 0 : l->pattern.loops[0].stride,
-                                        .pass = is_nested ? l->pattern.loops[0].count : 0,
-                                        .cut = cut_at_page_ends(l),
-                                        .exchanges = exchanges,
-                                        .use = use,
-                                        .mode = mode,
-                                        .is_two_way = exchanges > 0,
-                                        .is_dense = is_dense(l),
-                                        .is_padded = has_holes(&l->element),
-                                        .has_long_doubles = element == MPI_LONG_DOUBLE ||
-                                                            element == MPI_C_LONG_DOUBLE_COMPLEX});
+    return is_quicker_packed(&(traffic){
+        .bytes = l->bytes,
+        .stretches = stretches,
+        .stretch = l->bytes / stretches,
+        .element = l->element.size,
+        .stride = l->pattern.depth > 0 ? l->pattern.loops[0].stride : 0,
+        .pass = pass_of(l, stretches),
+        .cut = cut_at_page_ends(l),
+        .exchanges = exchanges,
+        .use = use,
+        .mode = mode,
+        .is_two_way = exchanges > 0,
+        .is_dense = is_dense(l),
+        .is_padded = has_holes(&l->element),
+        .has_long_doubles = element == MPI_LONG_DOUBLE || element == MPI_C_LONG_DOUBLE_COMPLEX});
 }
 
 /* The datatype of a list of short pieces would take more memory than the buffer. And MPI takes

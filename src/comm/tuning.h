@@ -18,7 +18,7 @@ typedef struct {
     size_t bytes, stretches;
     size_t stretch;   /* the mean length of one */
     size_t element;   /* in bytes */
-    size_t stride;    /* from one to the next, or 0 if the slice lists them */
+    size_t stride;    /* from one to the next, or 0 if the slice lists them or their rows */
     size_t pass;      /* the stretches in the innermost of several loops, or 0 if there is one */
     size_t cut;       /* as cut_at_page_ends gives it */
     size_t exchanges; /* as exchanges_at gives them */

@@ -44,27 +44,6 @@ ALWAYS_INLINE char *move_pattern(char *spread, const pattern *p, char *flat, dir
     return flat + bytes;
 }
 
-/* For pieces whose rows have gaps of their own. */
-ALWAYS_INLINE void move_rows_with_gaps(const layout *l, char *flat, direction way)
-{
-    for (size_t i = 0; i < l->piece_count; i++) {
-        const piece rows = piece_of(l, i);
-        const pattern p = pattern_of_piece(l, rows);
-        if (rows.rows)
-            flat = move_pattern(rows.start, &p, flat, way);
-    }
-}
-
-static void pack_rows_with_gaps(const layout *l, char *flat)
-{
-    move_rows_with_gaps(l, flat, PACKING);
-}
-
-static void unpack_rows_with_gaps(const layout *l, char *flat)
-{
-    move_rows_with_gaps(l, flat, UNPACKING);
-}
-
 NEVER_INLINE static void copy_by_lines(char *to, const char *from, size_t bytes)
 {
     const size_t last = bytes - CACHE_LINE;
@@ -96,7 +75,7 @@ static void unpack_stretch(const layout *l, char *flat)
 static mover *mover_of_pieces(const layout *l, direction way)
 {
     if (l->pattern.depth > 0)
-        return way == PACKING ? pack_rows_with_gaps : unpack_rows_with_gaps;
+        return loops_for(l->pattern.chunk)->move_listed_nests[way];
     if (l->index.offsets)
         return loops_for(l->index.chunk)->move_indexed[way];
     if (!has_solid_pieces(l) || has_lone_rows(l))

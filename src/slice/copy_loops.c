@@ -152,6 +152,24 @@ ALWAYS_INLINE void move_listed(const layout *given, char *flat, direction way, s
         flat = move_rows(piece_of(&l, i), stride, flat, chunk, way, most, width);
 }
 
+/* For pieces whose rows have one or two loops of their own. */
+ALWAYS_INLINE void move_listed_nests(const layout *given, char *flat, direction way, size_t most,
+                                     size_t width)
+{
+    const size_t chunk = most && most == width ? most : given->pattern.chunk;
+    const layout l = {.pieces = given->pieces, .origin = given->origin, .scale = given->scale};
+    const loop inner = given->pattern.loops[0];
+    const loop outer = given->pattern.depth > 1 ? given->pattern.loops[1] : (loop){1, 0};
+    const size_t stride = given->row_stride;
+    for (size_t i = 0, n = given->piece_count; i < n; i++) {
+        for (piece rows = piece_of(&l, i); rows.rows > 0; rows.rows--, rows.start += stride) {
+            char *first = rows.start;
+            for (size_t left = outer.count; left > 0; left--, first += outer.stride)
+                flat = move_pass(first, inner, flat, chunk, way, most, width);
+        }
+    }
+}
+
 /* Loads and stores set the pace, so offsets are read in pairs. */
 ALWAYS_INLINE void read_four(const uint32_t *row, uint32_t offsets[4])
 {
@@ -244,6 +262,7 @@ ALWAYS_INLINE void copy_indexed(const layout *from, const layout *to, size_t mos
     DEFINE_MOVERS(ahead, most, width)                                                              \
     DEFINE_MOVERS(nest, most, width)                                                               \
     DEFINE_MOVERS(listed, most, width)                                                             \
+    DEFINE_MOVERS(listed_nests, most, width)                                                       \
     DEFINE_MOVERS(indexed, most, width)
 EACH_LENGTH(DEFINE_LOOPS)
 DEFINE_LOOPS(0, 0)
@@ -258,10 +277,10 @@ DEFINE_LOOPS(0, 0)
             ARE_SHORTEST(most) ? unpack_##form##_##most : NULL                                     \
     }
 #define LIST_LOOPS(most, width)                                                                    \
-    {copy_##most,          copy_indexed_##most,                                                    \
-     MOVERS(plane, most),  MOVERS_OF_SHORTEST(ahead, most),                                        \
-     MOVERS(nest, most),   MOVERS(listed, most),                                                   \
-     MOVERS(indexed, most)},
+    {copy_##most,           copy_indexed_##most,                                                   \
+     MOVERS(plane, most),   MOVERS_OF_SHORTEST(ahead, most),                                       \
+     MOVERS(nest, most),    MOVERS(listed, most),                                                  \
+     MOVERS(indexed, most), MOVERS(listed_nests, most)},
 
 const copy_loops loops_by_length[] = {EACH_LENGTH(LIST_LOOPS) LIST_LOOPS(0, 0)};
 

@@ -12,10 +12,11 @@ typedef struct {
     __typeof__(copy_chunks) *copy;
     void (*copy_indexed)(const layout *from, const layout *to); /* which share an `index` */
     mover *move_plane[2];                                       /* for one or two loops */
-    mover *move_ahead[2];   /* for those, if they have stretches_to_look_ahead */
-    mover *move_nest[2];    /* for two or three, of which the innermost may be short */
-    mover *move_listed[2];  /* for pieces whose rows are one stretch each */
-    mover *move_indexed[2]; /* for those, if they have an `index` */
+    mover *move_ahead[2];        /* for those, if they have stretches_to_look_ahead */
+    mover *move_nest[2];         /* for two or three, of which the innermost may be short */
+    mover *move_listed[2];       /* for pieces whose rows are one stretch each */
+    mover *move_indexed[2];      /* for those, if they have an `index` */
+    mover *move_listed_nests[2]; /* for pieces whose rows have gaps of their own */
 } copy_loops;
 
 INTERNAL const copy_loops loops_by_length[];

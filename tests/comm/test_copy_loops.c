@@ -39,6 +39,27 @@ TEST(nests_of_two_and_three_loops_arrive_whatever_the_innermost_counts)
                 check_nest(planes, cells, widths[w]);
 }
 
+static void check_listed_nest(int rows, int cells, int width)
+{
+    static const mps_range runs[] = {{5, 6}, {2, 2}, {0, 3}, {7, 8}};
+    unsigned char(*grid)[rows + 1][cells + 1][width + 2] = (void *)memory;
+    start_selection(8 * sizeof *grid);
+    for (size_t run = 0; run < LENGTH(runs); run++)
+        for (ptrdiff_t i = runs[run].lo; i < runs[run].hi; i++)
+            for (int j = 0; j < rows * cells; j++)
+                select_bytes(&chosen, &grid[i][j / cells + 1][j % cells][1], (size_t)width);
+    const mps_slice planes = mps_cols(mps_runs(MPS_PTR(grid, 8), runs, LENGTH(runs)), 1, rows + 1);
+    assert_travels_repeatedly(mps_dim(mps_dim(planes, 2, 0, cells), 3, 1, width + 1), &chosen);
+}
+
+TEST(so_do_listed_rows_with_one_or_two_loops_of_their_own)
+{
+    for (size_t w = 0; w < LENGTH(widths); w++)
+        for (int cells = 2; cells <= 6; cells++)
+            for (int rows = 1; rows <= 3; rows += 2)
+                check_listed_nest(rows, cells, widths[w]);
+}
+
 /* The window slides over the end of a page, and its kept plan with it. */
 static void check_page_end(int planes, int width)
 {
@@ -137,6 +158,7 @@ int main(void)
         cmocka_unit_test(the_shortest_rows_arrive_from_a_list_that_spans_megabytes),
         cmocka_unit_test(so_do_those_of_a_column_that_spans_megabytes),
         cmocka_unit_test(nests_of_two_and_three_loops_arrive_whatever_the_innermost_counts),
+        cmocka_unit_test(so_do_listed_rows_with_one_or_two_loops_of_their_own),
         cmocka_unit_test(stretches_arrive_wherever_a_page_ends_in_them),
     };
     return run_suite(tests, LENGTH(tests), MPI_THREAD_SINGLE);

@@ -231,6 +231,30 @@ TEST(a_box_is_packed_on_zen3_if_its_planes_have_few_short_rows)
     assert_sender_makes(1, mps_dim(mps_cols(MPS_ARRAY(cells), 0, 8), 2, 0, 4));
 }
 
+/* Runs of 512 bytes or more need not repeat to get a datatype. */
+static void assert_sender_of_listed_planes_makes(int datatypes, int rows, int rows_between)
+{
+    enum { RUNS = 600, LENGTH_OF_RUN = 4, WIDTH = 7 };
+    static double cells[RUNS * (LENGTH_OF_RUN + 2) * 9 * WIDTH];
+    mps_range runs[RUNS];
+    for (ptrdiff_t i = 0; i < RUNS; i++)
+        runs[i] =
+            (mps_range){i * (LENGTH_OF_RUN + 2) + i % 2, (i + 1) * (LENGTH_OF_RUN + 2) + i % 2 - 2};
+    const mps_slice box =
+        MPS_PTR(&cells[0], RUNS * (LENGTH_OF_RUN + 2L), rows + rows_between, WIDTH);
+    const mps_slice s = mps_dim(mps_cols(mps_runs(box, runs, RUNS), 0, rows), 2, 0, 4);
+    assert_sender_makes(datatypes, s);
+}
+
+TEST(so_are_listed_planes_unless_their_rows_go_on_in_the_next)
+{
+    if (!is_tuned_for("zen3"))
+        return;
+    assert_sender_of_listed_planes_makes(1, 8, 1);
+    assert_sender_of_listed_planes_makes(0, 4, 1);
+    assert_sender_of_listed_planes_makes(1, 4, 0);
+}
+
 TEST(a_column_sent_on_zen4_takes_a_datatype_if_packing_would_wait)
 {
     static float paged[4100][1024], even[65540][128], sparse[196620][32];
@@ -634,6 +658,7 @@ int main(void)
         cmocka_unit_test(a_dense_thin_block_swapped_on_zen3_takes_a_datatype_from_two_megabytes),
         cmocka_unit_test(a_thin_block_is_packed_on_zen3_and_zen5_if_pages_end_inside_its_rows),
         cmocka_unit_test(a_box_is_packed_on_zen3_if_its_planes_have_few_short_rows),
+        cmocka_unit_test(so_are_listed_planes_unless_their_rows_go_on_in_the_next),
         cmocka_unit_test(a_column_sent_on_zen4_takes_a_datatype_if_packing_would_wait),
         cmocka_unit_test(a_large_block_sent_on_zen4_is_packed_if_it_is_narrow_and_fits_the_cache),
         cmocka_unit_test(a_long_thin_block_half_a_page_apart_is_packed_only_by_its_sender_on_zen4),
