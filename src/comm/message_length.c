@@ -62,6 +62,15 @@ COLD static bool may_have_been_cut(const receive *r, MPI_Comm comm, const MPI_St
            bytes == (size_t)unit * (size_t)r->wire.count;
 }
 
+/* The program may have freed the datatype since it posted the receive. */
+static bool deliver_first(call *c, const receive *r, size_t count)
+{
+    if (!r->wire.is_staged || !has_holes(&r->layout.element))
+        return deliver(c, &r->wire, &r->layout, count);
+    unpack_first_padded(&r->layout, r->wire.buffer, count);
+    return true;
+}
+
 bool complete_receive(call *c, const receive *r, MPI_Comm comm, int error, const MPI_Status *status)
 {
     const layout *l = &r->layout;
@@ -70,9 +79,9 @@ bool complete_receive(call *c, const receive *r, MPI_Comm comm, int error, const
     if (error == MPI_SUCCESS) {
         const size_t bytes = bytes_in(status);
         if (bytes == room_of(l))
-            return deliver(c, &r->wire, l, l->count);
+            return deliver_first(c, r, l->count);
         if (r->rule == AT_MOST && bytes < room_of(l) && bytes % l->element.wire_size == 0)
-            return deliver(c, &r->wire, l, bytes / l->element.wire_size);
+            return deliver_first(c, r, bytes / l->element.wire_size);
     }
     explain_length(&c->problem, l, status, error != MPI_SUCCESS,
                    error == MPI_SUCCESS && may_have_been_cut(r, comm, status));

@@ -119,8 +119,8 @@ NEVER_INLINE static bool is_packed_by_rule(const layout *l, purpose use, call_mo
         .has_long_doubles = element == MPI_LONG_DOUBLE || element == MPI_C_LONG_DOUBLE_COMPLEX});
 }
 
-/* The datatype of a list of short pieces would take more memory than the buffer. And MPI takes
- * several times as long over the shortest stretches, so only the pool's bound limits those. */
+/* The datatype of a list of short pieces would take more memory than its buffer, at any size. Over
+ * the shortest regular stretches MPI takes several times as long, so they may fill the pool. */
 bool is_too_large_to_stage(const layout *l)
 {
     if (LIKELY(l->bytes <= MOST_STAGED_BYTES))

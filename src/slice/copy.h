@@ -43,10 +43,10 @@ void copy_chunks(char *first_to, size_t to_stride, const char *first_from, size_
 
 typedef enum { PACKING, UNPACKING } direction;
 
-/* Moves a layout's whole elements, omitted members included, to or from `flat`. */
+/* Moves a layout's elements to or from `flat`. */
 typedef void mover(const layout *l, char *flat);
 
-/* The loop that suits a layout, wherever it is shifted to. */
+/* The loop that suits a layout, wherever it is shifted to. It moves omitted members too. */
 mover *mover_for(const layout *l, direction way);
 
 /* The datatype describes the copy too. */

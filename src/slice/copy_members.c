@@ -33,12 +33,21 @@ ALWAYS_INLINE void unpack_solid_pieces(const layout *given, char *flat, size_t w
     }
 }
 
+void unpack_first_padded(const layout *l, char *flat, size_t count)
+{
+    size_t left = l->element.wire_size > 0 ? count * l->element.size : 0;
+    for (cursor c = cursor_over(l); left > 0; advance(&c)) {
+        const size_t bytes = c.pattern.chunk < left ? c.pattern.chunk : left;
+        flat = unpack_adjacent(c.at, flat, bytes, l->element, 0);
+        left -= bytes;
+    }
+}
+
 NEVER_INLINE static void unpack_several(const layout *l, char *flat)
 {
     const size_t members = l->element.wire_size;
     if (!has_solid_pieces(l))
-        for (cursor c = cursor_over(l); c.at; advance(&c))
-            flat = unpack_adjacent(c.at, flat, c.pattern.chunk, l->element, 0);
+        unpack_first_padded(l, flat, l->count);
     else if (members < 8 || members > 64)
         unpack_solid_pieces(l, flat, 0);
     else if (members <= 16)

@@ -96,18 +96,23 @@ TEST(listed_structs_get_their_members_and_nothing_else)
     }
 }
 
-TEST(a_short_message_fills_the_members_of_the_first_listed_structs)
+/* MPI may give the handle of the freed datatype to the next, which has no holes. */
+TEST(a_short_message_fills_the_first_structs_even_if_their_datatype_is_gone)
 {
-    listing l = make_listing(32, 0, 28, MOST_LISTED, 2);
     for (int n = 0; n <= MOST_LISTED; n += MOST_LISTED / 7) {
+        listing l = make_listing(32, 0, 28, MOST_LISTED, 2);
         mps_request request;
+        MPI_Datatype successor;
         refill(&l, n);
         assert_ok(mps_irecv_upto(listed(&l, listed_in, MOST_LISTED), PREVIOUS, 0, WORLD, &request));
         assert_ok(mps_send(listed(&l, listed_out, n), NEXT, 0, WORLD));
+        MPI_Type_free(&l.type);
+        MPI_Type_contiguous(32, MPI_UNSIGNED_CHAR, &successor);
+        MPI_Type_commit(&successor);
         assert_ok(mps_wait(&request, MPI_STATUS_IGNORE));
+        MPI_Type_free(&successor);
         assert_only_members_arrived(&l, n, false);
     }
-    MPI_Type_free(&l.type);
 }
 
 static bool is_packed_once_it_repeats(int first, int longest)
@@ -149,7 +154,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(listed_structs_get_their_members_and_nothing_else),
-        cmocka_unit_test(a_short_message_fills_the_members_of_the_first_listed_structs),
+        cmocka_unit_test(a_short_message_fills_the_first_structs_even_if_their_datatype_is_gone),
         cmocka_unit_test(short_runs_of_padded_structs_are_packed),
         cmocka_unit_test(so_are_longer_ones_that_keep_changing),
     };
