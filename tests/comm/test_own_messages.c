@@ -7,11 +7,12 @@
 
 enum { ROWS = 12, REPEATS = 6, UNTOUCHED = -1 };
 
+/* With the hole at its end, a list of these would be packed. */
 typedef struct {
-    int sent, left_out;
+    int left_out, sent;
 } record;
 
-static MPI_Datatype first_member;
+static MPI_Datatype sent_member;
 static record grid[ROWS][2];
 static int out[100];
 
@@ -44,13 +45,13 @@ static void check_receives(mps_slice (*from_row)(int first), int gap, bool moves
 
 static mps_slice column_from(int first)
 {
-    return mps_block(mps_typed(MPS_ARRAY(grid), first_member), first, first + 3, 0, 1);
+    return mps_block(mps_typed(MPS_ARRAY(grid), sent_member), first, first + 3, 0, 1);
 }
 
 static mps_slice runs_from(int first)
 {
     static const mps_range alternate[] = {{0, 1}, {2, 3}, {4, 5}};
-    return mps_runs(mps_cols(mps_typed(MPS_PTR(&grid[first][0], 5, 2), first_member), 0, 1),
+    return mps_runs(mps_cols(mps_typed(MPS_PTR(&grid[first][0], 5, 2), sent_member), 0, 1),
                     alternate, LENGTH(alternate));
 }
 
@@ -59,7 +60,7 @@ static mps_slice table_from(int first)
     static record *rows[ROWS];
     for (int row = 0; row < 3; row++)
         rows[row] = grid[first + 2 * row];
-    return mps_cols(mps_typed(MPS_ROW_PTRS(rows, 3, 2), first_member), 0, 1);
+    return mps_cols(mps_typed(MPS_ROW_PTRS(rows, 3, 2), sent_member), 0, 1);
 }
 
 TEST(one_struct_too_many_is_refused_by_a_slice_with_gaps)
@@ -78,7 +79,7 @@ TEST(and_by_one_that_has_moved_far_since_its_plan_was_kept)
     record on_the_stack[2], *const places[] = {grid[0], on_the_stack};
     for (int moves = 1; moves <= 2; moves++) {
         for (int step = -REPEATS; step <= moves; step++) {
-            const mps_slice in = mps_typed(MPS_PTR(places[step == 1], 2), first_member);
+            const mps_slice in = mps_typed(MPS_PTR(places[step == 1], 2), sent_member);
             assert_int_equal(send_to_posted_receive(step < moves ? 2 : 3, in, rank),
                              step < moves ? MPI_SUCCESS : MPI_ERR_TRUNCATE);
         }
@@ -92,7 +93,7 @@ TEST(runs_may_move_to_more_addresses_than_datatypes_are_cached)
     static record records[ADDRESSES + 4];
     static const mps_range runs[] = {{0, 2}, {3, 4}};
     for (int first = 0; first < ADDRESSES; first++) {
-        const mps_slice four = mps_typed(MPS_PTR(records + first, 4), first_member);
+        const mps_slice four = mps_typed(MPS_PTR(records + first, 4), sent_member);
         assert_ok(send_to_posted_receive(3, mps_runs(four, runs, LENGTH(runs)), rank));
         assert_int_equal(records[first + 3].sent, out[2]);
     }
@@ -148,13 +149,16 @@ static int make_datatype(__attribute__((unused)) void **state)
 {
     for (size_t i = 0; i < LENGTH(out); i++)
         out[i] = (int)i + 1;
-    MPI_Type_create_resized(MPI_INT, 0, sizeof(record), &first_member);
-    return MPI_Type_commit(&first_member);
+    MPI_Datatype second;
+    MPI_Type_create_indexed_block(1, 1, (int[]){1}, MPI_INT, &second);
+    MPI_Type_create_resized(second, 0, sizeof(record), &sent_member);
+    MPI_Type_free(&second);
+    return MPI_Type_commit(&sent_member);
 }
 
 static int free_datatype(__attribute__((unused)) void **state)
 {
-    return MPI_Type_free(&first_member);
+    return MPI_Type_free(&sent_member);
 }
 
 #define WITH_DATATYPE(test) cmocka_unit_test_setup_teardown(test, make_datatype, free_datatype)
