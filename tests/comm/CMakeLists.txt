@@ -42,10 +42,13 @@ mpislice_suite(test_layouts RANKS 4)
 mpislice_suite(test_overlap RANKS 3)
 mpislice_mpi_test(test_overlap RANKS 10 LABELS once)
 mpislice_suite(test_large RANKS 2 LABELS once)
+mpislice_suite(test_large_routes RANKS 2 EACH_TUNING LABELS once)
 if(NOT MPISLICE_SANITIZE) # it replaces malloc, as ASan does
   mpislice_suite(test_steady_state RANKS 2 EACH_TUNING)
   mpislice_suite(test_memory RANKS 2)
   mpislice_mpi_test(test_ghost_plans RANKS 64 ARGUMENT memory LABELS once)
+  # Its ranks would yield to any busy test beside them, and take ten times as long.
+  set_tests_properties(test_ghost_plans.64_ranks PROPERTIES RUN_SERIAL ON)
 endif()
 
 mpislice_test_program(misuse misuse.c ../support/spy.c)

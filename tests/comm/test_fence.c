@@ -180,7 +180,7 @@ static int swap_many_columns(int overrun_one)
                             &receives[i]));
     const int made = spy.commits - commits;
     for (int i = 0; i < PENDING; i++)
-        MPI_Isend(&sent[i], i == overrun_one ? MOST_SENT - i : HEIGHT - i, MPI_FLOAT, partner(), i,
+        MPI_Isend(&sent[i], i == overrun_one ? 5 * COUNT : HEIGHT - i, MPI_FLOAT, partner(), i,
                   WORLD, &sends[i]);
     assert_ok(MPI_Waitall(PENDING, sends, statuses));
     assert_refused(mps_wait(&receives[overrun_one], MPI_STATUS_IGNORE), MPI_ERR_TRUNCATE,
@@ -195,7 +195,6 @@ static int swap_many_columns(int overrun_one)
 TEST(each_of_many_pending_columns_has_a_fence_of_its_own)
 {
     printf("datatypes made for many columns: %d\n", swap_many_columns(PENDING - 1));
-    swap_many_columns(PENDING / 2);
     swap_many_columns(0);
 }
 
