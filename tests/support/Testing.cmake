@@ -44,10 +44,11 @@ function(mpislice_test_program name)
   target_link_libraries(${name} PRIVATE mpislice Threads::Threads)
 endfunction()
 
-# mpislice_mpi_test(<program> RANKS <n>... [EACH_TUNING] [ARGUMENT a] [LABELS ...] [TIMEOUT s]):
-# a test for each rank count. With EACH_TUNING, slices take the routes of every processor.
+# mpislice_mpi_test(<program> RANKS <n>... [EACH_TUNING] [ALONE] [ARGUMENT a] [LABELS ...] [TIMEOUT s]):
+# a test for each rank count. With EACH_TUNING, slices take the routes of every processor. ALONE is
+# for ranks that wait so often that yielding to another test would slow them several times.
 function(mpislice_mpi_test program)
-  cmake_parse_arguments(PARSE_ARGV 1 arg EACH_TUNING "TIMEOUT;ARGUMENT" "RANKS;LABELS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "EACH_TUNING;ALONE" "TIMEOUT;ARGUMENT" "RANKS;LABELS")
   set(suffixes ranks)
   if(arg_EACH_TUNING)
     set(suffixes ranks.xeon ranks.sapphire ranks.zen3 ranks.zen4 ranks.zen5)
@@ -58,6 +59,7 @@ function(mpislice_mpi_test program)
       add_test(NAME ${name}
         COMMAND ${MPIEXEC_EXECUTABLE} -n ${ranks} $<TARGET_FILE:${program}> ${arg_ARGUMENT})
       mpislice_limit_test(${name} "${arg_TIMEOUT}" "${arg_LABELS}")
+      set_tests_properties(${name} PROPERTIES RUN_SERIAL ${arg_ALONE})
       string(REGEX REPLACE "^ranks\\.?" "" tuning ${suffix})
       set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT MPISLICE_TUNING=${tuning})
     endforeach()
