@@ -16,8 +16,7 @@ static bool is_quicker_staged(const layout *l, call_mode mode)
 static bool is_better_fenced(const call *c, const layout *l)
 {
     if (!is_contiguous(l))
-        return l->bytes >= SMALL_BYTES &&
-               is_quicker_fenced(l, exchanges_at(c->header.site.line, TO_WRITE)) &&
+        return is_quicker_fenced(l, exchanges_at(c->header.site.line, TO_WRITE)) &&
                can_spare_a_huge_page(l);
     return is_worth_staging_for_a_fence(l) && !has_holes(&l->element) &&
            l->bytes <= MOST_STAGED_BYTES;

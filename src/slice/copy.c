@@ -28,8 +28,8 @@ static void copy_pattern(char *to, const pattern *to_pattern, const char *from,
                      level - 1);
 }
 
-/* Returns the end of what was moved in `flat`. */
-ALWAYS_INLINE char *move_pattern(char *spread, const pattern *p, char *flat, direction way)
+/* Returns the end of what was read in `flat`. */
+static char *unpack_pattern(char *spread, const pattern *p, char *flat)
 {
     pattern packed = *p;
     size_t bytes = p->chunk;
@@ -37,10 +37,7 @@ ALWAYS_INLINE char *move_pattern(char *spread, const pattern *p, char *flat, dir
         packed.loops[i].stride = bytes;
         bytes *= p->loops[i].count;
     }
-    if (way == PACKING)
-        copy_pattern(flat, &packed, spread, p, p->depth - 1);
-    else
-        copy_pattern(spread, p, flat, &packed, p->depth - 1);
+    copy_pattern(spread, p, flat, &packed, p->depth - 1);
     return flat + bytes;
 }
 
@@ -116,7 +113,7 @@ static void unpack_start_of_pattern(char *from, char *spread, pattern p, size_t 
         loop *outer = &p.loops[p.depth - 1];
         const size_t pass = bytes_in_inner_loops(&p, p.depth - 1);
         outer->count = bytes / pass;
-        from = move_pattern(spread, &p, from, UNPACKING);
+        from = unpack_pattern(spread, &p, from);
         spread += outer->count * outer->stride;
         bytes %= pass;
         p.depth--;
