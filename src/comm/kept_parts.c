@@ -49,9 +49,8 @@ static bool is_still_empty(call *c, const mps_slice *s, purpose use, layout *l)
 static bool follow_part(const mps_slice *s, kept_part *kept, plan_key key, layout *l, shifts *moved)
 {
     const int dims = dims_to_compare(s);
-    if (!is_alike(s, dims, &kept->slice) ||
-        !(is_table(s) ? confirm_table(kept->table, key, s)
-                      : has_same_runs(s, &kept->slice, kept->abridged)))
+    if (!is_alike(s, dims, &kept->slice) || !has_same_runs(s, &kept->slice, kept->abridged) ||
+        (is_table(s) && !confirm_table(kept->table, key, s)))
         return false;
     const uintptr_t shift = is_table(s) ? 0 : corner_of(s, dims) - kept->corner;
     kept->corner += shift;
@@ -119,8 +118,8 @@ static bool remember_part(call *c, layout *l, kept_part *kept)
     *kept = (kept_part){slice_to_keep(l), corner_of(s, MPS_MAX_DIMS), NULL, NULL};
     if (l->pieces)
         arrange_pieces(c, l);
-    if (is_table(s))
-        return (kept->table = remember_table(c, l));
+    if (is_table(s) && !(kept->table = remember_table(c, l)))
+        return false;
     kept->abridged = abridge_runs(s->runs, s->run_count, &c->held.memory, &c->problem);
     return !(s->flags & MPS_HAS_RUNS_) || copy_list(&kept->slice, l, &c->held.memory, &c->problem);
 }

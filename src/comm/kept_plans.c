@@ -1,6 +1,7 @@
 #include "comm/kept_plans.h"
 
 #include "comm/kept_tables.h"
+#include "comm/patience.h"
 #include "comm/small_fence.h"
 #include "slice/rows.h"
 #include "slice/strip.h"
@@ -54,14 +55,6 @@ bool is_plan_likely_cached(plan_key key)
     return kept_plans.count < FEW_PLANS || streak_of(key) == LONGEST_STREAK;
 }
 
-/* A larger buffer of its own costs a plan more in cache misses than keeping it saves, unless its
- * list is dear to prepare. That comes sooner without a guard, where the peer reads the buffer
- * itself and so takes it into its cache. */
-static bool is_worth_its_own_buffer(const layout *l)
-{
-    return l->bytes <= (runtime.overruns_receives ? 64 << 10 : 8 << 10) || is_kept_for_its_runs(l);
-}
-
 /* A guard has room for several elements, however few the slice has. One for a datatype without any
  * data is built from bytes, and would not keep MPI from giving that datatype's handle to another.
  */
@@ -71,17 +64,26 @@ static bool is_unusually_empty(const layout *l)
            (l->count == 0 && (has_listed_rows(l->slice) || l->element.size >= SMALL_BYTES));
 }
 
-/* Plans that take turns at a line are better off sharing one buffer, which stays in the cache. So
- * are tables whose rows are evenly spaced, which are quick to check. */
-static bool is_keepable(const receive *plan, plan_key key, unsigned streak)
+/* Plans that take turns at a line are better off sharing one buffer, which stays in the cache,
+ * unless their lists are dear to prepare. So are tables whose rows are evenly spaced. A larger
+ * buffer of its own costs a plan more in cache misses than keeping it saves. That comes sooner
+ * without a guard, where the peer reads the buffer itself and so takes it into its cache. */
+static bool may_keep_a_buffer(const layout *l, plan_key key, int line, unsigned streak)
+{
+    if (is_kept_for_its_runs(l))
+        return is_likely_to_pay(FOR_A_PLAN, line, key.digest);
+    return l->bytes <= (runtime.overruns_receives ? 64 << 10 : 8 << 10) && streak > 1 &&
+           (l->pieces || !is_table(l->slice));
+}
+
+static bool is_keepable(const receive *plan, plan_key key, int line, unsigned streak)
 {
     const layout *l = &plan->layout;
     if (is_unusually_empty(l) || !is_running() || attached_tool.overruns ||
         (is_table(l->slice) && !is_table_keepable(key, l->slice)))
         return false;
     if (plan->wire.is_staged)
-        return l->bytes < SMALL_BYTES ||
-               (is_worth_its_own_buffer(l) && streak > 1 && (l->pieces || !is_table(l->slice)));
+        return l->bytes < SMALL_BYTES || may_keep_a_buffer(l, key, line, streak);
     /* A plan's list lies in its datatype, which follow_with_spare replaces. */
     return !plan->serves_one_address || !l->pieces;
 }
@@ -249,8 +251,8 @@ pending *take_plan_by_key(plan_key key, MPI_Comm comm)
 
 static bool has_same_list(pending *p, const mps_slice *s)
 {
-    return is_table(s) ? confirm_table(p->kept.table, p->kept.key, s)
-                       : has_same_runs(s, &p->slice, p->kept.abridged);
+    return has_same_runs(s, &p->slice, p->kept.abridged) &&
+           (!is_table(s) || confirm_table(p->kept.table, p->kept.key, s));
 }
 
 static bool has_same_route(pending *p, errand task, int line)
@@ -279,6 +281,8 @@ static bool follow_with_spare(pending *p)
 
 bool confirm_plan(pending *p, const mps_slice *s, errand task, int line)
 {
+    if (UNLIKELY(++p->kept.uses == FOR_A_PLAN))
+        note_that_it_paid(FOR_A_PLAN, line);
     if (has_same_list(p, s) && has_same_route(p, task, line) && follow_with_spare(p))
         return true;
     forget_plan(p);
@@ -307,8 +311,8 @@ static bool own_the_list(call *c, pending *p)
 {
     layout *l = &p->plan.layout;
     mps_slice *s = &p->slice;
-    if (is_table(s))
-        return (p->kept.table = remember_table(c, l));
+    if (is_table(s) && !(p->kept.table = remember_table(c, l)))
+        return false;
     if (!(s->flags & MPS_HAS_RUNS_))
         return true;
     if (p->plan.wire.is_staged || c->held.type_count == 0 || l->pieces != s->runs ||
@@ -384,7 +388,8 @@ bool keep_plan(call *c, pending *p, plan_key key, errand task, endpoint peer)
         return false;
     tick(1);
     /* A table's streak is that of its shape, so it must also have come before itself. */
-    if ((is_table(s) && !has_come_lately(key)) || !is_keepable(&p->plan, key, streak))
+    if ((is_table(s) && !has_come_lately(key)) ||
+        !is_keepable(&p->plan, key, c->header.site.line, streak))
         return false;
     p->slice = slice_to_keep(l);
     p->kept.bytes =
@@ -393,6 +398,7 @@ bool keep_plan(call *c, pending *p, plan_key key, errand task, endpoint peer)
     p->kept.is_routed = l->bytes >= SMALL_BYTES && !is_contiguous(l) && may_gain_by_packing(l) &&
                         peer.rank != MPI_PROC_NULL;
     p->kept.route = (ruling){.has_buffer = p->plan.wire.is_staged};
+    p->kept.uses = 1;
     p->kept.has_few_runs = s->run_count > 0 && s->run_count <= FEW_RUNS;
     p->kept.only_start = p->plan.serves_one_address ? l->start : NULL;
     p->kept.needs_confirming =

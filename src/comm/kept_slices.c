@@ -21,10 +21,14 @@ size_t weight_of_element(const element_type *e)
 
 size_t weight_of_list(const layout *l)
 {
-    if (!is_table(l->slice))
-        return l->slice->run_count * BYTES_OF_A_RUN;
-    return (size_t)l->slice->length[0] * sizeof(char *) +
-           (l->pieces ? l->piece_count * BYTES_OF_A_RUN : 0);
+    const mps_slice *s = l->slice;
+    size_t rows = 0;
+    if (!is_table(s))
+        return s->run_count * BYTES_OF_A_RUN;
+    count_rows(s, &rows);
+    const size_t of_runs =
+        s->run_count ? (s->run_count * sizeof(mps_range) + rows * sizeof(uint32_t)) * 2 : 0;
+    return rows * sizeof(char *) + of_runs + (l->pieces ? l->piece_count * BYTES_OF_A_RUN : 0);
 }
 
 void arrange_pieces(call *c, layout *l)

@@ -25,7 +25,7 @@ typedef struct {
     bool has_few_runs;
     bool is_routed;        /* it could be packed or not */
     bool needs_confirming; /* it is routed, or has an `only_start`, many runs or a table */
-    unsigned char uses;    /* of an open plan; it wraps */
+    unsigned char uses;    /* of a plan that is open or needs confirming; it wraps */
     ruling route;
     const char *only_start;         /* the one address that its guard serves, or NULL */
     const abridged_runs *abridged;  /* its list of runs, or NULL */

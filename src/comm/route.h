@@ -4,6 +4,7 @@
 #define MPISLICE_COMM_ROUTE_H
 
 #include "comm/call.h"
+#include "comm/exchanges.h"
 #include "comm/tuning.h"
 
 enum { SMALL_ORDER = 12, SMALL_BYTES = 1 << SMALL_ORDER, MOST_STAGED_BYTES = 16 << 20 };
@@ -15,15 +16,6 @@ typedef struct {
     bool packs;
     bool has_buffer; /* so packing takes nothing from the pool */
 } ruling;
-
-/* How many sends, and as many receives, are under way with the call at this line; 0 if messages go
- * only one way. Above 1 it counts only requests for large slices with gaps. */
-size_t exchanges_at(int line_number, purpose use);
-
-static inline bool is_two_way(int line_number, purpose use)
-{
-    return exchanges_at(line_number, use) > 0;
-}
 
 /* For a layout that is not contiguous. */
 bool is_too_large_to_stage(const layout *l);

@@ -11,7 +11,7 @@
 static bool packs_padded_structs(const traffic *t)
 {
     const bool are_mostly_alone = 2 * t->stretch < 3 * t->element;
-    return t->stretch <= 72 && (are_mostly_alone || t->is_two_way || t->bytes < KB(64));
+    return t->stretch <= 72 && (are_mostly_alone || is_exchange(t) || t->bytes < KB(64));
 }
 
 /* Sapphire and Zen gain by packing longer stretches only where a gap spares the kernel's copy. */

@@ -24,9 +24,9 @@ typedef struct {
     size_t exchanges; /* as exchanges_at gives them */
     purpose use;
     call_mode mode;
-    bool is_two_way;
-    bool is_dense;  /* the stretches are longer than the gaps of the innermost loop or list */
-    bool is_padded; /* the elements are structs, which MPI copies one by one on either route */
+    bool is_shuffled; /* the stretches do not ascend in memory */
+    bool is_dense;    /* the stretches are longer than the gaps of the innermost loop or list */
+    bool is_padded;   /* the elements are structs, which MPI copies one by one on either route */
     bool has_long_doubles;
 } traffic;
 

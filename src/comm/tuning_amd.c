@@ -6,7 +6,7 @@
 /* Whether both ranks pack at once, and a large message can then keep MPI's single copy. */
 static bool may_exchange_in_one_copy(const traffic *t)
 {
-    return t->is_two_way && (t->mode != NONBLOCKING || kernel_copies_messages());
+    return is_exchange(t) && (t->mode != NONBLOCKING || kernel_copies_messages());
 }
 
 /* The cache that would hold the stretches, of whose sets a round stride leaves most unused. */
@@ -22,14 +22,28 @@ static bool zen3_packs_posted_list(const traffic *t)
     return t->stretch < 28 || t->bytes < (is_long_receive ? KB(384) : MB(3));
 }
 
+/* Packing fetches shuffled runs ahead, which a datatype does not. */
+static bool zen3_packs_listed_for_one_copy(const traffic *t)
+{
+    if (t->stretch < 192)
+        return t->is_shuffled || t->stretch < 80 || t->bytes < KB(64) || t->bytes > KB(192);
+    if (t->stretch < 256)
+        return t->bytes >= KB(384);
+    return t->stretch < 384 && t->is_shuffled && t->bytes >= KB(1536);
+}
+
 static bool zen3_packs_listed(const traffic *t)
 {
-    if (t->stretch >= 192)
-        return t->stretch < 384 && t->bytes >= MB(3) && may_exchange_in_one_copy(t);
     if (t->stretch < 12)
         return true;
-    if (t->is_two_way)
-        return may_exchange_in_one_copy(t) || zen3_packs_posted_list(t);
+    if (may_exchange_in_one_copy(t))
+        return zen3_packs_listed_for_one_copy(t);
+    if (t->stretch >= 192)
+        return false;
+    if (is_exchange(t))
+        return zen3_packs_posted_list(t);
+    if (t->is_shuffled && (t->stretch < 44 || (t->stretch < 80 && t->bytes >= MB(3))))
+        return true;
     return t->bytes < KB(t->stretch < 28   ? 3584
                          : t->stretch < 44 ? 2304
                          : t->stretch < 56 ? 192
@@ -51,7 +65,7 @@ static bool zen3_has_too_many_buffers(const traffic *t)
 static bool zen3_packs_to_send(const traffic *t)
 {
     if (is_listed(t))
-        return t->stretch < (t->is_two_way ? 384 : 768) && t->bytes < KB(48);
+        return t->stretch < (is_exchange(t) ? 384 : 768) && t->bytes < KB(48);
     if (t->stretch < 40 || zen3_has_too_many_buffers(t))
         return false;
     return t->stretch < 192 && t->bytes < KB(t->stretch < 80 ? 48 : 12);
@@ -102,14 +116,14 @@ static bool zen3_gains_by_the_cut(const traffic *t)
 {
     if (!t->cut || (t->stretch | t->cut) % 32 == 0 || roundness_of(t->stride) < KB(2))
         return false;
-    return t->stretch <= (t->is_two_way || t->bytes < KB(96) ? 64 : 48);
+    return t->stretch <= (is_exchange(t) || t->bytes < KB(96) ? 64 : 48);
 }
 
 /* Open MPI takes about as long to start each pass of a datatype's inner loop as to copy two short
  * stretches. */
 static bool has_short_passes(const traffic *t)
 {
-    const size_t most = t->is_two_way ? 8 : 4;
+    const size_t most = is_exchange(t) ? 8 : 4;
     return t->pass && t->pass <= most && t->pass * t->stretch <= 32 * most;
 }
 
@@ -121,14 +135,14 @@ bool zen3_packs(const traffic *t)
         return zen3_packs_listed(t);
     if (zen3_gains_by_the_cut(t) || has_short_passes(t))
         return true;
-    return t->is_two_way ? zen3_packs_two_ways(t) : zen3_packs_one_way(t);
+    return is_exchange(t) ? zen3_packs_two_ways(t) : zen3_packs_one_way(t);
 }
 
 /* Each stretch evicts one of the last few, since they all fall into the same cache set. Unpacking
  * suffers most from that. */
 static bool zen4_packs_in_a_crowd(const traffic *t)
 {
-    if (t->is_two_way || (t->cut && t->stretch >= 32))
+    if (is_exchange(t) || (t->cut && t->stretch >= 32))
         return true;
     const size_t most = t->stretch < 8 ? 4096 : t->stretch < 32 ? KB(64) / t->stretch : 16384;
     return t->use == TO_READ && t->stretches < most;
@@ -167,7 +181,7 @@ static bool zen4_packs_long_stretches(const traffic *t)
 {
     if (t->use == TO_READ && t->bytes <= KB(256) && t->stretch < 768)
         return true;
-    if (t->is_two_way)
+    if (is_exchange(t))
         return may_exchange_in_one_copy(t) && t->bytes > KB(192);
     if (t->bytes <= KB(256) || zen4_outgrows_the_cache(t))
         return false;
@@ -179,18 +193,18 @@ static bool zen4_packs_long_stretches(const traffic *t)
 bool zen4_packs(const traffic *t)
 {
     if (is_listed(t))
-        return t->stretch < (t->is_two_way ? 384 : 96) || zen4_packs_long_stretches(t);
+        return t->stretch < (is_exchange(t) ? 384 : 96) || zen4_packs_long_stretches(t);
     if (t->stretch > 64)
         return zen4_packs_long_stretches(t);
     if (roundness_of(t->stride) >= KB(4))
         return zen4_packs_in_a_crowd(t);
-    return t->is_two_way || !(zen4_waits_for_memory(t) || zen4_unpacks_slowly(t));
+    return is_exchange(t) || !(zen4_waits_for_memory(t) || zen4_unpacks_slowly(t));
 }
 
 /* With a datatype, both ranks wait for the last cache at the same time. */
 static bool zen5_waits_one_way(const traffic *t)
 {
-    if (t->is_two_way || t->stretch <= 32)
+    if (is_exchange(t) || t->stretch <= 32)
         return false;
     return cache_to_hold(t) >= KB(t->stretch < 192 ? 960 : 1536);
 }
@@ -200,8 +214,9 @@ static bool zen5_waits_one_way(const traffic *t)
 static bool zen5_packs_long_stretches(const traffic *t)
 {
     const bool is_slow_to_read =
-        is_listed(t) ? t->stretch < 384 && !t->is_two_way : t->stretch < 192 && t->stride >= 768;
-    const bool is_copied_twice = t->is_two_way && !may_exchange_in_one_copy(t) && t->stretch < 1536;
+        is_listed(t) ? t->stretch < 384 && !is_exchange(t) : t->stretch < 192 && t->stride >= 768;
+    const bool is_copied_twice =
+        is_exchange(t) && !may_exchange_in_one_copy(t) && t->stretch < 1536;
     const size_t most = KB(is_copied_twice ? 768 : is_slow_to_read ? 224 : 256);
     if (t->use != TO_READ || t->bytes > most || zen5_waits_one_way(t))
         return false;
@@ -212,28 +227,28 @@ static bool zen5_packs_listed(const traffic *t)
 {
     if (t->stretch >= 192)
         return zen5_packs_long_stretches(t);
-    return t->is_two_way || t->bytes < KB(t->stretch < 48 ? 3072 : t->stretch < 112 ? 1536 : 224);
+    return is_exchange(t) || t->bytes < KB(t->stretch < 48 ? 3072 : t->stretch < 112 ? 1536 : 224);
 }
 
 /* Unpacking suffers more from crowded cache sets than packing does. */
 static bool zen5_packs_in_a_crowd(const traffic *t)
 {
     const bool shares_one_set = roundness_of(t->stride) >= KB(4);
-    if (t->is_two_way && t->stretches >= (t->cut ? 4096 : shares_one_set ? 16384 : 8192))
+    if (is_exchange(t) && t->stretches >= (t->cut ? 4096 : shares_one_set ? 16384 : 8192))
         return true;
     if (t->use != TO_READ || t->bytes > KB(64))
         return false;
     if (shares_one_set)
         return t->stretch < 4 ? t->bytes <= KB(16) : t->cut && t->stretch >= 32;
-    return t->is_two_way || t->stretch < 8 || t->stretch >= 16;
+    return is_exchange(t) || t->stretch < 8 || t->stretch >= 16;
 }
 
 /* For a stride that is an odd multiple of 1 KB. */
 static bool zen5_packs_in_a_small_crowd(const traffic *t)
 {
-    if (t->stretches < (t->is_two_way ? 8192 : t->stretch <= 16 ? 12288 : 6144))
+    if (t->stretches < (is_exchange(t) ? 8192 : t->stretch <= 16 ? 12288 : 6144))
         return t->use == TO_READ;
-    return t->is_two_way || t->stretch < 8;
+    return is_exchange(t) || t->stretch < 8;
 }
 
 static bool zen5_packs_one_way(const traffic *t)
@@ -268,7 +283,7 @@ static bool zen5_packs_for_one_copy(const traffic *t)
 /* Open MPI's loop is about as quick as packing, and lets both ranks copy at the same time. */
 static bool zen5_gains_by_open_mpis_loop(const traffic *t)
 {
-    if (!takes_open_mpis_loop(t) || t->is_two_way || is_listed(t) || t->element > 8)
+    if (!takes_open_mpis_loop(t) || is_exchange(t) || is_listed(t) || t->element > 8)
         return false;
     return (!t->pass || t->pass > 16) && (t->stretches >= 4096 || t->stride >= KB(2));
 }
@@ -287,5 +302,5 @@ bool zen5_packs(const traffic *t)
         return zen5_packs_in_a_crowd(t);
     if (roundness_of(t->stride) == KB(1) && t->stretch < 48)
         return zen5_packs_in_a_small_crowd(t);
-    return has_short_passes(t) || (t->is_two_way ? zen5_packs_two_ways(t) : zen5_packs_one_way(t));
+    return has_short_passes(t) || (is_exchange(t) ? zen5_packs_two_ways(t) : zen5_packs_one_way(t));
 }

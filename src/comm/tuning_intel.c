@@ -14,11 +14,11 @@ static bool outgrows_the_cache(const traffic *t)
 /* Stretches that share cache lines are quick to pack, until the message itself is large. */
 static bool packs_dense_stretches(const traffic *t)
 {
-    if (t->stretch < (t->is_two_way ? 12 : 8))
+    if (t->stretch < (is_exchange(t) ? 12 : 8))
         return true;
     if (t->stretch > 16)
-        return t->is_two_way && t->bytes < KB(192);
-    return t->bytes < KB(t->stretch < 16 || t->is_two_way ? 512 : 192);
+        return is_exchange(t) && t->bytes < KB(192);
+    return t->bytes < KB(t->stretch < 16 || is_exchange(t) ? 512 : 192);
 }
 
 static bool packs_one_way(const traffic *t)
@@ -59,7 +59,7 @@ static bool packs_two_ways(const traffic *t)
 
 bool xeon_packs(const traffic *t)
 {
-    return t->is_two_way ? packs_two_ways(t) : packs_one_way(t);
+    return is_exchange(t) ? packs_two_ways(t) : packs_one_way(t);
 }
 
 static size_t sapphire_most_packed_one_way(const traffic *t)
@@ -91,6 +91,6 @@ static size_t sapphire_most_packed_two_ways(const traffic *t)
 /* Open MPI's two copies of a modest message are quicker from one block than from many. */
 bool sapphire_packs(const traffic *t)
 {
-    return t->stretch < KB(2) && t->bytes <= (t->is_two_way ? sapphire_most_packed_two_ways(t)
-                                                            : sapphire_most_packed_one_way(t));
+    return t->stretch < KB(2) && t->bytes <= (is_exchange(t) ? sapphire_most_packed_two_ways(t)
+                                                             : sapphire_most_packed_one_way(t));
 }

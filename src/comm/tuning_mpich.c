@@ -4,15 +4,15 @@
 
 static bool mpich_on_zen_packs(const traffic *t)
 {
-    if (t->bytes < KB(16) || t->stretch < (t->is_two_way ? 768 : 384))
+    if (t->bytes < KB(16) || t->stretch < (is_exchange(t) ? 768 : 384))
         return true;
     return t->bytes >= KB(96) &&
-           (t->is_two_way ? t->bytes < MB(3) : t->stretch < 768 && t->bytes < KB(1536));
+           (is_exchange(t) ? t->bytes < MB(3) : t->stretch < 768 && t->bytes < KB(1536));
 }
 
 static bool mpich_on_zen5_packs(const traffic *t)
 {
-    if (t->is_two_way)
+    if (is_exchange(t))
         return t->stretch < KB(runtime.ucx_copies_messages ? 16 : 4) || mpich_on_zen_packs(t);
     return t->stretch < KB(1) || t->bytes <= KB(t->stretch < KB(2)   ? 2048
                                                 : t->stretch < KB(4) ? 128
@@ -21,15 +21,15 @@ static bool mpich_on_zen5_packs(const traffic *t)
 
 static bool mpich_on_xeon_packs(const traffic *t)
 {
-    return t->is_two_way ? t->stretch < KB(1) || t->bytes < KB(512)
-                         : t->stretch < 256 || t->bytes < KB(16);
+    return is_exchange(t) ? t->stretch < KB(1) || t->bytes < KB(512)
+                          : t->stretch < 256 || t->bytes < KB(16);
 }
 
 static bool mpich_on_sapphire_packs(const traffic *t)
 {
-    if (t->is_two_way && t->stretch >= 192 && t->bytes >= KB(12) && t->bytes < KB(96))
+    if (is_exchange(t) && t->stretch >= 192 && t->bytes >= KB(12) && t->bytes < KB(96))
         return false;
-    if (!t->is_two_way && t->stretch >= 64 && t->bytes >= (t->stretch < 128 ? MB(3) : KB(768)))
+    if (!is_exchange(t) && t->stretch >= 64 && t->bytes >= (t->stretch < 128 ? MB(3) : KB(768)))
         return false;
     return mpich_on_xeon_packs(t);
 }

@@ -14,6 +14,11 @@ static inline size_t roundness_of(size_t stride)
     return stride & -stride;
 }
 
+static inline bool is_exchange(const traffic *t)
+{
+    return t->exchanges > 0;
+}
+
 static inline bool is_listed(const traffic *t)
 {
     return t->stride == 0;

@@ -47,15 +47,18 @@ ALWAYS_INLINE bool wire_of_elements(call *c, const element_type *e, size_t count
  * indexed, by not being searched for overlaps again, or by not being read from a table. */
 ALWAYS_INLINE bool is_kept_for_its_runs(const layout *l)
 {
-    if (!l->pieces || l->bytes >= 4 << 20 || l->bytes >= (l->ascends ? 56 : 256) * l->piece_count)
+    if (!l->pieces || l->bytes >= 4 << 20)
+        return false;
+    const bool is_dear = !l->ascends || (is_table(l->slice) && l->slice->run_count > 0);
+    if (l->bytes >= (is_dear ? 256 : 56) * l->piece_count)
         return false;
     return !l->ascends || is_worth_sorting(l) || has_lone_rows(l) || is_table(l->slice);
 }
 
-/* A buffer that may be kept is padded to a huge page only if it fills a quarter of one. */
+/* A buffer that may be kept is padded to a huge page only if the kernel may copy it. */
 ALWAYS_INLINE bool can_spare_a_huge_page(const layout *l)
 {
-    return l->bytes >= 512 << 10 || !is_kept_for_its_runs(l);
+    return l->bytes > 192 << 10 || !is_kept_for_its_runs(l);
 }
 
 /* Plans a staging buffer, and leaves it empty. */

@@ -66,6 +66,73 @@ static bool few_and_pairwise_apart(const search *s)
     return true;
 }
 
+/* Whether a layout lists rows of the same array as `other`, from the same column on. */
+static bool lists_like_rows(const layout *l, const layout *other)
+{
+    return l->pieces && l->scale == l->row_stride && l->scale == other->scale &&
+           l->origin == other->origin;
+}
+
+ALWAYS_INLINE bool meets_marked_rows(unsigned char *marks, size_t first_row, const layout *l,
+                                     bool is_written)
+{
+    unsigned char met = 0;
+#pragma GCC unroll 2
+    for (const mps_range *run = l->pieces, *const end = run + l->piece_count; run != end; run++) {
+        const size_t lo = (size_t)run->lo - first_row, hi = (size_t)run->hi - first_row;
+        if (LIKELY(hi == lo + 1)) {
+            met |= marks[lo];
+            if (is_written)
+                marks[lo] = 1;
+            continue;
+        }
+        for (size_t row = lo; row != hi; row++) {
+            met |= marks[row];
+            marks[row] |= is_written;
+        }
+    }
+    return met;
+}
+
+/* Lists of indices into one array are apart if no row is written that is also used again. A row's
+ * mark is a byte, so that none has to wait for its neighbour's. */
+static bool apart_by_rows(const search *s, scratch *memory, problem *p)
+{
+    enum { MOST_MARKS_PER_ROW = 64 };
+    const layout *first = NULL;
+    uintptr_t lowest = s->lowest, end = s->end;
+    size_t pieces = 0;
+    for (const buffer_use *use = s->uses; use < s->uses + s->n; use++) {
+        const layout *l = use->layout;
+        if (!matters(s, use))
+            continue;
+        first = first ? first : l;
+        if (!lists_like_rows(l, first) || l->bytes > 2 * l->piece_count * bytes_in_row(l))
+            return false;
+        lowest = l->lowest < lowest ? l->lowest : lowest;
+        end = l->end > end ? l->end : end;
+        pieces += l->piece_count;
+    }
+    if (!first)
+        return false;
+    const size_t first_row = (lowest - first->origin) / first->scale;
+    const size_t rows = (end - 1 - lowest) / first->scale + 1;
+    unsigned char *marks =
+        rows / MOST_MARKS_PER_ROW <= pieces ? scratch_take(memory, rows, 1, p) : NULL;
+    if (!marks)
+        return false;
+    memset(marks, 0, rows);
+    for (const buffer_use *use = s->uses; use < s->uses + s->n; use++)
+        if (use->is_written && matters(s, use) &&
+            meets_marked_rows(marks, first_row, use->layout, true))
+            return false;
+    for (const buffer_use *use = s->uses; use < s->uses + s->n; use++)
+        if (!use->is_written && matters(s, use) &&
+            meets_marked_rows(marks, first_row, use->layout, false))
+            return false;
+    return true;
+}
+
 /* One bit for each 2^grain bytes from `origin`. */
 typedef struct {
     uint64_t *words;
@@ -101,6 +168,11 @@ static bool meets_marks(bitmap map, const buffer_use *use)
             if (rows.rows)
                 met |= mark(map, rows.start, rows.rows * l->row_stride, ink);
         }
+    } else if (l->pieces && l->pattern.depth == 0) {
+        for (size_t i = 0; i < l->piece_count; i++)
+            for (piece rows = piece_of(l, i); rows.rows > 0;
+                 rows.rows--, rows.start += l->row_stride)
+                met |= mark(map, rows.start, l->pattern.chunk, ink);
     } else {
         for (cursor c = cursor_over(l); c.at; advance(&c))
             met |= mark(map, c.at, c.pattern.chunk, ink);
@@ -205,6 +277,6 @@ static bool apart_when_sorted(const search *s, scratch *memory, problem *p)
 
 bool are_proved_apart(search *s, scratch *memory, problem *p)
 {
-    return writes_stand_alone(s) || few_and_pairwise_apart(s) || apart_in_bitmap(s, memory, p) ||
-           apart_when_sorted(s, memory, p);
+    return writes_stand_alone(s) || few_and_pairwise_apart(s) || apart_by_rows(s, memory, p) ||
+           apart_in_bitmap(s, memory, p) || apart_when_sorted(s, memory, p);
 }

@@ -98,14 +98,6 @@ mover *mover_for(const layout *l, direction way)
     return stretches_to_look_ahead(p, way) ? loops->move_ahead[way] : loops->move_plane[way];
 }
 
-static size_t bytes_in_inner_loops(const pattern *p, int depth)
-{
-    size_t bytes = p->chunk;
-    for (int i = 0; i < depth; i++)
-        bytes *= p->loops[i].count;
-    return bytes;
-}
-
 /* Fills fewer bytes than the pattern has: the whole passes of each loop, then part of a stretch. */
 static void unpack_start_of_pattern(char *from, char *spread, pattern p, size_t bytes)
 {
@@ -125,7 +117,7 @@ static void unpack_start_of_pattern(char *from, char *spread, pattern p, size_t 
 /* The pieces that are filled whole go through the loop that suits them. */
 static void unpack_start_of_pieces(char *from, const layout *to, size_t bytes)
 {
-    const size_t row_bytes = bytes_in_inner_loops(&to->pattern, to->pattern.depth);
+    const size_t row_bytes = bytes_in_row(to);
     size_t whole = 0, filled = 0;
     for (size_t next; (next = filled + piece_of(to, whole).rows * row_bytes) <= bytes; whole++)
         filled = next;

@@ -91,6 +91,14 @@ ALWAYS_INLINE size_t span_of(const pattern *p)
     return span;
 }
 
+static inline size_t bytes_in_inner_loops(const pattern *p, int depth)
+{
+    size_t bytes = p->chunk;
+    for (int i = 0; i < depth; i++)
+        bytes *= p->loops[i].count;
+    return bytes;
+}
+
 /* Whether two patterns are equal, or equal but for their strides. */
 static inline bool same_shape(const pattern *a, const pattern *b, bool and_strides)
 {
@@ -108,6 +116,12 @@ static inline pattern pattern_of_piece(const layout *l, piece rows)
     pattern p = l->pattern;
     add_loop(&p, rows.rows, l->row_stride);
     return p;
+}
+
+/* For a layout that has pieces. */
+static inline size_t bytes_in_row(const layout *l)
+{
+    return bytes_in_inner_loops(&l->pattern, l->pattern.depth);
 }
 
 /* Whether each piece is one stretch of adjacent bytes. */

@@ -1,19 +1,8 @@
 #include "slice/rows.h"
 
-#include "slice/run_list.h"
 #include "slice/wording.h"
 
 #include <string.h>
-
-static inline bool is_outside(mps_range run, ptrdiff_t rows)
-{
-    return (size_t)run.lo > (size_t)run.hi || (size_t)run.hi > (size_t)rows;
-}
-
-static bool has_readable_list(const mps_slice *s)
-{
-    return s->run_count <= MOST_RUNS && (s->runs || s->run_count == 0);
-}
 
 bool count_rows(const mps_slice *s, size_t *rows)
 {
@@ -148,6 +137,13 @@ static void borrow_runs(const mps_slice *s, size_t rows, layout *l)
                  (size_t)last->hi - 1);
 }
 
+/* So does one in another order, if it has a hull. */
+static void borrow_unsorted_runs(const mps_slice *s, size_t rows, mps_range hull, layout *l)
+{
+    l->ascends = false;
+    adopt_pieces(l, s->runs, s->run_count, rows, (size_t)hull.lo, (size_t)hull.hi - 1);
+}
+
 static bool copy_runs(const mps_slice *s, size_t rows, layout *l, scratch *memory, problem *p)
 {
     piece_list list;
@@ -217,26 +213,47 @@ static size_t step_of_table(const mps_slice *s, size_t rows, const layout *l)
     return second >= first + span_of(&l->pattern) ? second - first : l->row_stride;
 }
 
+/* False if a row is null. */
+ALWAYS_INLINE bool add_run(piece_list *list, char *const *rows, size_t n, size_t offset,
+                           size_t width)
+{
+    for (; n >= GROUP; n -= GROUP, rows += GROUP)
+        if (!add_group(list, rows, GROUP, offset, width))
+            return false;
+    return n == 0 || add_group(list, rows, n, offset, width);
+}
+
+/* Single rows have a loop of their own, whose state fits in registers. Returns the first run that
+ * is not a single row, or whose row is null. */
+NEVER_INLINE static const mps_range *add_lone_rows(piece_list *given, char *const *table,
+                                                   const mps_range *run, const mps_range *end,
+                                                   size_t offset, size_t width)
+{
+    piece_list list = *given;
+    for (; run != end && run->hi == run->lo + 1 && table[run->lo]; run++)
+        add_rows(&list, (uintptr_t)table[run->lo] + offset, 1, width);
+    *given = list;
+    return run;
+}
+
 static bool list_table(const mps_slice *s, size_t offset, size_t rows, layout *l, scratch *memory,
                        problem *p)
 {
     const size_t width = span_of(&l->pattern);
+    const mps_range window = {0, s->length[0]};
+    const bool has_runs = s->flags & MPS_HAS_RUNS_;
+    const mps_range *run = has_runs ? s->runs : &window;
+    const mps_range *const end = run + (has_runs ? s->run_count : 1);
+    char *const *const table = (char *const *)s->base + s->start[0];
     piece_list list;
     if (!start_list(&list, rows, memory, p))
         return false;
     list.step = step_of_table(s, rows, l);
-    row_walk walk = walk_rows(s);
-    for (size_t listed = 0; listed < rows;) {
-        const mps_range run = next_rows(&walk);
-        char *const *next = (char *const *)s->base + run.lo;
-        size_t left = (size_t)(run.hi - run.lo);
-        listed += left;
-        for (; left >= GROUP; left -= GROUP, next += GROUP)
-            if (!add_group(&list, next, GROUP, offset, width))
-                return refuse_null_row(s, p);
-        if (left > 0 && !add_group(&list, next, left, offset, width))
+    if (has_runs)
+        run = add_lone_rows(&list, table, run, end, offset, width);
+    for (; run != end; run++)
+        if (!add_run(&list, table + run->lo, (size_t)(run->hi - run->lo), offset, width))
             return refuse_null_row(s, p);
-    }
     l->origin = 0;
     l->scale = 1;
     l->row_stride = list.step;
@@ -245,19 +262,24 @@ static bool list_table(const mps_slice *s, size_t offset, size_t rows, layout *l
     return true;
 }
 
-static bool check_list_of_runs(const mps_slice *s, run_survey *survey)
+static bool check_list_of_runs(const mps_slice *s, run_survey *survey, mps_range *hull)
 {
     if (!has_readable_list(s))
         return false;
     *survey = survey_runs(s->runs, s->run_count, s->length[0]);
-    return survey->fingerprint == s->runs_fingerprint &&
-           (survey->is_sorted || count_rows(s, &survey->rows));
+    if (survey->fingerprint != s->runs_fingerprint)
+        return false;
+    if (survey->is_sorted)
+        return true;
+    *hull = hull_of_runs(s->runs, s->run_count, s->length[0]);
+    return hull->hi > 0 || count_rows(s, &survey->rows);
 }
 
 bool lay_out_rows(const mps_slice *s, size_t offset, layout *l, scratch *memory, problem *p)
 {
     run_survey list = {.rows = (size_t)s->length[0]};
-    if (((s->flags & MPS_HAS_RUNS_) && !check_list_of_runs(s, &list)) ||
+    mps_range hull = {0, 0};
+    if (((s->flags & MPS_HAS_RUNS_) && !check_list_of_runs(s, &list, &hull)) ||
         __builtin_mul_overflow(l->count, list.rows, &l->count) ||
         __builtin_mul_overflow(l->count, s->element_size, &l->bytes) || l->bytes > PTRDIFF_MAX) {
         explain_runs(s, p);
@@ -270,9 +292,12 @@ bool lay_out_rows(const mps_slice *s, size_t offset, layout *l, scratch *memory,
     l->origin = (uintptr_t)s->base + offset + (size_t)s->start[0] * l->row_stride;
     l->scale = l->row_stride;
     l->fingerprint = list.fingerprint;
-    if (!list.is_sorted || is_worth_tidying(s->runs, s->run_count))
+    if ((!list.is_sorted && hull.hi == 0) || is_worth_tidying(s->runs, s->run_count))
         return copy_runs(s, list.rows, l, memory, p);
-    borrow_runs(s, list.rows, l);
+    if (list.is_sorted)
+        borrow_runs(s, list.rows, l);
+    else
+        borrow_unsorted_runs(s, list.rows, hull, l);
     return true;
 }
 

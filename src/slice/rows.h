@@ -3,6 +3,7 @@
 #define MPISLICE_SLICE_ROWS_H
 
 #include "slice/layout.h"
+#include "slice/run_list.h"
 
 ALWAYS_INLINE bool is_table(const mps_slice *s)
 {
@@ -12,6 +13,16 @@ ALWAYS_INLINE bool is_table(const mps_slice *s)
 static inline bool has_listed_rows(const mps_slice *s)
 {
     return s->flags & (MPS_HAS_RUNS_ | MPS_ROW_TABLE);
+}
+
+static inline bool is_outside(mps_range run, ptrdiff_t rows)
+{
+    return (size_t)run.lo > (size_t)run.hi || (size_t)run.hi > (size_t)rows;
+}
+
+static inline bool has_readable_list(const mps_slice *s)
+{
+    return s->run_count <= MOST_RUNS && (s->runs || s->run_count == 0);
 }
 
 /* The number of rows that a slice selects. False if one of its runs is bad. */
@@ -35,14 +46,6 @@ static inline ptrdiff_t next_row(row_walk *walk)
     while (walk->left.lo == walk->left.hi)
         walk->left = *walk->next_run++;
     return walk->origin + walk->left.lo++;
-}
-
-/* The next row, with all that follow it in its run. */
-static inline mps_range next_rows(row_walk *walk)
-{
-    const ptrdiff_t first = next_row(walk);
-    walk->left.lo = walk->left.hi;
-    return (mps_range){first, walk->origin + walk->left.hi};
 }
 
 /* Completes a layout that holds the pattern, count and stride of one row. That pattern starts

@@ -143,3 +143,40 @@ run_survey survey_runs(const mps_range *runs, size_t n, ptrdiff_t limit)
                            runs->lo <= end && end <= limit;
     return (run_survey){t.fingerprint, is_sorted, t.rows};
 }
+
+#ifdef __x86_64__
+#include <immintrin.h>
+
+/* AVX2 has a minimum and a maximum only of half words, so the bounds must fit in those. The last
+ * turn may read runs for a second time. */
+WIDE static mps_range wide_hull(const mps_range *runs, size_t n)
+{
+    __m256i least = _mm256_set1_epi32(INT_MAX), shortest = least, greatest = {0};
+    for (size_t i = 0; i < n; i += RUNS_TO_A_TURN) {
+        const mps_range *const turn = &runs[i + RUNS_TO_A_TURN <= n ? i : n - RUNS_TO_A_TURN];
+        const __m256i a = _mm256_lddqu_si256((const void *)turn);
+        const __m256i b = _mm256_lddqu_si256((const void *)(turn + 2));
+        const __m256i starts = _mm256_unpacklo_epi64(a, b), ends = _mm256_unpackhi_epi64(a, b);
+        least = _mm256_min_epu32(least, starts);
+        greatest = _mm256_max_epu32(greatest, _mm256_max_epu32(starts, ends));
+        shortest = _mm256_min_epi32(shortest, _mm256_sub_epi32(ends, starts));
+    }
+    mps_range hull = {INT_MAX, 0};
+    for (int lane = 0; lane < LANES; lane++) {
+        if ((uint64_t)greatest[lane] > INT_MAX || (int32_t)shortest[lane] <= 0)
+            return (mps_range){0, 0};
+        hull.lo = least[lane] < hull.lo ? least[lane] : hull.lo;
+        hull.hi = greatest[lane] > hull.hi ? greatest[lane] : hull.hi;
+    }
+    return hull;
+}
+#else
+#define wide_hull(runs, n) ((void)(runs), (mps_range){0, 0}) /* never reached without HAS_WIDE */
+#endif
+
+mps_range hull_of_runs(const mps_range *runs, size_t n, ptrdiff_t limit)
+{
+    const mps_range none = {0, 0};
+    const mps_range hull = n >= FEWEST_IN_VECTORS && HAS_WIDE ? wide_hull(runs, n) : none;
+    return hull.hi <= limit ? hull : none;
+}

@@ -13,9 +13,13 @@
 typedef struct {
     uint64_t fingerprint;
     bool is_sorted; /* 0 <= lo <= hi <= the next lo, all along the list, and hi <= the limit */
-    size_t rows;    /* if it is sorted */
+    size_t rows;    /* if it is sorted, or has a hull */
 } run_survey;
 
 run_survey survey_runs(const mps_range *runs, size_t n, ptrdiff_t limit);
+
+/* From the least bound to the greatest, if 0 <= lo < hi <= the limit in every run. An empty result
+ * proves nothing. */
+mps_range hull_of_runs(const mps_range *runs, size_t n, ptrdiff_t limit);
 
 #endif

@@ -131,9 +131,23 @@ bool same_runs(const mps_range *runs, const mps_range *known, size_t n,
            (!grouped || have_codes(runs, grouped, abridged));
 }
 
+ALWAYS_INLINE bool same_numbered_rows(char *const *rows, known_rows known, size_t n,
+                                      bool by_offsets)
+{
+#pragma GCC unroll 4
+    for (size_t i = 0; i < n; i++)
+        if (UNLIKELY((uintptr_t)rows[known.numbers[i]] !=
+                     (by_offsets ? known.origin + known.offsets[i] : (uintptr_t)known.rows[i])))
+            return false;
+    return true;
+}
+
 bool same_rows(char *const *rows, const known_rows *known, size_t n)
 {
     enum { PER_PAGE = 4096 / sizeof *rows };
+    if (known->numbers)
+        return known->offsets ? same_numbered_rows(rows, *known, n, true)
+                              : same_numbered_rows(rows, *known, n, false);
     size_t end = PER_PAGE - (uintptr_t)rows / sizeof *rows % PER_PAGE;
     for (size_t first = 0; first < n; first = end, end += PER_PAGE) {
         const size_t count = (end < n ? end : n) - first;

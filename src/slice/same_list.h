@@ -18,11 +18,12 @@ bool same_runs(const mps_range *runs, const mps_range *known, size_t n,
                const abridged_runs *abridged);
 
 /* Row i is `origin` + offsets[i] if there are offsets, or else rows[i]. None is null. Offsets need
- * HAS_WIDE. */
+ * HAS_WIDE. It is a table's row numbers[i] if there are numbers, or else its row i. */
 typedef struct {
     uintptr_t origin;
     const uint32_t *offsets;
     char *const *rows;
+    const uint32_t *numbers;
 } known_rows;
 
 /* It leaves unread the pages after one that differs, as the checker does those after a null row. */

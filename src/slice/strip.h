@@ -53,24 +53,24 @@ ALWAYS_INLINE char *const *selected_rows(const mps_slice *s)
     return (char *const *)s->base + s->start[0];
 }
 
-/* Whether the checker, too, would get as far as reading a table's first selected pointer. */
-ALWAYS_INLINE bool has_first_row(const mps_slice *s, int dims)
+/* Whether the checker, too, would get as far as reading a table's runs or its pointers. */
+ALWAYS_INLINE bool has_readable_rows(const mps_slice *s, int dims)
 {
     ptrdiff_t bytes;
     for (int d = 0; d < dims; d++)
         if (UNLIKELY(s->length[d] <= 0))
             return false;
-    return !is_flawed(s) && !(s->flags & MPS_HAS_RUNS_) && s->base && !attached_tool.overruns &&
-           size_of_array(s, dims, &bytes) && bytes > 0 &&
-           (size_t)s->extent[0] <= s->room / sizeof(char *);
+    return !is_flawed(s) && s->base && !attached_tool.overruns && size_of_array(s, dims, &bytes) &&
+           bytes > 0 && (size_t)s->extent[0] <= s->room / sizeof(char *);
 }
 
-/* The one row that is selected from a table, if nothing is wrong with either; otherwise 0. */
+/* The one row that is selected from a table without runs, if nothing is wrong with either;
+ * otherwise 0. */
 ALWAYS_INLINE uintptr_t lone_row_of_table(const mps_slice *s, purpose use)
 {
     const bool is_sound = (s->flags & MPS_ROW_TABLE) && s->length[0] == 1 &&
                           !(use == TO_WRITE && (s->flags & MPS_READ_ONLY)) &&
-                          has_named_element(s) && has_first_row(s, 2);
+                          has_named_element(s) && has_readable_rows(s, 2);
     return is_sound ? (uintptr_t)*selected_rows(s) : 0;
 }
 

@@ -1,0 +1,56 @@
+#include "comm/exchanges.h"
+
+#include "comm/call.h"
+
+enum { BOTH_WAYS = 1 << TO_READ | 1 << TO_WRITE, KNOWN_LINES = 4096, MOST_LINES_IN_A_STEP = 32 };
+
+/* What a thread has posted since it last waited. */
+typedef struct {
+    unsigned step;
+    unsigned requests; /* for large slices with gaps */
+    unsigned char directions, line_count;
+    uint16_t lines[MOST_LINES_IN_A_STEP];
+} step_so_far;
+
+/* How many messages went each way in each line's last step. */
+static _Atomic(uint8_t) past_exchanges[KNOWN_LINES];
+
+static uint8_t exchanges_in(const step_so_far *s)
+{
+    const unsigned pairs = s->requests / 2;
+    return s->directions != BOTH_WAYS ? 0 : pairs < 1 ? 1 : pairs < UINT8_MAX ? pairs : UINT8_MAX;
+}
+
+static void start_next_step(step_so_far *s)
+{
+    const uint8_t exchanges = exchanges_in(s);
+    for (unsigned i = 0; i < s->line_count; i++) /* threads that agree only read */
+        if (atomic_load_explicit(&past_exchanges[s->lines[i]], memory_order_relaxed) != exchanges)
+            atomic_store_explicit(&past_exchanges[s->lines[i]], exchanges, memory_order_relaxed);
+    s->step = finished_steps;
+    s->requests = s->directions = s->line_count = 0;
+}
+
+static void add_line(step_so_far *s, uint16_t line)
+{
+    for (unsigned i = 0; i < s->line_count; i++)
+        if (s->lines[i] == line)
+            return;
+    if (s->line_count < MOST_LINES_IN_A_STEP)
+        s->lines[s->line_count++] = line;
+}
+
+/* When a rank sends and receives at once, its peer is never idle, so copying at the same time gains
+ * nothing. A receive is posted before that is known, so it goes by what its line did last time. */
+uint8_t note_call(int line_number, purpose use, bool is_new_request)
+{
+    static _Thread_local step_so_far seen __attribute__((tls_model("initial-exec")));
+    const uint16_t line = (unsigned)line_number % KNOWN_LINES;
+    if (seen.step != finished_steps)
+        start_next_step(&seen);
+    add_line(&seen, line);
+    seen.directions |= 1U << use;
+    seen.requests += is_new_request;
+    const uint8_t past = atomic_load_explicit(&past_exchanges[line], memory_order_relaxed);
+    return past > 0 ? past : seen.directions == BOTH_WAYS;
+}
