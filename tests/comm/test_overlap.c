@@ -92,11 +92,60 @@ TEST(gather_is_refused_exactly_when_its_parts_share_an_element)
     assert_true(verdicts[0] > 20 && verdicts[1] > 20);
 }
 
+enum { MESH_ROWS = 400, MESH_COLS = 3, MOST_INDICES = 40 };
+
+/* Selects the runs from an array or its table, and marks their cells. Says whether any was marked
+ * before. */
+static bool select_from_mesh(dice *d, const mps_range *runs, size_t n, bool *marks, mps_slice *s)
+{
+    static int mesh[MESH_ROWS][MESH_COLS], *table[MESH_ROWS];
+    const mps_range cols = roll(d, 2) ? (mps_range){0, MESH_COLS} : random_range(d, MESH_COLS, 2);
+    const ptrdiff_t first = roll(d, 8) == 0;
+    bool met = false;
+    for (size_t i = 0; i < n; i++) {
+        for (ptrdiff_t row = first + runs[i].lo; row < first + runs[i].hi; row++) {
+            table[row] = mesh[row];
+            for (ptrdiff_t col = cols.lo; col < cols.hi; col++) {
+                met |= marks[row * MESH_COLS + col];
+                marks[row * MESH_COLS + col] = true;
+            }
+        }
+    }
+    *s = roll(d, 4) ? MPS_ARRAY(mesh) : MPS_ROW_PTRS(table, MESH_ROWS, MESH_COLS);
+    *s = mps_cols(mps_runs(mps_rows(*s, first, MESH_ROWS), runs, n), cols.lo, cols.hi);
+    return met;
+}
+
+/* Mostly one run is moved onto another, which may be the lowest or the highest of its list. */
+TEST(so_are_shuffled_lists_of_rows)
+{
+    int verdicts[2] = {0};
+    for (uint64_t seed = 0; seed < 10000 && rank == 0; seed++) {
+        dice d = {seed};
+        mps_range runs[2 * MOST_INDICES];
+        const size_t sent = 1 + roll(&d, MOST_INDICES), n = sent + 1 + roll(&d, MOST_INDICES);
+        for (ptrdiff_t i = 0; i < (ptrdiff_t)n; i++)
+            runs[i] = (mps_range){4 * i + 1, 4 * i + 2 + (roll(&d, 6) == 0)};
+        shuffle(&d, runs, roll(&d, 2) ? n : sent, sizeof *runs);
+        const ptrdiff_t lo = runs[roll(&d, n)].lo + (ptrdiff_t)roll(&d, 3) - 1;
+        runs[roll(&d, n)] = (mps_range){lo, lo + (ptrdiff_t)roll(&d, 3)};
+        bool marks[MESH_ROWS * MESH_COLS] = {false};
+        mps_slice out, in;
+        select_from_mesh(&d, runs, sent, marks, &out);
+        const bool overlaps = select_from_mesh(&d, runs + sent, n - sent, marks, &in);
+        const int result = mps_sendrecv(out, 0, 0, in, 0, 0, MPI_COMM_SELF, NULL);
+        assert_int_equal(result == MPI_ERR_BUFFER, overlaps);
+        verdicts[overlaps]++;
+    }
+    assert_true(rank > 0 || (verdicts[0] > 1000 && verdicts[1] > 1000));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(sendrecv_is_refused_exactly_when_its_slices_share_an_element),
         cmocka_unit_test(gather_is_refused_exactly_when_its_parts_share_an_element),
+        cmocka_unit_test(so_are_shuffled_lists_of_rows),
     };
     return run_suite(tests, LENGTH(tests), MPI_THREAD_SINGLE);
 }

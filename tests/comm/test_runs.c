@@ -60,6 +60,27 @@ TEST(a_bad_bound_is_found_at_every_place_in_a_long_list)
     }
 }
 
+/* The bounds of one that does not ascend are compared by their lower halves. */
+TEST(so_is_one_in_a_list_that_descends)
+{
+    const ptrdiff_t high = (ptrdiff_t)1 << 32;
+    const mps_range bad_runs[] = {{-1, 3},        {4090, CELLS + 1},     {9, 8},
+                                  {CELLS + 1, 3}, {3, high + 5},         {high + 3, 5},
+                                  {3 - high, 5},  {3, 5 - high},         {high / 2, high / 2 + 1},
+                                  {high - 1, 1},  {CELLS + 1, CELLS + 1}};
+    mps_range runs[20];
+    for (size_t n = 10; n <= LENGTH(runs); n++) {
+        for (size_t trial = 0; trial < n * LENGTH(bad_runs); trial++) {
+            for (ptrdiff_t i = 0; i < (ptrdiff_t)n; i++)
+                runs[i] = (mps_range){CELLS - 20 * i - 8, CELLS - 20 * i};
+            assert_ok(send_nowhere(mps_runs(MPS_ARRAY(cells), runs, n)));
+            runs[trial % n] = bad_runs[trial / n];
+            assert_refused(send_nowhere(mps_runs(MPS_ARRAY(cells), runs, n)), MPI_ERR_COUNT,
+                           "runs[");
+        }
+    }
+}
+
 TEST(any_change_to_three_runs_is_noticed)
 {
     mps_range runs[40], before[40];
@@ -103,6 +124,23 @@ TEST(runs_without_a_gap_are_guarded_as_one_buffer)
         for (size_t cell = 3072; cell < CELLS; cell++)
             assert_true(cells[cell] == 0);
     }
+}
+
+TEST(so_are_single_rows_of_a_table_that_follow_each_other)
+{
+    enum { ROWS = 3, COLUMNS = 1024 };
+    static double many[MEGABYTE];
+    double *table[ROWS] = {&cells[0], &cells[COLUMNS], &cells[2L * COLUMNS]};
+    const mps_range runs[ROWS] = {{0, 1}, {1, 2}, {2, 3}};
+    memset(many, 1, sizeof many);
+    if (rank == 1)
+        MPI_Send(many, MEGABYTE, MPI_DOUBLE, 0, 0, WORLD);
+    else
+        assert_refused(mps_recv(mps_runs(MPS_ROW_PTRS(table, ROWS, COLUMNS), runs, ROWS), 1, 0,
+                                WORLD, MPI_STATUS_IGNORE),
+                       MPI_ERR_TRUNCATE, "too long");
+    for (size_t cell = (size_t)ROWS * COLUMNS; cell < CELLS; cell++)
+        assert_true(cells[cell] == 0);
 }
 
 static void broadcast_runs(size_t n, ptrdiff_t longest, ptrdiff_t slot)
@@ -245,8 +283,10 @@ int main(void)
         cmocka_unit_test(a_repeated_list_moves_its_own_bytes_in_its_own_order),
         cmocka_unit_test(a_list_is_refused_exactly_when_a_run_is_out_of_bounds),
         cmocka_unit_test(a_bad_bound_is_found_at_every_place_in_a_long_list),
+        cmocka_unit_test(so_is_one_in_a_list_that_descends),
         cmocka_unit_test(any_change_to_three_runs_is_noticed),
         cmocka_unit_test(runs_without_a_gap_are_guarded_as_one_buffer),
+        cmocka_unit_test(so_are_single_rows_of_a_table_that_follow_each_other),
         cmocka_unit_test(columns_of_every_width_and_height_touch_only_their_own_bytes),
         cmocka_unit_test(short_runs_of_every_length_touch_only_their_own_bytes),
         cmocka_unit_test(hundreds_of_scattered_runs_are_refused_exactly_when_a_write_overlaps),

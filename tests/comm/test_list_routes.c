@@ -1,0 +1,169 @@
+/* When a list of runs gets a plan or a datatype, seen in what MPI is given. 2 ranks. */
+#include "ring.h"
+#include "specimen.h"
+#include "spy.h"
+
+enum { MOST_RUNS = 90000, CELLS = 8 << 20, TRUSTED = 32 };
+
+typedef struct {
+    size_t runs, bytes_in_run;
+    bool is_shuffled;
+    int variant; /* lists of two variants differ */
+} list;
+
+typedef struct {
+    bool is_packed, is_kept;
+} route;
+
+static char out[CELLS], in[CELLS];
+static mps_range runs[MOST_RUNS];
+
+static void draw(list l)
+{
+    const ptrdiff_t length = (ptrdiff_t)l.bytes_in_run;
+    dice d = {1};
+    for (ptrdiff_t i = 0; i < (ptrdiff_t)l.runs; i++) {
+        const ptrdiff_t lo = l.variant + i * (length + 3) + i % 2;
+        runs[i] = (mps_range){lo, lo + length};
+    }
+    if (l.is_shuffled)
+        shuffle(&d, runs, l.runs, sizeof *runs);
+}
+
+/* Returns the receive's route. A packed receive leaves its array alone until the wait, and only a
+ * kept one is restarted. Unless `is_exchange`, rank 0 only sends. */
+static route take_step(list l, int line, bool is_exchange)
+{
+    static char stamp;
+    const mps_site site = mps_site_at(__FILE__, line, MPS_RETURN);
+    route taken = {false, false};
+    mps_request requests[2];
+    int posted = 0;
+    draw(l);
+    const mps_slice sent = mps_runs(MPS_ARRAY(out), runs, l.runs);
+    const mps_slice received = mps_runs(MPS_ARRAY(in), runs, l.runs);
+    const ptrdiff_t last = runs[l.runs - 1].hi - 1;
+    out[last] = stamp = (char)(stamp % 100 + 1);
+    in[last] = 0;
+    if (is_exchange || rank == 1) {
+        assert_ok(mps_irecv_at(site, &received, PREVIOUS, 0, WORLD, &requests[posted++]));
+        const char *const buffer = spy.posted_buffer;
+        taken.is_kept = strcmp(spy.last, "MPI_Start") == 0;
+        taken.is_packed = taken.is_kept || (uintptr_t)buffer - (uintptr_t)in >= sizeof in;
+    }
+    if (is_exchange || rank == 0)
+        assert_ok(mps_isend_at(site, &sent, NEXT, 0, WORLD, &requests[posted++]));
+    assert_ok(mps_waitall(posted, requests, MPI_STATUSES_IGNORE));
+    assert_int_equal(in[last], is_exchange || rank == 1 ? stamp : 0);
+    return taken;
+}
+
+static route after_steps(int steps, list l, int line, bool is_exchange)
+{
+    for (int step = 1; step < steps; step++)
+        take_step(l, line, is_exchange);
+    return take_step(l, line, is_exchange);
+}
+
+static void assert_at_receiver(bool holds)
+{
+#ifdef OPEN_MPI
+    assert_true(holds || rank == 0);
+#else
+    (void)holds;
+#endif
+}
+
+static list single_values(int variant)
+{
+    return (list){700, 8, true, variant};
+}
+
+TEST(lists_that_take_turns_at_a_line_keep_their_plans)
+{
+    for (int step = 0; step < 4; step++)
+        for (int variant = 0; variant < 3; variant++)
+            assert_at_receiver(take_step(single_values(variant), __LINE__, false).is_kept ==
+                               (step > 0));
+}
+
+TEST(a_line_stops_keeping_plans_for_brief_lists_until_one_lasts)
+{
+    const int line = __LINE__;
+    int variant = 0;
+    for (; variant < 2 * TRUSTED; variant++)
+        assert_at_receiver(after_steps(4, single_values(variant), line, false).is_kept ==
+                           (variant < TRUSTED));
+    assert_at_receiver(after_steps(2, single_values(variant), line + 1, false).is_kept);
+    assert_at_receiver(after_steps(9, single_values(++variant), line, false).is_kept);
+    assert_at_receiver(after_steps(2, single_values(++variant), line, false).is_kept);
+}
+
+TEST(lists_that_last_keep_their_plans_at_once_however_many_there_are)
+{
+    for (int variant = 0; variant < 2 * TRUSTED; variant++) {
+        const int line = __LINE__;
+        assert_at_receiver(after_steps(2, single_values(variant), line, false).is_kept);
+        after_steps(7, single_values(variant), line, false);
+    }
+}
+
+/* Every tuning gives the receiver of such a list a datatype. */
+static list short_runs(int variant)
+{
+    return (list){300, 400, false, variant};
+}
+
+TEST(a_line_stops_building_datatypes_for_brief_lists_until_one_lasts)
+{
+    const int line = __LINE__;
+    int variant = 0;
+    for (; variant < 2 * TRUSTED; variant++)
+        assert_at_receiver(after_steps(4, short_runs(variant), line, false).is_packed ==
+                           (variant >= TRUSTED));
+    assert_at_receiver(after_steps(30, short_runs(variant), line, false).is_packed);
+    assert_at_receiver(!after_steps(4, short_runs(variant), line, false).is_packed);
+    assert_at_receiver(!after_steps(2, short_runs(++variant), line, false).is_packed);
+}
+
+static void assert_packed_on_zen3(bool is_packed, int kilobytes, size_t bytes_in_run,
+                                  bool is_shuffled, bool is_exchange)
+{
+    static int variant;
+    const list l = {((size_t)kilobytes << 10) / bytes_in_run, bytes_in_run, is_shuffled, ++variant};
+    if (is_tuned_for("zen3") && has_fences())
+        assert_at_receiver(after_steps(4, l, 500 + variant, is_exchange).is_packed == is_packed);
+}
+
+TEST(an_exchange_on_zen3_packs_longer_runs_if_they_are_shuffled)
+{
+    assert_packed_on_zen3(true, 100, 96, true, true);
+    assert_packed_on_zen3(false, 100, 96, false, true);
+    assert_packed_on_zen3(true, 200, 96, false, true);
+    assert_packed_on_zen3(false, 300, 200, false, true);
+    assert_packed_on_zen3(true, 400, 200, false, true);
+    assert_packed_on_zen3(false, 1400, 300, true, true);
+    assert_packed_on_zen3(true, 1600, 300, true, true);
+    assert_packed_on_zen3(false, 3200, 300, false, true);
+}
+
+TEST(so_does_a_large_message_one_way)
+{
+    assert_packed_on_zen3(true, 2400, 40, true, false);
+    assert_packed_on_zen3(false, 2400, 40, false, false);
+    assert_packed_on_zen3(false, 2400, 64, true, false);
+    assert_packed_on_zen3(true, 3200, 64, true, false);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(lists_that_take_turns_at_a_line_keep_their_plans),
+        cmocka_unit_test(a_line_stops_keeping_plans_for_brief_lists_until_one_lasts),
+        cmocka_unit_test(lists_that_last_keep_their_plans_at_once_however_many_there_are),
+        cmocka_unit_test(a_line_stops_building_datatypes_for_brief_lists_until_one_lasts),
+        cmocka_unit_test(an_exchange_on_zen3_packs_longer_runs_if_they_are_shuffled),
+        cmocka_unit_test(so_does_a_large_message_one_way),
+    };
+    return run_suite(tests, LENGTH(tests), MPI_THREAD_SINGLE);
+}
