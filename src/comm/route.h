@@ -1,5 +1,5 @@
 /* The one place that chooses how a slice with gaps travels: packed, or as a datatype. Either way
- * the message is the same. docs/performance.md explains the rule. */
+ * the message is the same. docs/routes.md explains the rule. */
 #ifndef MPISLICE_COMM_ROUTE_H
 #define MPISLICE_COMM_ROUTE_H
 
