@@ -278,14 +278,15 @@ static bool hold_unit(call *c, parts *p)
            type_of_elements(c, &p->element, p->unit_elements, AS_IT_IS, 0, &p->unit);
 }
 
-/* A call has only one such buffer, so it is worth a huge page as soon as the kernel may copy it,
- * which it cannot if the parts have gaps. */
+/* A call has only one buffer each way, so it is worth a huge page as soon as the kernel may read
+ * it, which it cannot if the parts have gaps. A large one to be written is taken alike, so that a
+ * call in the other direction finds that same buffer in its own cache, and not in its peer's. */
 static char *take_staging(call *c, const parts *p)
 {
     const size_t unit_bytes = p->unit_elements * p->element.size;
     size_t bytes;
-    if (p->use == TO_READ && !are_staged_with_gaps(p) &&
-        !__builtin_mul_overflow(p->staged_units, unit_bytes, &bytes) &&
+    if (!are_staged_with_gaps(p) && !__builtin_mul_overflow(p->staged_units, unit_bytes, &bytes) &&
+        (p->use == TO_READ || bytes > 192 << 10) &&
         ((bytes >= SMALL_BYTES && kernel_copies_messages()) || ucx_has_the_kernel_copy(bytes)))
         return scratch_take_huge(&c->held.memory, bytes, &c->problem);
     return take(c, p->staged_units, unit_bytes);

@@ -52,13 +52,16 @@ static bool zen3_packs_listed(const traffic *t)
 }
 
 /* The buffers of messages that are pending together evict each other. A receiver gives way first,
- * as a datatype that is sent into a buffer is slower than either route at both ends. */
+ * as a datatype that is sent into a buffer is slower than either route at both ends. This is their
+ * total each way, or 0 if there are fewer than three. */
+static size_t bytes_in_bulk(const traffic *t)
+{
+    return t->mode == NONBLOCKING && t->exchanges >= 3 ? t->exchanges * t->bytes : 0;
+}
+
 static bool zen3_has_too_many_buffers(const traffic *t)
 {
-    const size_t total = t->exchanges * t->bytes;
-    if (t->mode != NONBLOCKING || t->exchanges < 3)
-        return false;
-    return t->stretch < 32 ? total >= MB(3) : t->use == TO_WRITE || total >= KB(160);
+    return bytes_in_bulk(t) >= (t->stretch < 32 ? MB(3) : t->use == TO_WRITE ? 1 : KB(160));
 }
 
 /* A datatype costs its sender more than its receiver, so a modest message is packed at one end. */
@@ -213,8 +216,7 @@ static bool zen5_waits_one_way(const traffic *t)
  * but empties them into long stretches as fast. So the sender alone packs those. */
 static bool zen5_packs_long_stretches(const traffic *t)
 {
-    const bool is_slow_to_read =
-        is_listed(t) ? t->stretch < 384 && !is_exchange(t) : t->stretch < 192 && t->stride >= 768;
+    const bool is_slow_to_read = t->stretch < 192 && t->stride >= 768;
     const bool is_copied_twice =
         is_exchange(t) && !may_exchange_in_one_copy(t) && t->stretch < 1536;
     const size_t most = KB(is_copied_twice ? 768 : is_slow_to_read ? 224 : 256);
@@ -227,7 +229,9 @@ static bool zen5_packs_listed(const traffic *t)
 {
     if (t->stretch >= 192)
         return zen5_packs_long_stretches(t);
-    return is_exchange(t) || t->bytes < KB(t->stretch < 48 ? 3072 : t->stretch < 112 ? 1536 : 224);
+    if (is_exchange(t) || t->stretch < (t->is_shuffled ? 56 : 32))
+        return true;
+    return t->bytes <= KB(t->stretch < 48 ? 3072 : t->stretch < 112 ? 1536 : 256);
 }
 
 /* Unpacking suffers more from crowded cache sets than packing does. */
@@ -255,6 +259,8 @@ static bool zen5_packs_one_way(const traffic *t)
 {
     if (t->stretch <= 4 && t->stride <= 16)
         return true; /* a datatype takes longer over each than memory does */
+    if (t->mode == COLLECTIVE && (t->use == TO_READ || t->stretch <= 16))
+        return true; /* as on Zen 3, at any size */
     if (t->stretch <= 16)
         return t->bytes < MB(3) && (t->stride > CACHE_LINE || t->stretches * t->stride < MB(8));
     if (zen5_waits_one_way(t))
@@ -288,9 +294,18 @@ static bool zen5_gains_by_open_mpis_loop(const traffic *t)
     return (!t->pass || t->pass > 16) && (t->stretches >= 4096 || t->stride >= KB(2));
 }
 
+static bool zen5_has_too_many_buffers(const traffic *t)
+{
+    if (is_listed(t) || t->stretch <= 16)
+        return false;
+    if (t->use == TO_READ)
+        return t->stretch > 64 && bytes_in_bulk(t) >= MB(1);
+    return bytes_in_bulk(t) >= (t->stretch <= 32 ? MB(3) : KB(384));
+}
+
 bool zen5_packs(const traffic *t)
 {
-    if (zen5_gains_by_open_mpis_loop(t))
+    if (zen5_gains_by_open_mpis_loop(t) || zen5_has_too_many_buffers(t))
         return false;
     if (zen5_packs_for_one_copy(t))
         return true;
