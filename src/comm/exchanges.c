@@ -12,6 +12,8 @@ typedef struct {
     uint16_t lines[MOST_LINES_IN_A_STEP];
 } step_so_far;
 
+static _Thread_local step_so_far seen __attribute__((tls_model("initial-exec")));
+
 /* How many messages went each way in each line's last step. */
 static _Atomic(uint8_t) past_exchanges[KNOWN_LINES];
 
@@ -42,15 +44,18 @@ static void add_line(step_so_far *s, uint16_t line)
 
 /* When a rank sends and receives at once, its peer is never idle, so copying at the same time gains
  * nothing. A receive is posted before that is known, so it goes by what its line did last time. */
-uint8_t note_call(int line_number, purpose use, bool is_new_request)
+uint8_t exchanges_at(int line_number, purpose use)
 {
-    static _Thread_local step_so_far seen __attribute__((tls_model("initial-exec")));
     const uint16_t line = (unsigned)line_number % KNOWN_LINES;
     if (seen.step != finished_steps)
         start_next_step(&seen);
     add_line(&seen, line);
     seen.directions |= 1U << use;
-    seen.requests += is_new_request;
     const uint8_t past = atomic_load_explicit(&past_exchanges[line], memory_order_relaxed);
     return past > 0 ? past : seen.directions == BOTH_WAYS;
+}
+
+void count_request(void)
+{
+    seen.requests++;
 }

@@ -5,13 +5,12 @@
 #include "slice/check.h"
 
 /* How many sends, and as many receives, are under way with the call at this line; 0 if messages go
- * only one way. Above 1 it counts only new requests, which are for large slices with gaps. */
-uint8_t note_call(int line_number, purpose use, bool is_new_request);
+ * only one way. Above 1 it goes by count_request. */
+uint8_t exchanges_at(int line_number, purpose use);
 
-static inline size_t exchanges_at(int line_number, purpose use)
-{
-    return note_call(line_number, use, false);
-}
+/* For a posted call of a large slice with gaps, once its route is chosen. A call that asked again
+ * and counted twice could change the next step's routes, and so on for ever. */
+void count_request(void);
 
 static inline bool is_two_way(int line_number, purpose use)
 {

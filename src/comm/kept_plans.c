@@ -68,10 +68,10 @@ static bool is_unusually_empty(const layout *l)
  * unless their lists are dear to prepare. So are tables whose rows are evenly spaced. A larger
  * buffer of its own costs a plan more in cache misses than keeping it saves. That comes sooner
  * without a guard, where the peer reads the buffer itself and so takes it into its cache. */
-static bool may_keep_a_buffer(const layout *l, plan_key key, int line, unsigned streak)
+static bool may_keep_a_buffer(const layout *l, unsigned streak)
 {
-    if (is_kept_for_its_runs(l))
-        return is_likely_to_pay(FOR_A_PLAN, line, key.digest);
+    if (l->bytes < SMALL_BYTES || is_kept_for_its_runs(l))
+        return true;
     return l->bytes <= (runtime.overruns_receives ? 64 << 10 : 8 << 10) && streak > 1 &&
            (l->pieces || !is_table(l->slice));
 }
@@ -83,7 +83,8 @@ static bool is_keepable(const receive *plan, plan_key key, int line, unsigned st
         (is_table(l->slice) && !is_table_keepable(key, l->slice)))
         return false;
     if (plan->wire.is_staged)
-        return l->bytes < SMALL_BYTES || may_keep_a_buffer(l, key, line, streak);
+        return may_keep_a_buffer(l, streak) &&
+               (!l->pieces || is_likely_to_pay(FOR_A_PLAN, line, key.digest));
     /* A plan's list lies in its datatype, which follow_with_spare replaces. */
     return !plan->serves_one_address || !l->pieces;
 }
@@ -283,11 +284,14 @@ bool confirm_plan(pending *p, const mps_slice *s, errand task, int line)
 {
     if (UNLIKELY(++p->kept.uses == FOR_A_PLAN))
         note_that_it_paid(FOR_A_PLAN, line);
-    if (has_same_list(p, s) && has_same_route(p, task, line) && follow_with_spare(p))
-        return true;
-    forget_plan(p);
-    empty_slot(p);
-    return false;
+    if (!has_same_list(p, s) || !has_same_route(p, task, line) || !follow_with_spare(p)) {
+        forget_plan(p);
+        empty_slot(p);
+        return false;
+    }
+    if (p->kept.is_routed && mode_of(task) == NONBLOCKING)
+        count_request();
+    return true;
 }
 
 void forget_plans_of(MPI_Comm comm)

@@ -3,15 +3,15 @@
 #include "comm/patience.h"
 #include "slice/copy_round.h"
 
-/* The datatype of a list of short pieces costs more to build than it saves once, so it waits for a
- * second use. For the shortest it pays only while its description stays in the processor's cache.
- */
+/* The datatype of a list costs more to build than it saves once, unless the message is large and
+ * its pieces are long, so it waits for a second use. For the shortest pieces it pays only while its
+ * description stays in the processor's cache. */
 static bool is_worth_a_datatype(int line, const layout *l)
 {
     enum { REMEMBERED = 64, STILL_CACHED = 4 };
     static _Atomic(uint64_t) recent[REMEMBERED];
     static atomic_uint newest;
-    if (!l->pieces || l->bytes >= 512 * l->piece_count)
+    if (!l->pieces || l->bytes >= (128 << 10) + 512 * l->piece_count)
         return true;
     const unsigned ages = l->bytes < 128 * l->piece_count ? STILL_CACHED : REMEMBERED;
     const unsigned last = atomic_load_explicit(&newest, memory_order_relaxed);
@@ -75,9 +75,9 @@ bool is_too_large_to_stage(const layout *l)
 bool is_large_slice_better_packed(int line, const layout *l, purpose use, call_mode mode,
                                   ruling *last)
 {
+    const uint8_t exchanges = exchanges_at(line, use);
     if (is_too_large_to_stage(l))
         return false;
-    const uint8_t exchanges = note_call(line, use, mode == NONBLOCKING);
     if (!last->is_made || last->exchanges != exchanges)
         *last =
             (ruling){true, exchanges, is_packed_by_rule(l, use, mode, exchanges), last->has_buffer};

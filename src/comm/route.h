@@ -33,9 +33,15 @@ ALWAYS_INLINE bool may_gain_by_packing(const layout *l)
 /* For a layout that is not contiguous. */
 ALWAYS_INLINE bool is_better_packed(const call *c, const layout *l, purpose use, call_mode mode)
 {
-    return may_gain_by_packing(l) &&
-           (l->bytes < SMALL_BYTES ||
-            is_large_slice_better_packed(c->header.site.line, l, use, mode, &(ruling){0}));
+    if (!may_gain_by_packing(l))
+        return false;
+    if (l->bytes < SMALL_BYTES)
+        return true;
+    const bool packs =
+        is_large_slice_better_packed(c->header.site.line, l, use, mode, &(ruling){0});
+    if (mode == NONBLOCKING)
+        count_request();
+    return packs;
 }
 
 #endif

@@ -329,6 +329,24 @@ TEST(a_table_whose_rows_change_is_followed)
     }
 }
 
+TEST(so_are_the_rows_and_the_runs_of_a_table_with_runs)
+{
+    int from[5][2] = {{1}, {2}, {3}, {4}, {5}}, *rows[] = {from[2], from[0], from[1], from[3]};
+    int to[3] = {0};
+    mps_range runs[] = {{3, 4}, {0, 2}};
+    const mps_slice column = mps_cols(mps_runs(MPS_ROW_PTRS(rows, 4, 2), runs, 2), 0, 1);
+    for (int step = 0; step < REPEATS; step++)
+        assert_ok(copy_to_self(column, MPS_ARRAY(to), MPS_NONE));
+    runs[1] = (mps_range){1, 3};
+    assert_refused(copy_to_self(column, MPS_ARRAY(to), MPS_NONE), MPI_ERR_ARG, "has changed");
+    runs[1] = (mps_range){0, 2};
+    for (int step = 0; step < 2 * REPEATS; step++) {
+        rows[1] = from[step < REPEATS ? 0 : 4];
+        assert_ok(copy_to_self(column, MPS_ARRAY(to), MPS_NONE));
+        assert_memory_equal(to, ((int[]){4, 3, *rows[1]}), sizeof to);
+    }
+}
+
 int main(int argc, __attribute__((unused)) char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -344,6 +362,7 @@ int main(int argc, __attribute__((unused)) char **argv)
         cmocka_unit_test(a_part_that_is_badly_selected_is_refused_even_if_it_is_empty),
         cmocka_unit_test(a_new_datatype_is_not_mistaken_for_a_freed_one),
         cmocka_unit_test(a_table_whose_rows_change_is_followed),
+        cmocka_unit_test(so_are_the_rows_and_the_runs_of_a_table_with_runs),
     };
     return run_suite(tests, LENGTH(tests), argc > 1 ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE);
 }

@@ -3,7 +3,7 @@
 #include "specimen.h"
 #include "spy.h"
 
-enum { MOST_RUNS = 90000, CELLS = 8 << 20, TRUSTED = 32 };
+enum { MOST_RUNS = 150000, CELLS = 8 << 20, TRUSTED = 32 };
 
 typedef struct {
     size_t runs, bytes_in_run;
@@ -87,16 +87,30 @@ TEST(lists_that_take_turns_at_a_line_keep_their_plans)
                                (step > 0));
 }
 
+static void assert_stops_keeping_plans(list l, int line)
+{
+    for (; l.variant < 2 * TRUSTED; l.variant++)
+        assert_at_receiver(after_steps(4, l, line, false).is_kept == (l.variant < TRUSTED));
+    assert_at_receiver(after_steps(4, l, line + 1, false).is_kept);
+    l.variant++;
+    assert_at_receiver(after_steps(STEPS_TO_A_PLAN, l, line, false).is_kept);
+    l.variant++;
+    assert_at_receiver(after_steps(4, l, line, false).is_kept);
+}
+
 TEST(a_line_stops_keeping_plans_for_brief_lists_until_one_lasts)
 {
-    const int line = __LINE__;
-    int variant = 0;
-    for (; variant < 2 * TRUSTED; variant++)
-        assert_at_receiver(after_steps(4, single_values(variant), line, false).is_kept ==
-                           (variant < TRUSTED));
-    assert_at_receiver(after_steps(2, single_values(variant), line + 1, false).is_kept);
-    assert_at_receiver(after_steps(9, single_values(++variant), line, false).is_kept);
-    assert_at_receiver(after_steps(2, single_values(++variant), line, false).is_kept);
+    assert_stops_keeping_plans(single_values(0), 700);
+    assert_stops_keeping_plans((list){20, 8, true, 0}, 710);
+}
+
+/* The receiver's route, since a sender may pack for other reasons. */
+TEST(a_new_list_of_long_runs_takes_a_datatype_at_once_only_if_it_is_large)
+{
+    const list modest = {36, 4000, false, 0}, large = {38, 4000, false, 0};
+    assert_at_receiver(take_step(modest, __LINE__, false).is_packed);
+    assert_at_receiver(!take_step(modest, __LINE__, false).is_packed);
+    assert_at_receiver(!take_step(large, __LINE__, false).is_packed);
 }
 
 TEST(lists_that_last_keep_their_plans_at_once_however_many_there_are)
@@ -126,33 +140,43 @@ TEST(a_line_stops_building_datatypes_for_brief_lists_until_one_lasts)
     assert_at_receiver(!after_steps(2, short_runs(++variant), line, false).is_packed);
 }
 
-static void assert_packed_on_zen3(bool is_packed, int kilobytes, size_t bytes_in_run,
-                                  bool is_shuffled, bool is_exchange)
+static void assert_packed_on(const char *tuning, bool is_packed, int kilobytes, size_t bytes_in_run,
+                             bool is_shuffled, bool is_exchange)
 {
     static int variant;
     const list l = {((size_t)kilobytes << 10) / bytes_in_run, bytes_in_run, is_shuffled, ++variant};
-    if (is_tuned_for("zen3") && has_fences())
+    if (is_tuned_for(tuning) && has_fences())
         assert_at_receiver(after_steps(4, l, 500 + variant, is_exchange).is_packed == is_packed);
 }
 
 TEST(an_exchange_on_zen3_packs_longer_runs_if_they_are_shuffled)
 {
-    assert_packed_on_zen3(true, 100, 96, true, true);
-    assert_packed_on_zen3(false, 100, 96, false, true);
-    assert_packed_on_zen3(true, 200, 96, false, true);
-    assert_packed_on_zen3(false, 300, 200, false, true);
-    assert_packed_on_zen3(true, 400, 200, false, true);
-    assert_packed_on_zen3(false, 1400, 300, true, true);
-    assert_packed_on_zen3(true, 1600, 300, true, true);
-    assert_packed_on_zen3(false, 3200, 300, false, true);
+    assert_packed_on("zen3", true, 100, 96, true, true);
+    assert_packed_on("zen3", false, 100, 96, false, true);
+    assert_packed_on("zen3", true, 200, 96, false, true);
+    assert_packed_on("zen3", false, 300, 200, false, true);
+    assert_packed_on("zen3", true, 400, 200, false, true);
+    assert_packed_on("zen3", false, 1400, 300, true, true);
+    assert_packed_on("zen3", true, 1600, 300, true, true);
+    assert_packed_on("zen3", false, 3200, 300, false, true);
 }
 
 TEST(so_does_a_large_message_one_way)
 {
-    assert_packed_on_zen3(true, 2400, 40, true, false);
-    assert_packed_on_zen3(false, 2400, 40, false, false);
-    assert_packed_on_zen3(false, 2400, 64, true, false);
-    assert_packed_on_zen3(true, 3200, 64, true, false);
+    assert_packed_on("zen3", true, 2400, 40, true, false);
+    assert_packed_on("zen3", false, 2400, 40, false, false);
+    assert_packed_on("zen3", false, 2400, 64, true, false);
+    assert_packed_on("zen3", true, 3200, 64, true, false);
+}
+
+TEST(short_runs_that_go_one_way_on_zen5_are_packed_at_any_size)
+{
+    assert_packed_on("zen5", true, 3200, 24, false, false);
+    assert_packed_on("zen5", false, 3200, 48, false, false);
+    assert_packed_on("zen5", true, 3200, 48, true, false);
+    assert_packed_on("zen5", false, 3200, 64, true, false);
+    assert_packed_on("zen5", true, 250, 128, false, false);
+    assert_packed_on("zen5", false, 260, 128, false, false);
 }
 
 int main(void)
@@ -160,10 +184,12 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(lists_that_take_turns_at_a_line_keep_their_plans),
         cmocka_unit_test(a_line_stops_keeping_plans_for_brief_lists_until_one_lasts),
+        cmocka_unit_test(a_new_list_of_long_runs_takes_a_datatype_at_once_only_if_it_is_large),
         cmocka_unit_test(lists_that_last_keep_their_plans_at_once_however_many_there_are),
         cmocka_unit_test(a_line_stops_building_datatypes_for_brief_lists_until_one_lasts),
         cmocka_unit_test(an_exchange_on_zen3_packs_longer_runs_if_they_are_shuffled),
         cmocka_unit_test(so_does_a_large_message_one_way),
+        cmocka_unit_test(short_runs_that_go_one_way_on_zen5_are_packed_at_any_size),
     };
     return run_suite(tests, LENGTH(tests), MPI_THREAD_SINGLE);
 }

@@ -3,7 +3,7 @@
 #include "ring.h"
 #include "spy.h"
 
-enum { MOST_SIZE = 144, MOST_LISTED = 700, SLOT = 5, REPEATS = 5, UNTOUCHED = 0xFF };
+enum { MOST_SIZE = 144, MOST_LISTED = 700, SLOT = 5, REPEATS = STEPS_TO_A_PLAN, UNTOUCHED = 0xFF };
 
 static unsigned char listed_out[MOST_LISTED * SLOT * MOST_SIZE], listed_in[sizeof listed_out];
 

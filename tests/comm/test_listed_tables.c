@@ -7,7 +7,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { ROWS = 160, COLUMNS = 48, RUNS = 30, SLOT = 5, WARM_UP = 4 };
+enum { ROWS = 160, COLUMNS = 48, RUNS = 30, SLOT = 5, WARM_UP = STEPS_TO_A_PLAN };
 
 static unsigned char memory[ROWS + 1][COLUMNS], *table[ROWS];
 static selection chosen = {memory[0], sizeof memory, 0, {0}};

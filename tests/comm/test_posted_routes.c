@@ -15,11 +15,12 @@ typedef struct {
     bool is_one_way;
 } work;
 
-static bool is_open_mpi_on_zen3(void)
+static bool is_open_mpi_on(const char *tuning)
 {
 #ifdef OPEN_MPI
-    return is_tuned_for("zen3");
+    return is_tuned_for(tuning);
 #else
+    (void)tuning;
     return false;
 #endif
 }
@@ -60,17 +61,21 @@ static routes take_step(const work *w, double *out, double *in)
     return taken;
 }
 
-/* Checks each step's data, since the routes change after the first. */
+/* Checks each step's data, since the routes change after the first, and that they then stay. */
 static routes settled_routes(work w)
 {
     const size_t cells = (size_t)w.blocks * cells_in_array(&w);
     double *out = calloc(cells, sizeof *out), *in = calloc(cells, sizeof *in);
-    routes taken;
+    routes taken = {IN_PLACE, IN_PLACE};
     assert_true(out && in);
     for (int step = 1; step <= STEPS; step++) {
         for (size_t i = 0; i < cells; i++)
             out[i] = 2 * (double)(i + (size_t)step) + rank;
+        const routes before = taken;
         taken = take_step(&w, out, in);
+        assert_true(step < STEPS - 1 || (taken.sent == IN_PLACE) == (before.sent == IN_PLACE));
+        assert_true(step < STEPS - 1 ||
+                    (taken.received == IN_PLACE) == (before.received == IN_PLACE));
         size_t wrong = 0;
         for (size_t row = 0, i = 0; row < (size_t)w.blocks * (size_t)w.rows; row++)
             for (int column = 0; column < w.width + MARGIN; column++, i++)
@@ -85,7 +90,7 @@ static routes settled_routes(work w)
 static void assert_routes_on_zen3(work w, route sent, route received)
 {
     const routes taken = settled_routes(w);
-    if (!is_open_mpi_on_zen3())
+    if (!is_open_mpi_on("zen3"))
         return;
     assert_int_equal(taken.sent, sent);
     assert_int_equal(taken.received,
@@ -122,8 +127,29 @@ TEST(from_three_megabytes_in_all_only_the_narrowest_are_packed)
 TEST(blocks_that_go_one_way_are_routed_as_if_alone)
 {
     const routes taken = settled_routes((work){MOST_BLOCKS, 1000, 4, true});
-    if (is_open_mpi_on_zen3())
+    if (is_open_mpi_on("zen3"))
         assert_int_equal(rank == 0 ? taken.sent : taken.received, PACKED_WITH_A_GAP);
+}
+
+static void assert_in_place_on_zen5(work w, bool is_sent_so, bool is_received_so)
+{
+    if (!is_open_mpi_on("zen5"))
+        return;
+    const routes taken = settled_routes(w);
+    assert_int_equal(taken.sent == IN_PLACE, is_sent_so);
+    assert_int_equal(taken.received == IN_PLACE, is_received_so);
+}
+
+TEST(on_zen5_the_wider_the_blocks_the_sooner_they_take_a_datatype)
+{
+    assert_in_place_on_zen5((work){6, 1024, 8, false}, false, true);
+    assert_in_place_on_zen5((work){5, 1024, 8, false}, false, false);
+    assert_in_place_on_zen5((work){MOST_BLOCKS, 1024, 8, false}, false, true);
+    assert_in_place_on_zen5((work){7, 1024, 16, false}, false, true);
+    assert_in_place_on_zen5((work){8, 1024, 16, false}, true, true);
+    assert_in_place_on_zen5((work){23, 4096, 4, false}, false, false);
+    assert_in_place_on_zen5((work){24, 4096, 4, false}, false, true);
+    assert_in_place_on_zen5((work){24, 8192, 2, false}, false, false);
 }
 
 int main(void)
@@ -134,6 +160,7 @@ int main(void)
         cmocka_unit_test(narrower_ones_are_copied_once_when_they_outgrow_the_cache),
         cmocka_unit_test(from_three_megabytes_in_all_only_the_narrowest_are_packed),
         cmocka_unit_test(blocks_that_go_one_way_are_routed_as_if_alone),
+        cmocka_unit_test(on_zen5_the_wider_the_blocks_the_sooner_they_take_a_datatype),
     };
     return run_suite(tests, LENGTH(tests), MPI_THREAD_SINGLE);
 }

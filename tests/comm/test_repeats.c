@@ -27,7 +27,7 @@ TEST(twins_of_any_slice_take_turns_and_arrive_whole)
             out[twin] = make_specimen(&own, kind, selected);
             in[twin] = make_specimen(&own, kind, selected);
         }
-        for (uint64_t step = 0; step < 2 * (uint64_t)WARM_UP; step++) {
+        for (uint64_t step = 0; step < STEPS_TO_A_PLAN; step++) {
             specimen *from = &out[step % 2], *to = &in[step % 2];
             fill_specimen(from, step * 8 + (uint64_t)rank);
             expect_message(to, step * 8 + (uint64_t)PREVIOUS, to->count);

@@ -227,7 +227,7 @@ TEST(a_repeated_list_moves_its_own_bytes_in_its_own_order)
     for (uint64_t trial = 0; trial < 120; trial++) {
         dice d = {trial};
         const size_t n = draw_runs(&d, runs);
-        for (size_t shift = 0; shift < 5; shift++)
+        for (size_t shift = 0; shift < STEPS_TO_A_PLAN; shift++)
             pass_runs_through_plain_mpi(runs, n, shift);
     }
 }

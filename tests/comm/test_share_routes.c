@@ -1,5 +1,5 @@
 /* How the shares of a scatter, gather or all-to-all travel, seen in what MPI is given. 3 ranks. */
-#include "mpi_suite.h"
+#include "ring.h"
 #include "spy.h"
 
 enum { RANKS = 3, REPEATS = 3, GHOST = 2, UNTOUCHED = 0xEE };
@@ -240,6 +240,31 @@ TEST(a_narrow_share_of_megabytes_is_packed_on_zen3)
     }
 }
 
+/* Open MPI 5 has a quick loop of its own for up to 8 elements. */
+TEST(on_zen5_so_is_a_wider_one_by_its_sender)
+{
+    for (int gathers = 0; gathers <= 1 && UNDER_OPEN_MPI && is_tuned_for("zen5"); gathers++) {
+        const bool sends = gathers ? rank != 0 : rank == 0;
+#if OMPI_MAJOR_VERSION < 5
+        assert_int_equal(route_once_repeated(200000, 2, gathers), PACKED);
+#endif
+        assert_int_equal(route_once_repeated(20000, 9, gathers), sends ? PACKED : IN_PLACE);
+        assert_int_equal(route_once_repeated(20000, 10, gathers), IN_PLACE);
+    }
+}
+
+TEST(a_large_gather_finds_the_buffer_of_the_scatter_before_it)
+{
+    const matrix m = make_matrix(160000, 2, MPI_UNSIGNED_CHAR, 1);
+    if (has_fences() && is_tuned_for("zen5")) {
+        assert_int_equal(move_shares(&m, false), PACKED);
+        const void *const buffer = spy.share_buffer;
+        assert_int_equal(move_shares(&m, true), PACKED);
+        assert_ptr_equal(spy.share_buffer, buffer);
+    }
+    free_matrix(&m);
+}
+
 /* Block r of `from` goes to rank r, into its block for this rank. */
 static route swap_blocks(const matrix *from, const matrix *to, int step)
 {
@@ -341,6 +366,8 @@ int main(void)
         cmocka_unit_test(a_root_stages_shares_only_if_all_fit_the_pool),
         cmocka_unit_test(shares_go_by_the_processors_own_tuning),
         cmocka_unit_test(a_narrow_share_of_megabytes_is_packed_on_zen3),
+        cmocka_unit_test(on_zen5_so_is_a_wider_one_by_its_sender),
+        cmocka_unit_test(a_large_gather_finds_the_buffer_of_the_scatter_before_it),
         cmocka_unit_test(
             an_all_to_all_of_like_blocks_is_routed_as_an_exchange_unless_they_are_large),
         cmocka_unit_test(an_all_to_all_in_place_stages_what_it_sends),

@@ -248,7 +248,7 @@ TEST(kept_plans_count_their_padding_towards_their_bound)
     for (int list = 0; list < LISTS; list++) {
         for (ptrdiff_t i = 0; i < RUNS_IN_LIST; i++)
             runs[i] = (mps_range){64 * i + i % 7 + list, 64 * i + i % 7 + list + LENGTH_OF_RUN};
-        for (int step = 0; step <= WARM_UP; step++) {
+        for (int step = 0; step < STEPS_TO_A_PLAN; step++) {
             MPI_Request request;
             MPI_Irecv(flat, sizeof flat, MPI_CHAR, rank, 0, WORLD, &request);
             assert_ok(mps_send(mps_runs(MPS_ARRAY(spread), runs, RUNS_IN_LIST), rank, 0, WORLD));

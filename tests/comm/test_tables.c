@@ -176,8 +176,8 @@ TEST(so_does_that_of_a_long_and_uneven_table)
         const mps_slice s = mps_block(MPS_ROW_PTRS(table, LONG, 3), first, LONG, 1, 2);
         for (int i = 0; i < LONG; i++)
             table[i] = cells[i ^ 1];
-        for (int step = 0; step <= WARM_UP; step++) {
-            if (step == WARM_UP)
+        for (int step = 0; step <= STEPS_TO_A_PLAN; step++) {
+            if (step == STEPS_TO_A_PLAN)
                 table[edges[first / 8] + first % 8 - 4] = cells[LONG];
             column.count = 0;
             for (int i = first; i < LONG; i++)
@@ -209,7 +209,7 @@ static int receive_nothing(mps_slice s)
 
 static void warm_up(mps_slice s)
 {
-    for (int i = 0; i < WARM_UP; i++)
+    for (int i = 0; i < STEPS_TO_A_PLAN; i++)
         assert_ok(receive_nothing(s));
 }
 

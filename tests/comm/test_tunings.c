@@ -243,7 +243,10 @@ static void assert_sender_of_listed_planes_makes(int datatypes, int rows, int ro
     const mps_slice box =
         MPS_PTR(&cells[0], RUNS * (LENGTH_OF_RUN + 2L), rows + rows_between, WIDTH);
     const mps_slice s = mps_dim(mps_cols(mps_runs(box, runs, RUNS), 0, rows), 2, 0, 4);
-    assert_sender_makes(datatypes, s);
+    int made = 0;
+    for (int step = 0; step < 2; step++) /* a list's datatype waits for its second use */
+        made += datatypes_made_to_pass(s);
+    assert_true(rank != 0 || made == datatypes);
 }
 
 TEST(so_are_listed_planes_unless_their_rows_go_on_in_the_next)

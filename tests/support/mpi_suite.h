@@ -15,6 +15,9 @@
 #define WORLD MPI_COMM_WORLD
 #define LENGTH(array) (sizeof(array) / sizeof((array)[0]))
 
+/* A list that comes this often has its plan kept and used, however many came before it. */
+enum { STEPS_TO_A_PLAN = 11 };
+
 extern int rank, ranks;
 
 /* Starts MPI under MPS_RETURN, runs the tests and ends MPI. A failed assertion ends the job, which

@@ -44,6 +44,6 @@ bool assert_travels(mps_slice s, const selection *chosen)
 
 void assert_travels_repeatedly(mps_slice s, const selection *chosen)
 {
-    for (int step = 0; step < 5; step++)
+    for (int step = 0; step < STEPS_TO_A_PLAN; step++)
         assert_travels(s, chosen);
 }
