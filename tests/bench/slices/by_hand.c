@@ -58,7 +58,7 @@ MPS_INLINE void move_region(const region *r, char *array, char *flat, region_for
 {
     if (form == RUNS)
         move_runs(r, array, flat, bytes, is_packing);
-    else if (form == INDEX || form == TABLE)
+    else if (form == INDEX || form == TABLE || form == PICKS)
         move_listed_rows(r, array, flat, bytes, is_packing);
     else if (form == FIELD)
         move_field(r, array, flat, is_packing);
@@ -71,7 +71,7 @@ MPS_INLINE void move_region(const region *r, char *array, char *flat, region_for
     X(F, 1) X(F, 3) X(F, 4) X(F, 8) X(F, 12) X(F, 16) X(F, 24) X(F, 32) X(F, 48) X(F, 64) X(F, 0)
 #define EACH_LOOP(X) \
     X(RUNS, 1) X(RUNS, 4) X(RUNS, 8) X(RUNS, 16) EACH_WIDTH(X, MATRIX) EACH_WIDTH(X, BOX) \
-    X(INDEX, 8) X(INDEX, 24) X(TABLE, 8) X(TABLE, 32) X(FIELD, 8)
+    X(INDEX, 8) X(INDEX, 24) X(TABLE, 8) X(TABLE, 32) X(PICKS, 32) X(FIELD, 8)
 /* clang-format on */
 
 #define DEFINE_LOOPS(form, bytes)                                                                  \

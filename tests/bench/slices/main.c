@@ -70,16 +70,30 @@ static void race_awkward_shapes(size_t bytes)
 {
     const int n = (int)(bytes / sizeof(double));
     const int rows = 1 << (int)(log2(n) / 2);
-    race_each_form("index of values", make_listed_rows(INDEX, n, 1, false));
-    race_each_form("index of triples, shuffled", make_listed_rows(INDEX, n / 3, 3, true));
-    race_each_form("table, one column", make_listed_rows(TABLE, n, 1, false));
-    race_each_form("table, four columns, shuffled", make_listed_rows(TABLE, n / 4, 4, true));
+    race_each_form("index of values", make_listed_rows(INDEX, n, 1, false, 1));
+    race_each_form("index of triples, shuffled", make_listed_rows(INDEX, n / 3, 3, true, 1));
+    race_each_form("table, one column", make_listed_rows(TABLE, n, 1, false, 1));
+    race_each_form("table, four columns, shuffled", make_listed_rows(TABLE, n / 4, 4, true, 1));
     race_each_form("ghosts, one component", make_field(n / rows / GHOST_DEPTH, rows));
     race_each_form("ghosts, along an edge", make_window(sizeof(double), (int[]){n / 8, 5, 33},
                                                         (int[]){0, 1, 1}, (int[]){n / 8, 2, 4}));
     race_each_form("ghosts, across page ends",
                    make_window(sizeof(double), (int[]){1, n / 4, 1024}, (int[]){0, 0, 510},
                                (int[]){1, n / 4, 4}));
+}
+
+static void race_dear_lists(size_t bytes)
+{
+    enum { TURNS = 4 };
+    const int n = (int)(bytes / sizeof(double));
+    race_each_form("picks of a table", make_listed_rows(PICKS, n / 4, 4, true, 1));
+    region lists[TURNS];
+    for (unsigned i = 0; i < TURNS; i++)
+        lists[i] = make_listed_rows(INDEX, n / 3, 3, true, i + 1);
+    for (transfer_form form = ROUND_TRIP; form <= SENDRECV; form++)
+        race_transfer("turns of indexes", form, lists, TURNS);
+    for (unsigned i = 0; i < TURNS; i++)
+        free_region(&lists[i]);
 }
 
 /* Only one rank has gaps, so only it chooses a route. */
@@ -182,6 +196,8 @@ static void race_listed_work(void)
         race_unlike_shapes(bytes);
     for (size_t bytes = 256; bytes <= 1 << 20; bytes *= 8)
         race_awkward_shapes(bytes);
+    for (size_t bytes = 8 << 10; bytes <= 512 << 10; bytes *= 8)
+        race_dear_lists(bytes);
     for (int columns = 1; columns <= 64; columns *= 8)
         race_changing_arrays(columns);
     for (size_t bytes = 64; bytes <= 32 << 10; bytes *= 8)

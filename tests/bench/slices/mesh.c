@@ -59,7 +59,7 @@ static region half_of(region whole, int half)
 
 void race_mesh(int ghosts, int width)
 {
-    region listed = make_listed_rows(INDEX, 2 * ghosts, width, true);
+    region listed = make_listed_rows(INDEX, 2 * ghosts, width, true, 1);
     mesh m = {.sent = half_of(listed, 0), .ghosts = half_of(listed, 1)};
     char shape[64];
     snprintf(shape, sizeof shape, "cells of %d", width);

@@ -75,7 +75,7 @@ static void race_swarm(swarm *s, const char *kind, int population, const contend
 
 void race_particles(int n)
 {
-    swarm s = {.n = n, .list = make_listed_rows(INDEX, n, 1, true)};
+    swarm s = {.n = n, .list = make_listed_rows(INDEX, n, 1, true, 1)};
     MPI_Type_create_struct(2, (int[]){3, 1}, (MPI_Aint[]){0, offsetof(particle, id)},
                            (MPI_Datatype[]){MPI_DOUBLE, MPI_INT}, &s.type);
     MPI_Type_commit(&s.type);

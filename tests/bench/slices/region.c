@@ -67,11 +67,10 @@ region make_runs(size_t element_size, int run_count, int mean_length, unsigned s
     return r;
 }
 
-region make_listed_rows(region_form form, int rows, int width, bool is_shuffled)
+region make_listed_rows(region_form form, int rows, int width, bool is_shuffled, unsigned seed)
 {
-    const int slot = (form == TABLE ? TABLE_COLUMNS : 2 * width) + 4;
+    const int slot = (form == INDEX ? 2 * width : TABLE_COLUMNS) + 4;
     region r = without_runs_yet(form, sizeof(double), rows, slot);
-    unsigned seed = 1;
     for (int i = 0; i < rows; i++) {
         const int place = is_shuffled ? rand_r(&seed) % (i + 1) : i;
         set_run(&r, i, r.run_starts[place], width);
@@ -79,8 +78,13 @@ region make_listed_rows(region_form form, int rows, int width, bool is_shuffled)
     }
     r.count = rows * width;
     r.width = (size_t)width * sizeof(double);
-    for (int i = 0; i < 2 && form == TABLE; i++)
-        r.tables[i] = allocate((size_t)rows * sizeof(double *));
+    for (int i = 0; i < 2 && form != INDEX; i++)
+        r.tables[i] = allocate((size_t)rows * (form == PICKS ? 2 : 1) * sizeof(double *));
+    r.picks = form == PICKS ? allocate((size_t)rows * sizeof(mps_range)) : NULL;
+    for (ptrdiff_t i = 0; i < rows && r.picks; i++) {
+        const ptrdiff_t row = 2 * i + rand_r(&seed) % 2;
+        r.picks[i] = (mps_range){row, row + 1};
+    }
     choose_hand_loops(&r);
     return r;
 }
@@ -100,6 +104,7 @@ void free_region(region *r)
 {
     free(r->tables[0]);
     free(r->tables[1]);
+    free(r->picks);
     free(r->runs);
     free(r->run_starts);
     free(r->run_lengths);

@@ -9,9 +9,9 @@ extern "C" {
 #endif
 
 /* A matrix is a box of one plane. The forms after the box hold doubles, and are raced from C only:
- * an index lists runs of one width; a table points to rows of one width; and a field is a box of
- * cells, of which one component is sent. */
-typedef enum { RUNS, MATRIX, BOX, INDEX, TABLE, FIELD } region_form;
+ * an index lists runs of one width; a table points to rows of one width; picks are runs of half of
+ * a table's rows; and a field is a box of cells, of which one component is sent. */
+typedef enum { RUNS, MATRIX, BOX, INDEX, TABLE, PICKS, FIELD } region_form;
 
 enum { COMPONENTS = 5, GHOST_DEPTH = 2, TABLE_COLUMNS = 24 };
 
@@ -29,6 +29,7 @@ typedef struct region {
     mps_range *runs;
     int *run_starts, *run_lengths; /* the same runs, as MPI_Type_indexed takes them */
     double **tables[2];            /* of a table, for each of the two arrays */
+    mps_range *picks;              /* where each run's row is in those */
     MPI_Datatype element;
     int count;
     size_t offset, width, row_stride, plane_stride; /* of a window, in bytes */
@@ -41,8 +42,9 @@ region make_window(size_t element_size, const int extent[3], const int start[3],
 /* Random runs of 1 to 2 * mean_length - 1 elements, each in a slot of 4 * mean_length. */
 region make_runs(size_t element_size, int run_count, int mean_length, unsigned seed);
 
-/* An index or a table of `rows` stretches at uneven distances, in ascending or random order. */
-region make_listed_rows(region_form form, int rows, int width, bool is_shuffled);
+/* An index, a table or picks of `rows` stretches at uneven distances, in ascending or random order.
+ */
+region make_listed_rows(region_form form, int rows, int width, bool is_shuffled, unsigned seed);
 
 /* The first component of a ghost layer, across the fastest dimension of a padded grid. */
 region make_field(int planes, int rows);

@@ -81,7 +81,7 @@ def transfers(
 ) -> Callable[[Race], bool]:
     return lambda race: (
         race.kind in kinds
-        and not race.shape.startswith(("changing", *AWKWARD))
+        and not race.shape.startswith(("changing", "picks", "turns", *AWKWARD))
         and (race.size >= LARGE) == is_large
         and family in (None, family_of(race))
     )
@@ -124,6 +124,8 @@ GOALS = [
     Goal("Tables of rows", BEST, 1.10, awkward(("table",), True)),
     Goal("Thin ghost layers", BEST, 1.10, awkward(("ghosts",), True)),
     Goal("Those three, under 4 KB", BEST, 1.25, awkward(AWKWARD, False)),
+    Goal("Runs of a table", BEST, 1.10, awkward(("picks",), True)),
+    Goal("Lists that take turns", "packing", 1.10, awkward(("turns",), True)),
     Goal("Other habits, under 4 KB", BEST, 1.25, of_kind("one", is_large=False)),
     Goal("Several at once, under 4 KB", BEST, 1.25, of_kind("several", is_large=False)),
     Goal("Those two, from 4 KB", BEST, 1.10, of_kind("one", "several")),

@@ -234,8 +234,9 @@ void race_transfer(const char *shape, transfer_form form, region *regions, unsig
     contender contenders[8];
     for (int i = 0; i < 2; i++) {
         t.with_spare[i] = build_with_spare(regions, t.arrays[i]);
-        for (int row = 0; regions->form == TABLE && row < regions->run_count; row++)
-            regions->tables[i][row] = (double *)t.arrays[i] + regions->run_starts[row];
+        for (int row = 0; regions->tables[i] && row < regions->run_count; row++)
+            regions->tables[i][regions->picks ? regions->picks[row].lo : row] =
+                (double *)t.arrays[i] + regions->run_starts[row];
     }
     list_contenders(&t, form, contenders);
     race(&work, memory, contenders, &t);

@@ -6,9 +6,13 @@ MPS_INLINE mps_slice describe(const transfer *t, const region *r, char *array, s
                               region_form form)
 {
     const int *extent = r->extent, *lo = r->start, *n = r->length;
-    if (form == TABLE)
-        return mps_cols(MPS_ROW_PTRS(r->tables[array != t->arrays[0]], r->run_count, TABLE_COLUMNS),
-                        0, r->run_lengths[0]);
+    if (form == TABLE || form == PICKS) {
+        const int rows = form == PICKS ? 2 * r->run_count : r->run_count;
+        const mps_slice table =
+            mps_cols(MPS_ROW_PTRS(r->tables[array != t->arrays[0]], rows, TABLE_COLUMNS), 0,
+                     r->run_lengths[0]);
+        return form == PICKS ? mps_runs(table, r->picks, (size_t)r->run_count) : table;
+    }
     if (form != FIELD)
         return slice_of(r, array, size, form == INDEX ? RUNS : form);
     const mps_slice whole = MPS_PTR((double *)array, extent[0], extent[1], extent[2], COMPONENTS);
@@ -54,7 +58,7 @@ MPS_INLINE void exchange(const transfer *t, unsigned turn, size_t size, region_f
 #define EACH_FORM(X, size) X(size, RUNS) X(size, MATRIX) X(size, BOX)
 #define EACH_CASE(X)                                                                               \
     EACH_FORM(X, 1)                                                                                \
-    EACH_FORM(X, 4) EACH_FORM(X, 8) EACH_FORM(X, 16) X(8, INDEX) X(8, TABLE) X(8, FIELD)
+    EACH_FORM(X, 4) EACH_FORM(X, 8) EACH_FORM(X, 16) X(8, INDEX) X(8, TABLE) X(8, PICKS) X(8, FIELD)
 
 #define DEFINE_STEPS(size, form)                                                                   \
     static void round_trip_##size##_##form(void *state, unsigned turn)                             \
