@@ -133,12 +133,14 @@ TEST(so_are_single_rows_of_a_table_that_follow_each_other)
     double *table[ROWS] = {&cells[0], &cells[COLUMNS], &cells[2L * COLUMNS]};
     const mps_range runs[ROWS] = {{0, 1}, {1, 2}, {2, 3}};
     memset(many, 1, sizeof many);
-    if (rank == 1)
-        MPI_Send(many, MEGABYTE, MPI_DOUBLE, 0, 0, WORLD);
-    else
-        assert_refused(mps_recv(mps_runs(MPS_ROW_PTRS(table, ROWS, COLUMNS), runs, ROWS), 1, 0,
-                                WORLD, MPI_STATUS_IGNORE),
-                       MPI_ERR_TRUNCATE, "too long");
+    for (int step = 0; step < 2; step++) { /* a list's datatype waits for its second use */
+        if (rank == 1)
+            MPI_Send(many, MEGABYTE, MPI_DOUBLE, 0, 0, WORLD);
+        else
+            assert_refused(mps_recv(mps_runs(MPS_ROW_PTRS(table, ROWS, COLUMNS), runs, ROWS), 1, 0,
+                                    WORLD, MPI_STATUS_IGNORE),
+                           MPI_ERR_TRUNCATE, "too long");
+    }
     for (size_t cell = (size_t)ROWS * COLUMNS; cell < CELLS; cell++)
         assert_true(cells[cell] == 0);
 }

@@ -5,6 +5,9 @@
 
 enum { TRIALS = 1500, MEGABYTE = 1 << 20 };
 
+/* Every third comes twice running, since a list's datatype waits for its second use. */
+#define EACH_TRIAL(n) for (uint64_t turn = 0, trial; (trial = turn - turn / 4) < (n); turn++)
+
 static void send_plainly(element_kind kind, uint64_t message, size_t count)
 {
     void *flat = make_message(kind, message, count);
@@ -48,7 +51,7 @@ static int receive_into(specimen *s, bool is_blocking, bool is_upto, MPI_Status 
 
 TEST(a_slice_is_sent_as_one_plain_message)
 {
-    for (uint64_t trial = 0; trial < TRIALS; trial++) {
+    EACH_TRIAL (TRIALS) {
         dice d = {trial};
         const element_kind kind = random_element(&d);
         const shape selected = random_shape(&d);
@@ -74,7 +77,7 @@ TEST(a_slice_is_sent_as_one_plain_message)
 
 TEST(a_plain_message_fills_a_slice_and_nothing_else)
 {
-    for (uint64_t trial = 0; trial < TRIALS; trial++) {
+    EACH_TRIAL (TRIALS) {
         dice d = {trial + TRIALS};
         const element_kind kind = random_element(&d);
         const shape selected = random_shape(&d);
@@ -100,7 +103,7 @@ TEST(a_plain_message_fills_a_slice_and_nothing_else)
 
 TEST(sendrecv_swaps_slices_of_different_shapes)
 {
-    for (uint64_t trial = 0; trial < TRIALS / 3; trial++) {
+    EACH_TRIAL (TRIALS / 3) {
         dice shared = {trial};
         dice own = {trial * 2 + (uint64_t)rank};
         const element_kind kind = random_element(&shared);
@@ -125,7 +128,7 @@ static void forgive_contents(specimen *s)
 
 TEST(a_message_of_the_wrong_length_fails_and_writes_nothing_outside)
 {
-    for (uint64_t trial = 0; trial < TRIALS / 3; trial++) {
+    EACH_TRIAL (TRIALS / 3) {
         dice d = {trial};
         const element_kind kind = random_element(&d);
         const shape selected = random_shape(&d);
