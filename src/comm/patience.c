@@ -5,7 +5,7 @@
 
 #include <stdatomic.h>
 
-enum { KNOWN_LINES = 1024, LIST_BITS = 12, MOST_UNPAID = 32 };
+enum { KNOWN_LINES = 1024, SET_BITS = 10, WAYS = 4, MOST_UNPAID = 32 };
 
 /* The lowest bits of a list's entry. The others are its digest's. */
 enum { USES = 63, IS_GRANTED = 64, STATE = USES | IS_GRANTED };
@@ -30,11 +30,24 @@ static bool grant_on_trust(outlay what, int line)
     return unpaid < MOST_UNPAID;
 }
 
+/* The list's own entry, or else a free one. Two lists that took turns in one would never pay. */
+static _Atomic(uint64_t) *entry_of(uint64_t name)
+{
+    static _Atomic(uint64_t) lists[1 << SET_BITS][WAYS];
+    _Atomic(uint64_t) *const set = lists[name >> (64 - SET_BITS)];
+    for (int way = 0; way < WAYS; way++)
+        if ((atomic_load_explicit(&set[way], memory_order_relaxed) ^ name) <= STATE)
+            return &set[way];
+    for (int way = WAYS - 1; way > 0; way--) /* the oldest goes */
+        atomic_store_explicit(&set[way], atomic_load_explicit(&set[way - 1], memory_order_relaxed),
+                              memory_order_relaxed);
+    return set;
+}
+
 bool is_likely_to_pay(outlay what, int line, uint64_t digest)
 {
-    static _Atomic(uint64_t) lists[1 << LIST_BITS];
     const uint64_t name = scrambled(digest + what) & ~(uint64_t)STATE;
-    _Atomic(uint64_t) *const entry = &lists[name >> (64 - LIST_BITS)];
+    _Atomic(uint64_t) *const entry = entry_of(name);
     uint64_t state = atomic_load_explicit(entry, memory_order_relaxed) ^ name;
     if (state > STATE)
         state = grant_on_trust(what, line) ? IS_GRANTED : 0;

@@ -10,8 +10,8 @@
 typedef enum { FOR_A_PLAN = 8, FOR_A_DATATYPE = 32 } outlay;
 
 /* Notes one more use of a list that has come before. The answer is yes from the first, unless many
- * of this line's lists in a row have gone before they paid. Then it is yes once this one would
- * have. */
+ * of this line's lists have had a yes since one last paid. Then it is yes once this one would have.
+ */
 bool is_likely_to_pay(outlay what, int line, uint64_t digest);
 
 /* For a list whose uses are counted elsewhere. */

@@ -179,6 +179,21 @@ TEST(short_runs_that_go_one_way_on_zen5_are_packed_at_any_size)
     assert_packed_on("zen5", false, 260, 128, false, false);
 }
 
+/* Among so many, some have digests that begin alike. They fill the kept plans, after which
+ * has_fences could not tell. */
+TEST(sixty_lists_that_take_turns_all_come_to_have_a_datatype)
+{
+    enum { LISTS = 60, SETS = 10, STEPS = 60 };
+    for (int set = 0; set < SETS && is_tuned_for("zen5"); set++) {
+        for (int turn = 0; turn < STEPS * LISTS; turn++) {
+            dice d = {(uint64_t)(set * LISTS + turn % LISTS)};
+            const list l = {12, 400, false, (int)roll(&d, CELLS / 2)};
+            const route taken = take_step(l, 800 + set, false);
+            assert_at_receiver(turn < (STEPS - 1) * LISTS || !taken.is_packed);
+        }
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -190,6 +205,7 @@ int main(void)
         cmocka_unit_test(an_exchange_on_zen3_packs_longer_runs_if_they_are_shuffled),
         cmocka_unit_test(so_does_a_large_message_one_way),
         cmocka_unit_test(short_runs_that_go_one_way_on_zen5_are_packed_at_any_size),
+        cmocka_unit_test(sixty_lists_that_take_turns_all_come_to_have_a_datatype),
     };
     return run_suite(tests, LENGTH(tests), MPI_THREAD_SINGLE);
 }
