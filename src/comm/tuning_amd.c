@@ -222,7 +222,9 @@ static bool zen5_packs_long_stretches(const traffic *t)
     const size_t most = KB(is_copied_twice ? 768 : is_slow_to_read ? 224 : 256);
     if (t->use != TO_READ || t->bytes > most || zen5_waits_one_way(t))
         return false;
-    return t->stretch < 1536 || (t->stretch < KB(3) && !is_listed(t) && t->bytes >= KB(8));
+    if (t->bytes < KB(8)) /* where the extra copy shows between near cores */
+        return t->stretch < (is_listed(t) ? 512 : 128);
+    return t->stretch < (is_listed(t) ? 1536 : KB(3));
 }
 
 static bool zen5_packs_listed(const traffic *t)

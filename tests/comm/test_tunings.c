@@ -375,6 +375,16 @@ TEST(a_wide_block_sent_on_zen5_is_packed_up_to_256_kb)
     assert_sender_makes(1, mps_block(MPS_ARRAY(cells), 0, 513, 0, 64));
 }
 
+TEST(and_only_from_8_kb)
+{
+    static double cells[70][151];
+    if (!is_tuned_for("zen5"))
+        return;
+    assert_sender_makes(0, mps_block(MPS_ARRAY(cells), 0, 68, 0, 15));
+    assert_sender_makes(1, mps_block(MPS_ARRAY(cells), 0, 63, 0, 16));
+    assert_sender_makes(0, mps_block(MPS_ARRAY(cells), 0, 64, 0, 16));
+}
+
 TEST(a_block_sent_on_zen5_takes_a_datatype_once_its_round_stride_outgrows_the_cache)
 {
     static double even[4003][64], odd[2003][65], paged[401][512];
@@ -670,6 +680,7 @@ int main(void)
         cmocka_unit_test(a_list_of_many_megabytes_sent_on_zen4_is_packed_if_it_is_dense),
         cmocka_unit_test(an_exchanged_column_is_copied_once_on_zen3_and_zen4_if_it_is_sparse),
         cmocka_unit_test(a_wide_block_sent_on_zen5_is_packed_up_to_256_kb),
+        cmocka_unit_test(and_only_from_8_kb),
         cmocka_unit_test(
             a_block_sent_on_zen5_takes_a_datatype_once_its_round_stride_outgrows_the_cache),
         cmocka_unit_test(a_wide_block_swapped_on_zen5_is_packed_up_to_1536_kb),
