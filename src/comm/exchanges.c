@@ -23,7 +23,7 @@ static uint8_t exchanges_in(const step_so_far *s)
     return s->directions != BOTH_WAYS ? 0 : pairs < 1 ? 1 : pairs < UINT8_MAX ? pairs : UINT8_MAX;
 }
 
-static void start_next_step(step_so_far *s)
+ALWAYS_INLINE void start_next_step(step_so_far *s)
 {
     const uint8_t exchanges = exchanges_in(s);
     for (unsigned i = 0; i < s->line_count; i++) /* threads that agree only read */
@@ -33,7 +33,7 @@ static void start_next_step(step_so_far *s)
     s->requests = s->directions = s->line_count = 0;
 }
 
-static void add_line(step_so_far *s, uint16_t line)
+ALWAYS_INLINE void add_line(step_so_far *s, uint16_t line)
 {
     for (unsigned i = 0; i < s->line_count; i++)
         if (s->lines[i] == line)
@@ -44,7 +44,7 @@ static void add_line(step_so_far *s, uint16_t line)
 
 /* When a rank sends and receives at once, its peer is never idle, so copying at the same time gains
  * nothing. A receive is posted before that is known, so it goes by what its line did last time. */
-uint8_t exchanges_at(int line_number, purpose use)
+ALWAYS_INLINE uint8_t note_call(int line_number, purpose use)
 {
     const uint16_t line = (unsigned)line_number % KNOWN_LINES;
     if (seen.step != finished_steps)
@@ -53,6 +53,18 @@ uint8_t exchanges_at(int line_number, purpose use)
     seen.directions |= 1U << use;
     const uint8_t past = atomic_load_explicit(&past_exchanges[line], memory_order_relaxed);
     return past > 0 ? past : seen.directions == BOTH_WAYS;
+}
+
+uint8_t exchanges_at(int line_number, purpose use)
+{
+    return note_call(line_number, use);
+}
+
+bool has_as_many_exchanges(int line_number, purpose use, uint8_t before, bool is_request)
+{
+    const bool is_same = note_call(line_number, use) == before;
+    seen.requests += is_same && is_request;
+    return is_same;
 }
 
 void count_request(void)

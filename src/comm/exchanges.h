@@ -12,6 +12,9 @@ uint8_t exchanges_at(int line_number, purpose use);
  * and counted twice could change the next step's routes, and so on for ever. */
 void count_request(void);
 
+/* Both in one, for a route that stands if there are as many as before. Only then does it count. */
+bool has_as_many_exchanges(int line_number, purpose use, uint8_t before, bool is_request);
+
 static inline bool is_two_way(int line_number, purpose use)
 {
     return exchanges_at(line_number, use) > 0;

@@ -291,6 +291,8 @@ bool confirm_plan(pending *p, const mps_slice *s, errand task, int line)
     }
     if (p->kept.is_routed && mode_of(task) == NONBLOCKING)
         count_request();
+    p->kept.is_settled = p->kept.route.is_made && p->kept.route.packs == p->plan.wire.is_staged &&
+                         !p->kept.only_start && !has_listed_rows(s);
     return true;
 }
 
@@ -403,6 +405,7 @@ bool keep_plan(call *c, pending *p, plan_key key, errand task, endpoint peer)
                         peer.rank != MPI_PROC_NULL;
     p->kept.route = (ruling){.has_buffer = p->plan.wire.is_staged};
     p->kept.uses = 1;
+    p->kept.is_settled = false;
     p->kept.has_few_runs = s->run_count > 0 && s->run_count <= FEW_RUNS;
     p->kept.only_start = p->plan.serves_one_address ? l->start : NULL;
     p->kept.needs_confirming =

@@ -115,6 +115,13 @@ pending *take_idle_plan(plan_key key, const mps_slice *s, MPI_Comm comm);
 /* For a plan that is not of one slice, and that its caller compares. It is safe among threads. */
 pending *take_plan_by_key(plan_key key, MPI_Comm comm);
 
+ALWAYS_INLINE bool is_still_settled(const pending *p, errand task, int line)
+{
+    return p->kept.is_settled &&
+           has_as_many_exchanges(line, purpose_of(task), p->kept.route.exchanges,
+                                 mode_of(task) == NONBLOCKING);
+}
+
 /* Compares a long list, asks again for the route, and moves a guard. A plan that no longer holds is
  * dropped. */
 bool confirm_plan(pending *p, const mps_slice *s, errand task, int line);

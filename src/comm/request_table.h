@@ -24,6 +24,7 @@ typedef struct {
     size_t bytes; /* about what it holds */
     bool has_few_runs;
     bool is_routed;        /* it could be packed or not */
+    bool is_settled;       /* confirmed, and only other exchanges could change that */
     bool needs_confirming; /* it is routed, or has an `only_start`, many runs or a table */
     unsigned char uses;    /* of a plan that is open or needs confirming; it wraps */
     ruling route;
