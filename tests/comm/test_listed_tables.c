@@ -112,6 +112,48 @@ TEST(a_list_that_changes_behind_its_slice_is_refused)
     }
 }
 
+static int send_to_self(mps_slice s, MPI_Comm comm)
+{
+    static unsigned char flat[MOST_SELECTED];
+    mps_request request;
+    const int error = mps_isend(s, 0, 0, comm, &request);
+    if (error == MPI_SUCCESS)
+        MPI_Recv(flat, sizeof flat, MPI_UNSIGNED_CHAR, 0, 0, comm, MPI_STATUS_IGNORE);
+    return error != MPI_SUCCESS ? error : mps_wait(&request, MPI_STATUS_IGNORE);
+}
+
+static void send_often(mps_slice s, MPI_Comm comm)
+{
+    for (int step = 0; step < 2 * WARM_UP; step++)
+        assert_ok(send_to_self(s, comm));
+}
+
+/* A large block's plan comes to be confirmed by its route alone. A list's plan must not, even in
+ * the slot that the block has left. */
+TEST(so_is_a_change_to_a_large_list_or_table)
+{
+    static mps_range many[ROWS / 2];
+    static unsigned char wide[ROWS][100], *rows[ROWS];
+    for (ptrdiff_t i = 0; i < ROWS; i++) {
+        many[i / 2] = (mps_range){ROWS - 2 - i / 2 * 2, ROWS - 1 - i / 2 * 2};
+        rows[i] = wide[i ^ 1];
+    }
+    MPI_Comm brief;
+    MPI_Comm_dup(WORLD, &brief);
+    send_often(mps_cols(MPS_ARRAY(wide), 0, 60), brief);
+    MPI_Comm_free(&brief);
+
+    const mps_slice listed = mps_runs(MPS_ARRAY(wide), many, LENGTH(many));
+    send_often(listed, WORLD);
+    many[9].hi++;
+    assert_refused(send_to_self(listed, WORLD), MPI_ERR_ARG, "has changed");
+
+    const mps_slice tabled = mps_cols(MPS_ROW_PTRS(rows, ROWS, 100), 0, 60);
+    send_often(tabled, WORLD);
+    rows[9] = NULL;
+    assert_refused(send_to_self(tabled, WORLD), MPI_ERR_BUFFER, "row 9 of");
+}
+
 /* The first run's row tells tables apart before anything is checked. */
 TEST(no_pointer_is_read_for_a_first_run_that_selects_none)
 {
@@ -135,6 +177,7 @@ int main(void)
         cmocka_unit_test(a_plan_is_kept_and_sees_any_selected_row_change),
         cmocka_unit_test(a_row_that_becomes_null_or_the_same_as_another_is_refused),
         cmocka_unit_test(a_list_that_changes_behind_its_slice_is_refused),
+        cmocka_unit_test(so_is_a_change_to_a_large_list_or_table),
         cmocka_unit_test(no_pointer_is_read_for_a_first_run_that_selects_none),
     };
     return run_suite(tests, LENGTH(tests), MPI_THREAD_SINGLE);
