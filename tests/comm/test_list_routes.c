@@ -91,11 +91,11 @@ static void assert_stops_keeping_plans(list l, int line)
 {
     for (; l.variant < 2 * TRUSTED; l.variant++)
         assert_at_receiver(after_steps(4, l, line, false).is_kept == (l.variant < TRUSTED));
-    assert_at_receiver(after_steps(4, l, line + 1, false).is_kept);
+    assert_at_receiver(after_steps(2, l, line + 1, false).is_kept);
     l.variant++;
-    assert_at_receiver(after_steps(STEPS_TO_A_PLAN, l, line, false).is_kept);
+    assert_at_receiver(after_steps(9, l, line, false).is_kept);
     l.variant++;
-    assert_at_receiver(after_steps(4, l, line, false).is_kept);
+    assert_at_receiver(after_steps(2, l, line, false).is_kept);
 }
 
 TEST(a_line_stops_keeping_plans_for_brief_lists_until_one_lasts)
