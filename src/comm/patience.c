@@ -30,7 +30,7 @@ static bool grant_on_trust(outlay what, int line)
     return unpaid < MOST_UNPAID;
 }
 
-/* The list's own entry, or else a free one. Two lists that took turns in one would never pay. */
+/* The list's own entry, or one to overwrite. Two lists that took turns in one would never pay. */
 static _Atomic(uint64_t) *entry_of(uint64_t name)
 {
     static _Atomic(uint64_t) lists[1 << SET_BITS][WAYS];

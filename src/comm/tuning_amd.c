@@ -61,7 +61,10 @@ static size_t bytes_in_bulk(const traffic *t)
 
 static bool zen3_has_too_many_buffers(const traffic *t)
 {
-    return bytes_in_bulk(t) >= (t->stretch < 32 ? MB(3) : t->use == TO_WRITE ? 1 : KB(160));
+    const size_t total = bytes_in_bulk(t);
+    if (t->stretch < 32)
+        return total >= MB(3);
+    return t->use == TO_WRITE ? total > 0 : total >= KB(160);
 }
 
 /* A datatype costs its sender more than its receiver, so a modest message is packed at one end. */

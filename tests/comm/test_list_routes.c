@@ -67,11 +67,7 @@ static route after_steps(int steps, list l, int line, bool is_exchange)
 
 static void assert_at_receiver(bool holds)
 {
-#ifdef OPEN_MPI
-    assert_true(holds || rank == 0);
-#else
-    (void)holds;
-#endif
+    assert_true(holds || rank == 0 || !UNDER_OPEN_MPI);
 }
 
 static list single_values(int variant)

@@ -17,12 +17,7 @@ typedef struct {
 
 static bool is_open_mpi_on(const char *tuning)
 {
-#ifdef OPEN_MPI
-    return is_tuned_for(tuning);
-#else
-    (void)tuning;
-    return false;
-#endif
+    return UNDER_OPEN_MPI && is_tuned_for(tuning);
 }
 
 static size_t cells_in_array(const work *w)

@@ -4,12 +4,6 @@
 
 enum { RANKS = 3, REPEATS = 3, GHOST = 2, UNTOUCHED = 0xEE };
 
-#ifdef OPEN_MPI
-enum { UNDER_OPEN_MPI = 1 };
-#else
-enum { UNDER_OPEN_MPI = 0 };
-#endif
-
 /* `whole` is cut into equal blocks of columns. `mine` has ghost columns on both sides. */
 typedef struct {
     int rows, width, root;

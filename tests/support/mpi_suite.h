@@ -15,6 +15,12 @@
 #define WORLD MPI_COMM_WORLD
 #define LENGTH(array) (sizeof(array) / sizeof((array)[0]))
 
+#ifdef OPEN_MPI
+enum { UNDER_OPEN_MPI = 1 };
+#else
+enum { UNDER_OPEN_MPI = 0 };
+#endif
+
 /* A list that comes this often has its plan kept and used, however many came before it. */
 enum { STEPS_TO_A_PLAN = 11 };
 
