@@ -252,15 +252,25 @@ pending *take_plan_by_key(plan_key key, MPI_Comm comm)
 
 static bool has_same_list(pending *p, const mps_slice *s)
 {
-    return has_same_runs(s, &p->slice, p->kept.abridged) &&
+    return (p->kept.has_few_runs || has_same_runs(s, &p->slice, p->kept.abridged)) &&
            (!is_table(s) || confirm_table(p->kept.table, p->kept.key, s));
 }
 
+/* A list goes on asking until its line has heard that it paid. */
 static bool has_same_route(pending *p, errand task, int line)
 {
-    return !p->kept.is_routed ||
-           is_large_slice_better_packed(line, &p->plan.layout, purpose_of(task), mode_of(task),
-                                        &p->kept.route) == p->plan.wire.is_staged;
+    const layout *l = &p->plan.layout;
+    const bool is_staged = p->plan.wire.is_staged;
+    if (!p->kept.is_routed || is_still_settled(p, task, line))
+        return true;
+    if (is_large_slice_better_packed(line, l, purpose_of(task), mode_of(task), &p->kept.route) !=
+        is_staged)
+        return false;
+    if (mode_of(task) == NONBLOCKING)
+        count_request();
+    p->kept.is_settled = p->kept.route.is_made && p->kept.route.packs == is_staged &&
+                         (!l->pieces || p->kept.uses >= FOR_A_DATATYPE);
+    return true;
 }
 
 /* A plan that has moved takes the datatype whose spare element suits its new address. */
@@ -284,16 +294,13 @@ bool confirm_plan(pending *p, const mps_slice *s, errand task, int line)
 {
     if (UNLIKELY(++p->kept.uses == FOR_A_PLAN))
         note_that_it_paid(FOR_A_PLAN, line);
-    if (!has_same_list(p, s) || !has_same_route(p, task, line) || !follow_with_spare(p)) {
-        forget_plan(p);
-        empty_slot(p);
-        return false;
-    }
-    if (p->kept.is_routed && mode_of(task) == NONBLOCKING)
-        count_request();
-    p->kept.is_settled = p->kept.route.is_made && p->kept.route.packs == p->plan.wire.is_staged &&
-                         !p->kept.only_start && !has_listed_rows(s);
-    return true;
+    if (UNLIKELY(p->kept.uses == FOR_A_DATATYPE) && p->kept.route.has_datatype)
+        note_that_it_paid(FOR_A_DATATYPE, line);
+    if (has_same_list(p, s) && follow_with_spare(p) && has_same_route(p, task, line))
+        return true;
+    forget_plan(p);
+    empty_slot(p);
+    return false;
 }
 
 void forget_plans_of(MPI_Comm comm)
@@ -397,19 +404,20 @@ bool keep_plan(call *c, pending *p, plan_key key, errand task, endpoint peer)
     if ((is_table(s) && !has_come_lately(key)) ||
         !is_keepable(&p->plan, key, c->header.site.line, streak))
         return false;
+    const bool is_staged = p->plan.wire.is_staged;
     p->slice = slice_to_keep(l);
     p->kept.bytes =
         weight_of_element(&l->element) + weight_of_list(l) + scratch_capacity(&c->held.memory);
     p->kept.corner = corner_of(s, MPS_MAX_DIMS);
     p->kept.is_routed = l->bytes >= SMALL_BYTES && !is_contiguous(l) && may_gain_by_packing(l) &&
                         peer.rank != MPI_PROC_NULL;
-    p->kept.route = (ruling){.has_buffer = p->plan.wire.is_staged};
+    p->kept.route = (ruling){.has_buffer = is_staged, .has_datatype = !is_staged};
     p->kept.uses = 1;
     p->kept.is_settled = false;
     p->kept.has_few_runs = s->run_count > 0 && s->run_count <= FEW_RUNS;
     p->kept.only_start = p->plan.serves_one_address ? l->start : NULL;
-    p->kept.needs_confirming =
-        p->kept.only_start || p->kept.is_routed || s->run_count > FEW_RUNS || is_table(s);
+    const bool has_more = p->kept.only_start || s->run_count > FEW_RUNS || is_table(s);
+    p->kept.doubt = has_more ? MORE_THAN_THE_ROUTE : p->kept.is_routed ? ONLY_THE_ROUTE : NO_DOUBT;
     if (!start_keeping(p, key, since))
         return false;
     arrange_for_copying(c, &p->plan, task, peer.rank);
@@ -417,11 +425,11 @@ bool keep_plan(call *c, pending *p, plan_key key, errand task, endpoint peer)
         forget_plan(p);
         return false;
     }
-    if ((task & RECEIVES) && !is_large && p->plan.wire.is_staged)
+    if ((task & RECEIVES) && !is_large && is_staged)
         fence_small_receive(c, p, peer.rank);
     p->kept.abridged = abridge_runs(p->slice.runs, s->run_count, &c->held.memory, &c->problem);
     scratch_keep(&c->held.memory);
-    if ((task & RECEIVES) && (task & (COMPLETES_LATER | IN_A_PAIR)) && p->plan.wire.is_staged &&
+    if ((task & RECEIVES) && (task & (COMPLETES_LATER | IN_A_PAIR)) && is_staged &&
         !p->plan.probes_first && runtime.overruns_receives)
         make_persistent(p);
     return true;

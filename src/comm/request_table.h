@@ -16,6 +16,10 @@ typedef struct {
     uint64_t digest;
 } plan_key;
 
+/* What is left to confirm of a plan once a slice is found alike. More than the route is left if it
+ * has an `only_start`, many runs or a table. */
+typedef enum __attribute__((packed)) { NO_DOUBT, ONLY_THE_ROUTE, MORE_THAN_THE_ROUTE } doubt;
+
 /* What kept_plans.h needs to know the same call again. */
 typedef struct {
     plan_key key;
@@ -23,10 +27,10 @@ typedef struct {
     uint64_t last_use;
     size_t bytes; /* about what it holds */
     bool has_few_runs;
-    bool is_routed;        /* it could be packed or not */
-    bool is_settled;       /* confirmed, and only other exchanges could change that */
-    bool needs_confirming; /* it is routed, or has an `only_start`, many runs or a table */
-    unsigned char uses;    /* of a plan that is open or needs confirming; it wraps */
+    bool is_routed;  /* it could be packed or not */
+    bool is_settled; /* only other exchanges could change its route */
+    doubt doubt;
+    unsigned char uses; /* of a plan that is open or being confirmed; it wraps */
     ruling route;
     const char *only_start;         /* the one address that its guard serves, or NULL */
     const abridged_runs *abridged;  /* its list of runs, or NULL */

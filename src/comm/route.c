@@ -78,9 +78,11 @@ bool is_large_slice_better_packed(int line, const layout *l, purpose use, call_m
     const uint8_t exchanges = exchanges_at(line, use);
     if (is_too_large_to_stage(l))
         return false;
-    if (!last->is_made || last->exchanges != exchanges)
-        *last =
-            (ruling){true, exchanges, is_packed_by_rule(l, use, mode, exchanges), last->has_buffer};
+    if (!last->is_made || last->exchanges != exchanges) {
+        last->is_made = true;
+        last->exchanges = exchanges;
+        last->packs = is_packed_by_rule(l, use, mode, exchanges);
+    }
     return (last->packs && (last->has_buffer || scratch_pool_can_lend(l->bytes))) ||
-           !is_worth_a_datatype(line, l);
+           !(last->has_datatype || is_worth_a_datatype(line, l));
 }

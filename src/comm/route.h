@@ -14,7 +14,8 @@ typedef struct {
     bool is_made;
     uint8_t exchanges; /* for which it was made */
     bool packs;
-    bool has_buffer; /* so packing takes nothing from the pool */
+    bool has_buffer;   /* so packing takes nothing from the pool */
+    bool has_datatype; /* so it need not be worth building */
 } ruling;
 
 /* For a layout that is not contiguous. */

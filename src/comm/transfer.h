@@ -74,7 +74,8 @@ ALWAYS_INLINE void note_slice(pending *p, const mps_slice *s, int dims, errand t
 
 ALWAYS_INLINE bool still_holds(pending *p, const mps_slice *s, errand task, int line)
 {
-    return LIKELY(!p->kept.needs_confirming) || is_still_settled(p, task, line) ||
+    return LIKELY(p->kept.doubt == NO_DOUBT) ||
+           (p->kept.doubt == ONLY_THE_ROUTE && is_still_settled(p, task, line)) ||
            confirm_plan(p, s, task, line);
 }
 

@@ -69,11 +69,39 @@ TEST(a_list_over_16_mb_is_packed_if_its_datatype_would_be_larger)
     assert_false(is_large_list_staged(32));
 }
 
+static bool is_modest_column_staged(void)
+{
+    static int array[20000][3];
+    return is_staged_to_pass(mps_cols(MPS_ARRAY(array), 0, 1), *array, sizeof array / sizeof(int));
+}
+
+/* It repeats meanwhile, and so keeps the plan of its datatype. */
+TEST(a_column_that_found_no_room_is_packed_again_once_there_is_some)
+{
+    enum { ROWS = 3 << 20 };
+    mps_request fillers[4];
+    const bool is_usually_staged = is_modest_column_staged();
+    int *array = malloc(sizeof(int[ROWS][5]));
+    assert_non_null(array);
+    for (int i = 0; i < 4; i++)
+        assert_ok(
+            mps_irecv(mps_cols(MPS_PTR(array, ROWS, 5), i, i + 1), rank, 1, WORLD, &fillers[i]));
+    const bool is_pool_full = spy.posted_buffer != array + 3;
+    for (int step = 0; step < 5 && is_pool_full; step++)
+        assert_false(is_modest_column_staged());
+    for (int i = 0; i < 4; i++)
+        assert_ok(mps_cancel(&fillers[i]));
+    assert_ok(mps_waitall(4, fillers, MPI_STATUSES_IGNORE));
+    assert_int_equal(is_modest_column_staged(), is_usually_staged);
+    free(array);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(over_16_mb_only_the_narrowest_columns_are_packed_and_only_up_to_64_mb),
         cmocka_unit_test(a_list_over_16_mb_is_packed_if_its_datatype_would_be_larger),
+        cmocka_unit_test(a_column_that_found_no_room_is_packed_again_once_there_is_some),
     };
     return run_suite(tests, LENGTH(tests), MPI_THREAD_SINGLE);
 }

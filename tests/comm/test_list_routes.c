@@ -136,6 +136,75 @@ TEST(a_line_stops_building_datatypes_for_brief_lists_until_one_lasts)
     assert_at_receiver(!after_steps(2, short_runs(++variant), line, false).is_packed);
 }
 
+/* These are few enough to be compared where their plan is found. */
+static list few_runs(int variant)
+{
+    return (list){8, 4000, false, variant};
+}
+
+TEST(a_few_runs_that_last_also_tell_their_line_so)
+{
+    for (int variant = 0; variant < 2 * TRUSTED; variant++) {
+        const int line = __LINE__;
+        assert_at_receiver(!after_steps(2, few_runs(variant), line, false).is_packed);
+        after_steps(33, few_runs(variant), line, false);
+    }
+}
+
+TEST(a_list_that_has_lasted_is_still_refused_once_it_changes)
+{
+    for (size_t n = 7; n <= 10; n++) {
+        const int line = __LINE__;
+        after_steps(40, (list){n, 2000, false, 0}, line, true);
+        const mps_slice sent = mps_runs(MPS_ARRAY(out), runs, n);
+        mps_request request;
+        runs[n - 1].lo++;
+        assert_refused(
+            mps_isend_at(mps_site_at(__FILE__, line, MPS_RETURN), &sent, NEXT, 0, WORLD, &request),
+            MPI_ERR_ARG, "has changed");
+    }
+}
+
+TEST(a_list_that_has_lasted_still_follows_its_line_into_an_exchange)
+{
+    const list l = {1500, 200, false, 0};
+    const int line = __LINE__;
+    if (!is_tuned_for("zen5") || !has_fences())
+        return;
+    assert_at_receiver(!after_steps(40, l, line, false).is_packed);
+    assert_at_receiver(after_steps(3, l, line, true).is_packed);
+}
+
+/* Only a check asks MPI about a datatype that the slice is given. */
+static bool is_checked_anew(list l, int line)
+{
+    const mps_site site = mps_site_at(__FILE__, line, MPS_RETURN);
+    draw(l);
+    const mps_slice s = mps_typed(mps_runs(MPS_ARRAY(in), runs, l.runs), MPI_CHAR);
+    spy.type_sizes = 0;
+    assert_ok(rank == 0 ? mps_send_at(site, &s, NEXT, 0, WORLD)
+                        : mps_recv_at(site, &s, PREVIOUS, 0, WORLD, MPI_STATUS_IGNORE));
+    return spy.type_sizes > 0;
+}
+
+TEST(short_runs_keep_the_plan_of_their_datatype_among_lists_that_come_once)
+{
+    const list lasting = {2500, 120, false, 0};
+    list brief = lasting;
+    const int line = __LINE__;
+    if (!is_tuned_for("zen5") || !has_fences())
+        return;
+    for (int step = 0; step < 3; step++)
+        is_checked_anew(lasting, line);
+    for (int step = 0; step < 3; step++) {
+        for (int others = 0; others < 5; others++) {
+            brief.variant++;
+            assert_true(is_checked_anew(brief, line + 1));
+        }
+        assert_false(is_checked_anew(lasting, line));
+    }
+}
+
 static void assert_packed_on(const char *tuning, bool is_packed, int kilobytes, size_t bytes_in_run,
                              bool is_shuffled, bool is_exchange)
 {
@@ -198,6 +267,10 @@ int main(void)
         cmocka_unit_test(a_new_list_of_long_runs_takes_a_datatype_at_once_only_if_it_is_large),
         cmocka_unit_test(lists_that_last_keep_their_plans_at_once_however_many_there_are),
         cmocka_unit_test(a_line_stops_building_datatypes_for_brief_lists_until_one_lasts),
+        cmocka_unit_test(a_few_runs_that_last_also_tell_their_line_so),
+        cmocka_unit_test(a_list_that_has_lasted_is_still_refused_once_it_changes),
+        cmocka_unit_test(a_list_that_has_lasted_still_follows_its_line_into_an_exchange),
+        cmocka_unit_test(short_runs_keep_the_plan_of_their_datatype_among_lists_that_come_once),
         cmocka_unit_test(an_exchange_on_zen3_packs_longer_runs_if_they_are_shuffled),
         cmocka_unit_test(so_does_a_large_message_one_way),
         cmocka_unit_test(short_runs_that_go_one_way_on_zen5_are_packed_at_any_size),
