@@ -47,6 +47,9 @@ MPS_API void mps_on_failure(mps_policy policy);
 /* The message of this thread's last failure, or "". Valid until the thread's next failure. */
 MPS_API const char *mps_last_error(void);
 
+/* Private: that failure's MPI error class. */
+MPS_API int mps_last_error_class_(void);
+
 /* Logs a backtrace when the process crashes or the launcher tears it down. Handlers that the
  * program has installed still run afterwards. A stack overflow is logged only in the threads that
  * have called this, since each needs a spare stack of its own. After MPI_Init it also logs the

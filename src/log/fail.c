@@ -28,6 +28,8 @@ static pthread_key_t last_error_key;
 static bool has_last_error_key;
 static pthread_once_t last_error_once = PTHREAD_ONCE_INIT;
 
+static _Thread_local int last_error_class;
+
 static void create_last_error_key(void)
 {
     has_last_error_key = pthread_key_create(&last_error_key, free) == 0;
@@ -50,6 +52,11 @@ const char *mps_last_error(void)
 {
     const char *message = last_error();
     return message ? message : "";
+}
+
+int mps_last_error_class_(void)
+{
+    return last_error_class;
 }
 
 void mps_on_failure(mps_policy policy)
@@ -112,7 +119,7 @@ int fail_with(const mps_finding *finding, mps_policy policy, int error_class)
     }
     mps_log_finding(finding);
     keep_last_error(finding->message);
-    return error_class;
+    return last_error_class = error_class;
 }
 
 int mps_fail_at(mps_site site, mps_kind kind, int error_class, const char *format, ...)

@@ -2,6 +2,7 @@
 
 #include <boost/serialization/string.hpp>
 
+#include <cstring>
 #include <list>
 #include <stdexcept>
 
@@ -144,6 +145,26 @@ BOOST_AUTO_TEST_CASE(so_do_wait_all_and_test_all_if_it_is_a_boost_request_that_f
         BOOST_CHECK(ours == 8 && theirs == 9);
         BOOST_CHECK(!all[0].active() && !all[1].active() && !all[2].active());
         sending.wait();
+    }
+}
+
+BOOST_AUTO_TEST_CASE(of_two_failures_in_a_wait_the_error_has_the_class_of_the_one_that_it_tells)
+{
+    for (const bool wants_statuses : {false, true}) {
+        ints too_small(1), too_large(3);
+        std::vector<mpi::status> statuses;
+        ms::request all[] = {ms::irecv(self, 0, 0, too_small), ms::irecv(self, 0, 1, too_large)};
+        ms::send(self, 0, 0, counting(2));
+        ms::send(self, 0, 1, counting(2));
+        const auto complete = [&] {
+            if (wants_statuses)
+                ms::wait_all(all, all + 2, std::back_inserter(statuses));
+            else
+                ms::wait_all(all);
+        };
+        BOOST_CHECK_EXCEPTION(complete(), ms::error, [](const ms::error &e) {
+            return e.error_class() == MPI_ERR_COUNT && std::strstr(e.what(), "too short");
+        });
     }
 }
 

@@ -22,9 +22,10 @@ class request_list {
                   "these must be ms::request objects; a Boost request converts to one");
 
 public:
-    MPISLICE_INLINE request_list(Iterator first, Iterator last)
+    MPISLICE_INLINE request_list(Iterator first, Iterator last, bool wants_statuses = false)
         : first_(first), last_(last),
-          handles_(static_cast<std::size_t>(std::distance(first, last))), statuses_(handles_.size())
+          handles_(static_cast<std::size_t>(std::distance(first, last))),
+          statuses_(wants_statuses ? handles_.size() : 0)
     {
         for (mps_request *handle = handles_.data(); first != last; ++first) {
             *handle++ = first->handle_;
@@ -51,7 +52,7 @@ public:
     {
         while (holds_boost_ && !boost_requests_are_ready()) {
         }
-        const int code = mps_waitall_at(where, size(), handles_.data(), statuses_.data());
+        const int code = mps_waitall_at(where, size(), handles_.data(), room_for_statuses());
         finish(where, "mpislice::wait_all", code, true);
     }
 
@@ -61,7 +62,7 @@ public:
             return false;
         int are_done = 0;
         const int code =
-            mps_testall_at(where, size(), handles_.data(), &are_done, statuses_.data());
+            mps_testall_at(where, size(), handles_.data(), &are_done, room_for_statuses());
         finish(where, "mpislice::test_all", code, are_done != 0);
         return are_done != 0;
     }
@@ -90,6 +91,7 @@ public:
 
 private:
     int size() const { return static_cast<int>(handles_.size()); }
+    MPI_Status *room_for_statuses() const { return statuses_.size() ? statuses_.data() : nullptr; }
 
     MPISLICE_INLINE void finish(site where, const char *call, int code, bool are_all_done)
     {
@@ -98,7 +100,8 @@ private:
             each->handle_ = *handle++;
         if (are_all_done && holds_boost_)
             finish_boost_requests();
-        throw_if_failed(where, call, code == MPI_ERR_IN_STATUS ? last_failure() : code);
+        if (code != MPI_SUCCESS) // of several failures, the one whose message is kept
+            throw_last_error(where, call, mps_last_error_class_());
     }
 
     void finish_boost_requests()
@@ -115,16 +118,6 @@ private:
         }
         if (failure)
             std::rethrow_exception(failure);
-    }
-
-    // mps_last_error has the message of the last one.
-    __attribute__((cold)) int last_failure() const
-    {
-        for (std::size_t index = statuses_.size(); index-- > 0;) {
-            if (statuses_[index].MPI_ERROR != MPI_SUCCESS)
-                return statuses_[index].MPI_ERROR;
-        }
-        return MPI_ERR_IN_STATUS;
     }
 
     Iterator first_, last_;
@@ -148,7 +141,7 @@ MPISLICE_INLINE void wait_all(Iterator first, Iterator last, site where = site::
 template <class Iterator, class Output>
 Output wait_all(Iterator first, Iterator last, Output out, site where = site::here())
 {
-    detail::request_list<Iterator> list(first, last);
+    detail::request_list<Iterator> list(first, last, true);
     list.wait_all(where);
     return list.copy_statuses(out);
 }
@@ -164,7 +157,7 @@ template <class Iterator, class Output>
 boost::optional<Output> test_all(Iterator first, Iterator last, Output out,
                                  site where = site::here())
 {
-    detail::request_list<Iterator> list(first, last);
+    detail::request_list<Iterator> list(first, last, true);
     if (!list.test_all(where))
         return boost::none;
     return list.copy_statuses(out);
