@@ -72,7 +72,7 @@ typedef struct {
     const mps_range *runs;
     size_t run_count;
     uint64_t runs_fingerprint;
-    mps_range asked;
+    mps_range asked; /* by the flaw; without one, `lo` is the serial of a sealed list, or 0 */
 } mps_slice;
 
 /* Nothing: an empty part, or an argument that this rank does not use. */
@@ -185,18 +185,35 @@ MPS_INLINE mps_slice mps_block(mps_slice s, ptrdiff_t row_lo, ptrdiff_t row_hi, 
 /* Private: what shows that a list has changed. */
 MPS_API uint64_t mps_fingerprint_(const mps_range *runs, size_t n);
 
-/* Selects `n` row ranges, in this order. The list is borrowed until the posting call returns, and
- * refused if it has changed by then. Runs may overlap in a send, but not in a receive. */
-MPS_INLINE mps_slice mps_runs(mps_slice s, const mps_range *rows, size_t n)
+/* Private: a list that can never change may be sealed. Calls then know it by a serial that no other
+ * list has had, and need not read it again. */
+typedef struct {
+    uint64_t fingerprint;
+    ptrdiff_t serial;
+} mps_seal_;
+
+MPS_API mps_seal_ mps_seal_runs_(const mps_range *runs, size_t n);
+
+/* Private: mps_runs, with the list's seal or one of zeros. */
+MPS_INLINE mps_slice mps_select_runs_(mps_slice s, const mps_range *rows, size_t n, mps_seal_ seal)
 {
     s = mps_rows(s, 0, s.length[0]); /* notes a missing dimension, or runs of runs */
     if (s.flaw == MPS_SOUND_) {
         s.flags |= MPS_HAS_RUNS_;
         s.runs = rows;
         s.run_count = n;
-        s.runs_fingerprint = mps_fingerprint_(rows, n);
+        s.runs_fingerprint = seal.serial ? seal.fingerprint : mps_fingerprint_(rows, n);
+        s.asked.lo = seal.serial;
     }
     return s;
+}
+
+/* Selects `n` row ranges, in this order. The list is borrowed until the posting call returns, and
+ * refused if it has changed by then. Runs may overlap in a send, but not in a receive. */
+MPS_INLINE mps_slice mps_runs(mps_slice s, const mps_range *rows, size_t n)
+{
+    mps_seal_ none = {0, 0};
+    return mps_select_runs_(s, rows, n, none);
 }
 
 /* Share `index` of `n` things cut into `parts`; the first n % parts shares get one more. A share

@@ -54,12 +54,17 @@ ALWAYS_INLINE bool has_same_few_runs(const mps_slice *s, const mps_slice *kept)
     return true;
 }
 
-/* True of slices without runs. `abridged` is that of the kept list, or NULL. */
-ALWAYS_INLINE bool has_same_runs(const mps_slice *s, const mps_slice *kept,
-                                 const abridged_runs *abridged)
+/* For a slice that is alike. True if it has no runs. `abridged` is that of the kept list, or NULL.
+ * The kept slice notes the serial of the last list that was found equal, if that was sealed. */
+ALWAYS_INLINE bool has_same_runs(const mps_slice *s, mps_slice *kept, const abridged_runs *abridged)
 {
-    return !(s->flags & MPS_HAS_RUNS_) ||
-           (has_like_list(s, kept) && same_runs(s->runs, kept->runs, s->run_count, abridged));
+    const ptrdiff_t serial = s->asked.lo;
+    if (!(s->flags & MPS_HAS_RUNS_) || (serial && serial == kept->asked.lo))
+        return true;
+    if (!has_like_list(s, kept) || !same_runs(s->runs, kept->runs, s->run_count, abridged))
+        return false;
+    kept->asked.lo = serial;
+    return true;
 }
 
 /* The layout's slice, for is_alike. Its list is still the caller's. */

@@ -2,6 +2,7 @@
 
 #include "slice/wide.h"
 
+#include <stdatomic.h>
 #include <string.h>
 
 enum { FEWEST_IN_VECTORS = 12, RUNS_TO_A_TURN = 4 };
@@ -123,6 +124,13 @@ uint64_t mps_fingerprint_(const mps_range *runs, size_t n)
     if (n < FEWEST_IN_VECTORS)
         return tally_runs(runs, n, 0, false).fingerprint;
     return n > MOST_RUNS ? 0 : HAS_WIDE ? wide_fingerprint(runs, n) : long_fingerprint(runs, n);
+}
+
+mps_seal_ mps_seal_runs_(const mps_range *runs, size_t n)
+{
+    static atomic_ptrdiff_t sealed;
+    return (mps_seal_){mps_fingerprint_(runs, n),
+                       atomic_fetch_add_explicit(&sealed, 1, memory_order_relaxed) + 1};
 }
 
 WIDE static tally wide_tally(const mps_range *runs, size_t n)

@@ -12,7 +12,7 @@ endif()
 # the examples and test_compiling.py cover C++17.
 mpislice_test_program(bindings_test main_test.cpp containers_test.cpp point_to_point_test.cpp
                       requests_test.cpp collectives_test.cpp reductions_test.cpp
-                      steady_state_test.cpp)
+                      runs_test.cpp steady_state_test.cpp)
 target_link_libraries(bindings_test PRIVATE mpislice::boost Boost::unit_test_framework)
 target_compile_options(bindings_test PRIVATE -O0)
 set_target_properties(bindings_test PROPERTIES CXX_STANDARD 20 UNITY_BUILD ON

@@ -87,17 +87,27 @@ BOOST_AUTO_TEST_CASE(a_thread_frees_its_spare_storage_and_a_slice_may_outlive_it
         long before = allocations - deallocations;
         ~leak_check() { leaked = allocations - deallocations - before; }
     };
+    struct late_selection {
+        const ints &source;
+        const std::vector<ms::range> &ranges;
+        ~late_selection() { ms::runs(source, ranges); } // NOLINT(bugprone-exception-escape)
+    };
     const ints v = counting(9);
-    ms::slice<const int> survivor;
+    const std::vector<ms::range> long_list(20, {3, 4});
+    ms::slice<const int> survivor, long_survivor;
     long leaked = 1;
     std::thread([&] { survivor = ms::runs(v, {{7, 9}, {0, 1}}); }).join();
+    std::thread([&] { long_survivor = ms::runs(v, long_list); }).join();
     std::thread([&] {
         static thread_local const leak_check last_to_end{leaked};
+        static thread_local const late_selection after_the_cleanup{v, long_list};
         static thread_local ms::slice<const int> ends_after_the_cleanup;
         ends_after_the_cleanup = ms::runs(v, {{0, 1}});
         ms::runs(v, {{1, 2}});
+        ms::runs(v, long_list);
     }).join();
     CHECK_SAME(on_the_wire(survivor), ints{7, 8, 0});
+    CHECK_SAME(on_the_wire(long_survivor), ints(20, 3));
     CHECK_SAME(leaked, -1); // std::thread's own state came from this thread
 }
 

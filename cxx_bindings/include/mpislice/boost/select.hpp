@@ -4,9 +4,9 @@
 #ifndef MPISLICE_BOOST_SELECT_HPP
 #define MPISLICE_BOOST_SELECT_HPP
 
+#include <mpislice/boost/detail/owned_runs.hpp>
 #include <mpislice/boost/slice.hpp>
 
-#include <algorithm>
 #include <initializer_list>
 
 namespace mpislice {
@@ -47,27 +47,17 @@ MPISLICE_INLINE auto block(Source &&source, std::ptrdiff_t row_lo, std::ptrdiff_
 
 namespace detail {
 
-template <class Iterator>
-void copy_ranges(Iterator first, std::size_t n, range *to)
-{
-    if constexpr (std::is_same_v<plain<decltype(*first)>, range>) {
-        std::copy_n(first, n, to);
-    } else {
-        for (; n > 0; --n, ++first) {
-            const auto &[lo, hi] = *first;
-            *to++ = {static_cast<std::ptrdiff_t>(lo), static_cast<std::ptrdiff_t>(hi)};
-        }
-    }
-}
-
 template <class Source, class Iterator>
 MPISLICE_INLINE auto select_runs(Source &&source, Iterator first, std::size_t n)
 {
     auto all = mpislice::whole(std::forward<Source>(source));
-    keepsake kept = keepsake::with_room_for<range>(n, std::move(all.kept_));
-    range *const ranges = kept.items<range>();
-    detail::copy_ranges(first, n, ranges);
-    return decltype(all)(mps_runs(all.selection_, ranges, n), std::move(kept), all.is_typed_);
+    mps_seal_ seal = {};
+    keepsake own = n < fewest_sealed_runs
+                       ? detail::copy_ranges(first, n, std::move(all.kept_))
+                       : recent_runs::copy_of(first, n, std::move(all.kept_), seal);
+    const range *const ranges = own.items<range>();
+    return decltype(all)(mps_select_runs_(all.selection_, ranges, n, seal), std::move(own),
+                         all.is_typed_);
 }
 
 } // namespace detail
@@ -78,7 +68,10 @@ template <class Source, class Ranges = std::initializer_list<range>>
 MPISLICE_INLINE auto runs(Source &&source, const Ranges &ranges)
 {
     const auto n = static_cast<std::size_t>(std::distance(std::begin(ranges), std::end(ranges)));
-    return detail::select_runs(std::forward<Source>(source), std::begin(ranges), n);
+    if constexpr (detail::is_sequence<Ranges>)
+        return detail::select_runs(std::forward<Source>(source), std::data(ranges), n);
+    else
+        return detail::select_runs(std::forward<Source>(source), std::begin(ranges), n);
 }
 
 template <class Source>
