@@ -99,10 +99,10 @@ bool plan_any_receive(call *c, receive *r, int source, call_mode mode)
  * being incomplete once it is matched. */
 static int receive_probed(receive *r, MPI_Message *message, MPI_Status *status)
 {
-    enum { FRAGMENT = 32 << 10, MOST_FRAGMENTS = 16 };
+    enum { LARGEST_THAT_GAINS = 512 << 10 };
     const wire *w = &r->wire;
     const size_t bytes = bytes_in(status);
-    if (bytes < FRAGMENT || bytes > (size_t)MOST_FRAGMENTS * FRAGMENT || w->is_staged ||
+    if (bytes < SMALL_BYTES || bytes > LARGEST_THAT_GAINS || w->is_staged ||
         !runtime.single_copy_is_immediate || attached_tool.overruns)
         return MPI_Mrecv(w->buffer, w->count, w->type, message, status);
     MPI_Request request;

@@ -172,11 +172,11 @@ static int pass_block(int rows, bool has_gaps, int tag, MPI_Status *status)
     return pass_block_to(0, 0, rows, has_gaps, tag, status);
 }
 
-static int count_probes(int steps, int buffers, int source, int contiguous_every)
+static int count_probes(int rows, int steps, int buffers, int source, int contiguous_every)
 {
     int probes = 0;
     for (int step = 1; step <= steps; step++) {
-        assert_ok(pass_block_to((size_t)(step % buffers), source, BLOCK_ROWS,
+        assert_ok(pass_block_to((size_t)(step % buffers), source, rows,
                                 step % contiguous_every != 0, 0, MPI_STATUS_IGNORE));
         probes += strcmp(spy.last, "MPI_Mprobe") == 0;
     }
@@ -185,19 +185,23 @@ static int count_probes(int steps, int buffers, int source, int contiguous_every
 
 TEST(a_receive_keeps_probing_unless_gaps_are_the_rule)
 {
-    enum { STEPS = 60, NEVER = STEPS + 1 };
+    enum { STEPS = 60, NEVER = STEPS + 1, ROWS_OF_4_KB = 4096 / BLOCK_WIDTH / sizeof(double) };
 #ifdef OPEN_MPI
     const int all = rank == 1 ? STEPS : 0;
 #else
     const int all = 0;
 #endif
-    const int commits = spy.commits;
-    assert_int_equal(count_probes(STEPS, STEPS, 0, NEVER), all);
-    assert_int_equal(count_probes(STEPS, 1, MPI_ANY_SOURCE, NEVER), all);
-    assert_int_equal(count_probes(STEPS, 1, 0, 6), all);
-    if (rank == 1)
-        assert_int_equal(spy.commits, commits);
-    assert_in_range(count_probes(STEPS, 2, 0, NEVER), 0, all / 4);
+    for (int rows = ROWS_OF_4_KB; rows <= BLOCK_ROWS; rows *= 2) {
+        const int commits = spy.commits;
+        assert_int_equal(count_probes(rows, STEPS, STEPS, 0, NEVER), all);
+        assert_int_equal(count_probes(rows, STEPS, 1, MPI_ANY_SOURCE, NEVER), all);
+        assert_int_equal(count_probes(rows, STEPS, 1, 0, 6), all);
+        if (rank == 1)
+            assert_int_equal(spy.commits, commits);
+        assert_in_range(count_probes(rows, STEPS, 2, 0, NEVER), 0, all / 4);
+        /* A third buffer ends the streak. */
+        assert_ok(pass_block_to(2, 0, rows, true, 0, MPI_STATUS_IGNORE));
+    }
 }
 
 TEST(a_receive_seldom_probes_for_a_sender_with_gaps_and_stays_guarded)
