@@ -2,6 +2,7 @@
 #include "support.hpp"
 
 #include <list>
+#include <thread>
 
 namespace {
 
@@ -50,6 +51,18 @@ std::ptrdiff_t serial_of(const ms::range *ranges, std::size_t n)
 {
     const int cell[1] = {};
     return ms::runs(cell, ranges, n).selection_.asked.lo;
+}
+
+// Selects overlapping lists in turn, twice, and counts those whose copy served again.
+int count_remembered(const ms::range *first, std::size_t lists, std::size_t runs)
+{
+    std::vector<std::ptrdiff_t> serials(lists);
+    int count = 0;
+    for (std::size_t i = 0; i < lists; i++)
+        serials[i] = serial_of(first + i, runs);
+    for (std::size_t i = 0; i < lists; i++)
+        count += serial_of(first + i, runs) == serials[i];
+    return count;
 }
 
 } // namespace
@@ -110,20 +123,57 @@ BOOST_AUTO_TEST_CASE(a_known_list_of_a_table_keeps_the_table_alive)
 
 BOOST_AUTO_TEST_CASE(a_thread_remembers_64_lists_of_16_mib_in_all)
 {
-    const range_list ranges((1 << 20) + 1);
-    const auto is_remembered_among = [&](std::size_t lists, std::size_t runs) {
-        for (std::size_t i = 0; i < 64; i++) // takes all the places
-            serial_of(&ranges[1000 + i], 12);
-        const std::ptrdiff_t serial = serial_of(ranges.data(), runs);
-        for (std::size_t i = 1; i < lists; i++)
-            serial_of(&ranges[i], runs);
-        return serial_of(ranges.data(), runs) == serial;
+    constexpr std::size_t in_8_mib = (1 << 19) - 2; // a copy has a header
+    const range_list ranges(1 << 20);
+    const auto remembered_of = [&](std::size_t lists, std::size_t runs) {
+        int count = 0;
+        std::thread([&] { count = count_remembered(ranges.data(), lists, runs); }).join();
+        return count;
     };
-    BOOST_CHECK(is_remembered_among(64, 12));
-    BOOST_CHECK(!is_remembered_among(65, 12));
-    BOOST_CHECK(is_remembered_among(2, 1 << 19));
-    BOOST_CHECK(!is_remembered_among(2, (1 << 19) + 1));
-    BOOST_CHECK(!is_remembered_among(1, ranges.size()));
+    CHECK_SAME(remembered_of(64, 12), 64);
+    CHECK_SAME(remembered_of(200, 12), 64);
+    CHECK_SAME(remembered_of(3, in_8_mib), 2);
+    CHECK_SAME(remembered_of(2, in_8_mib + 1), 1);
+    CHECK_SAME(remembered_of(1, ranges.size()), 0);
+}
+
+BOOST_AUTO_TEST_CASE(lists_that_no_longer_come_give_way)
+{
+    const range_list old(1 << 19), fresh(1 << 19);
+    const auto remembered_after = [&](int rounds, std::size_t lists, std::size_t runs) {
+        int count = 0;
+        std::thread([&] {
+            count_remembered(old.data(), lists, runs);
+            for (int round = 0; round < rounds; round++)
+                count = count_remembered(fresh.data(), lists, runs);
+        }).join();
+        return count;
+    };
+    CHECK_SAME(remembered_after(7, 64, 12), 0);
+    CHECK_SAME(remembered_after(9, 64, 12), 64);
+    CHECK_SAME(remembered_after(3, 1, 1 << 19), 0);
+    CHECK_SAME(remembered_after(5, 1, 1 << 19), 1);
+}
+
+BOOST_AUTO_TEST_CASE(a_list_that_keeps_coming_outlasts_any_others)
+{
+    const range_list ranges(4000);
+    std::ptrdiff_t first = 0, last = 1;
+    std::thread([&] {
+        first = serial_of(ranges.data(), 12);
+        for (std::size_t other = 1; other < 3000; other++) {
+            serial_of(&ranges[other], 12);
+            last = serial_of(ranges.data(), 12);
+        }
+    }).join();
+    CHECK_SAME(last, first);
+}
+
+BOOST_AUTO_TEST_CASE(a_list_may_be_volatile)
+{
+    volatile int pairs[12][2] = {{3, 5}};
+    const ints v = counting(9);
+    CHECK_SAME(on_the_wire(ms::runs(v, pairs)), ints{3, 4});
 }
 
 BOOST_AUTO_TEST_SUITE_END()

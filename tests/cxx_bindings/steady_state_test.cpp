@@ -64,6 +64,19 @@ BOOST_AUTO_TEST_CASE(a_repeated_exchange_of_runs_and_rows_allocates_nothing)
     CHECK_SAME(to[0], ints{7, 7});
 }
 
+BOOST_AUTO_TEST_CASE(more_lists_than_a_thread_remembers_allocate_nothing)
+{
+    const int cell[1] = {};
+    const std::vector<ms::range> ranges(310'000);
+    const auto select_all = [&](int) {
+        for (std::size_t list = 0; list < 23; list++)
+            ms::runs(cell, &ranges[list], list < 20 ? 40'000 : 300'000);
+    };
+    long count = -1;
+    std::thread([&] { count = allocations_once_warm(select_all); }).join();
+    CHECK_SAME(count, 0);
+}
+
 BOOST_AUTO_TEST_CASE(waiting_again_for_many_requests_allocates_nothing)
 {
     ints in(100), out = counting(100);

@@ -20,6 +20,25 @@ def test_the_twins_compile_without_a_warning(compiler, tmp_path):
     assert result.returncode == 0, result.stderr
 
 
+RUNS_OF_A_VIEW = """#include <mpislice/boost.hpp>
+#include <ranges>
+void send_even_rows(boost::mpi::communicator &world, std::vector<double> &v) {
+    const auto even = [](int i) { return std::pair(2 * i, 2 * i + 1); };
+    const auto ranges = std::views::iota(0, 20) | std::views::transform(even);
+    mpislice::send(world, 1, 0, mpislice::runs(v, ranges));
+}
+"""
+
+
+def test_runs_of_a_view_compile_without_a_warning(tmp_path):
+    """On their own: among other code, g++ optimises them differently."""
+    source = tmp_path / "view.cpp"
+    source.write_text(RUNS_OF_A_VIEW)
+    flags = ["-c", "-O2", *FLAGS, "-std=c++20", "-Werror"]
+    result = try_compile(source, tmp_path / "view.o", *flags, compiler="g++")
+    assert result.returncode == 0, result.stderr
+
+
 def errors_by_line(output):
     """g++ names the line that required a template, and then the errors inside it."""
     errors, current = {}, None

@@ -63,6 +63,9 @@ public:
         return reinterpret_cast<Item *>(list_ + 1);
     }
 
+    // Not counting what it keeps alive.
+    std::size_t footprint() const { return spare_blocks::block_size_for(list_->bytes); }
+
 private:
     struct header {
         std::atomic<std::size_t> owners;

@@ -36,6 +36,11 @@ public:
         kept.room -= size_of(order);
     }
 
+    static std::size_t block_size_for(std::size_t bytes)
+    {
+        return bytes > most_kept ? bytes : size_of(order_of(bytes));
+    }
+
 private:
     static constexpr int highest_order = 24;
     static constexpr std::size_t most_kept = std::size_t{1} << highest_order;
