@@ -146,6 +146,8 @@ static bool send_twins(call *c, face *f, side sides[SIDES])
     if (!lay_out_faces(c, f, inner, outer) || !plan_buffer(c, &inner[BELOW], &below) ||
         !plan_buffer(c, &inner[ABOVE], &above))
         return false;
+    reclaim(&inner[BELOW], AMONG_OTHERS, below.buffer);
+    reclaim(&inner[ABOVE], AMONG_OTHERS, above.buffer);
     move_twins(inner, (char *[]){below.buffer, above.buffer}, PACKING);
     const bool has_sent_below = post_face(c, &below, f->dim, BELOW, &sides[BELOW]);
     return post_face(c, &above, f->dim, ABOVE, &sides[ABOVE]) && has_sent_below;

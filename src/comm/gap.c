@@ -14,10 +14,12 @@ static bool has_come_before(const layout *l)
 
 /* Each count needs a datatype of its own. So only one that repeats gets it, and only as many as
  * the cache of datatypes easily holds. */
-static bool may_have_a_datatype(const layout *l, bool is_known_to_repeat)
+bool may_have_a_gap(const layout *l, bool is_known_to_repeat)
 {
     enum { PLACES_TRIED = 16 };
     static atomic_size_t granted[(1 << ORDER) + PLACES_TRIED];
+    if (has_holes(&l->element))
+        return false;
     atomic_size_t *const places = &granted[scrambled(l->count) >> (64 - ORDER)];
     for (int i = 0; i < PLACES_TRIED; i++) {
         size_t owner = atomic_load_explicit(&places[i], memory_order_relaxed);
@@ -32,8 +34,8 @@ static bool may_have_a_datatype(const layout *l, bool is_known_to_repeat)
 
 bool is_better_with_a_gap(const layout *l, call_mode mode, bool is_known_to_repeat)
 {
-    return l->bytes >= SMALL_BYTES && !has_holes(&l->element) && is_quicker_with_a_gap(l, mode) &&
-           may_have_a_datatype(l, is_known_to_repeat);
+    return l->bytes >= SMALL_BYTES && is_quicker_with_a_gap(l, mode) &&
+           may_have_a_gap(l, is_known_to_repeat);
 }
 
 bool type_with_a_gap(call *c, const layout *l, MPI_Datatype *type)

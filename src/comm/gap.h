@@ -6,7 +6,9 @@
 
 #include "comm/wire.h"
 
-/* For a layout that is packed. It must be known to repeat, or have been asked about before. */
+/* Both are for a layout that is packed. It must be known to repeat, or have been asked about
+ * before. */
+bool may_have_a_gap(const layout *l, bool is_known_to_repeat);
 bool is_better_with_a_gap(const layout *l, call_mode mode, bool is_known_to_repeat);
 
 /* Its extent is that of one element more than the layout has. The call holds it. */

@@ -152,13 +152,14 @@ static bool remember_parts(call *c, all_parts *all, size_t bytes)
 
 static void keep_parts(call *c, pending *plan, plan_key key)
 {
+    enum { TOO_DEAR_TO_WAIT = 1 << 20 }; /* for other plans to go stale */
     all_parts *all = plan->kept.parts;
     size_t weight = 4 * ((size_t)all->sent.n * sizeof(kept_part *) + CACHE_LINE);
     tick(1); /* or a table's pause might never end */
     if (!is_keepable(&all->sent, key, &weight) || !is_keepable(&all->received, key, &weight))
         return;
     plan->kept.bytes = weight + scratch_capacity(&c->held.memory);
-    if (!start_keeping(plan, key, 0))
+    if (!start_keeping(plan, key, plan->kept.bytes >= TOO_DEAR_TO_WAIT ? start_of_streak(key) : 0))
         return;
     if (remember_parts(c, all, weight / 2)) /* a block may be twice as large as was asked */
         scratch_keep(&c->held.memory);

@@ -49,6 +49,11 @@ static uint64_t steady_since(plan_key key, unsigned streak)
     return streak > 1 ? atomic_load_explicit(start, memory_order_relaxed) : 0;
 }
 
+uint64_t start_of_streak(plan_key key)
+{
+    return steady_since(key, streak_of(key));
+}
+
 bool is_plan_likely_cached(plan_key key)
 {
     enum { FEW_PLANS = 32 };

@@ -159,6 +159,10 @@ bool is_plan_likely_cached(plan_key key);
  * room. The slot then has its own copy of the slice, and of its list. */
 bool keep_plan(call *c, pending *p, plan_key key, errand task, endpoint peer);
 
+/* Notes a call without a plan. From its line's third such call in a row, returns the clock at the
+ * first; until then 0. */
+uint64_t start_of_streak(plan_key key);
+
 /* Finds room for a plan whose `kept.bytes` is set. Plans idle from before `since` may give way. */
 bool start_keeping(pending *p, plan_key key, uint64_t since);
 

@@ -310,8 +310,16 @@ bool load_parts(call *c, parts *p)
 
 void stage_part(const parts *p, int index)
 {
-    if (p->is_staged && p->counts[index])
-        (are_staged_with_gaps(p) ? pack_with_a_gap : pack)(&p->layouts[index], place_of(p, index));
+    if (!p->is_staged || !p->counts[index])
+        return;
+    const layout *l = &p->layouts[index];
+    char *const place = place_of(p, index);
+    if (are_staged_with_gaps(p)) {
+        pack_with_a_gap(l, place);
+    } else {
+        reclaim(l, COLLECTIVE, place);
+        pack(l, place);
+    }
 }
 
 bool deliver_parts(call *c, const parts *p, int skipped)

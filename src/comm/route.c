@@ -41,26 +41,25 @@ static size_t pass_of(const layout *l, size_t stretches)
     return goes_on ? stretches / l->piece_count : inner.count;
 }
 
-NEVER_INLINE static bool is_packed_by_rule(const layout *l, purpose use, call_mode mode,
-                                           uint8_t exchanges)
+NEVER_INLINE traffic traffic_of(const layout *l, purpose use, call_mode mode, uint8_t exchanges)
 {
     const size_t stretches = stretch_count(l);
     MPI_Datatype element = l->element.datatype;
-    return is_quicker_packed(&(traffic){
-        .bytes = l->bytes,
-        .stretches = stretches,
-        .stretch = l->bytes / stretches,
-        .element = l->element.size,
-        .stride = l->pattern.depth > 0 ? l->pattern.loops[0].stride : 0,
-        .pass = pass_of(l, stretches),
-        .cut = cut_at_page_ends(l),
-        .exchanges = exchanges,
-        .use = use,
-        .mode = mode,
-        .is_shuffled = !l->ascends,
-        .is_dense = is_dense(l),
-        .is_padded = has_holes(&l->element),
-        .has_long_doubles = element == MPI_LONG_DOUBLE || element == MPI_C_LONG_DOUBLE_COMPLEX});
+    return (traffic){.bytes = l->bytes,
+                     .stretches = stretches,
+                     .stretch = l->bytes / stretches,
+                     .element = l->element.size,
+                     .stride = l->pattern.depth > 0 ? l->pattern.loops[0].stride : 0,
+                     .pass = pass_of(l, stretches),
+                     .cut = cut_at_page_ends(l),
+                     .exchanges = exchanges,
+                     .use = use,
+                     .mode = mode,
+                     .is_shuffled = !l->ascends,
+                     .is_dense = is_dense(l),
+                     .is_padded = has_holes(&l->element),
+                     .has_long_doubles =
+                         element == MPI_LONG_DOUBLE || element == MPI_C_LONG_DOUBLE_COMPLEX};
 }
 
 /* The datatype of a list of short pieces would take more memory than its buffer, at any size. Over
@@ -81,7 +80,8 @@ bool is_large_slice_better_packed(int line, const layout *l, purpose use, call_m
     if (!last->is_made || last->exchanges != exchanges) {
         last->is_made = true;
         last->exchanges = exchanges;
-        last->packs = is_packed_by_rule(l, use, mode, exchanges);
+        const traffic t = traffic_of(l, use, mode, exchanges);
+        last->packs = is_quicker_packed(&t);
     }
     return (last->packs && (last->has_buffer || scratch_pool_can_lend(l->bytes))) ||
            !(last->has_datatype || is_worth_a_datatype(line, l));

@@ -18,7 +18,8 @@ typedef struct {
     bool has_datatype; /* so it need not be worth building */
 } ruling;
 
-/* For a layout that is not contiguous. */
+/* Both are for a layout that is not contiguous. */
+traffic traffic_of(const layout *l, purpose use, call_mode mode, uint8_t exchanges);
 bool is_too_large_to_stage(const layout *l);
 
 /* `line` is that of the call. `last` is zeroed, or is left from a call with the same shape. */

@@ -2,29 +2,15 @@
 
 #include "comm/gap.h"
 
-/* Each cache line has to be taken back from the peer that last read it. With one store to a line
- * the processor waits for many at once, where packing would wait for a few at a time. */
-static void reclaim_and_pack(const layout *l, char *flat)
-{
-    volatile char *const lines = flat;
-    for (size_t at = 0, end = l->bytes; at < end; at += CACHE_LINE)
-        lines[at] = 0;
-    pack(l, flat);
-}
-
-static mover *loader_of_plain_buffer(const call *c, const layout *l)
-{
-    return is_worth_reclaiming(l->bytes) && is_two_way(c->header.site.line, TO_READ)
-               ? reclaim_and_pack
-               : mover_for(l, PACKING);
-}
-
 static bool is_sent_with_a_gap(const call *c, const layout *l, call_mode mode)
 {
-    if (mode == NONBLOCKING && l->bytes >= SMALL_BYTES &&
-        !may_post_with_a_gap(l->bytes / stretch_count(l), is_two_way(c->header.site.line, TO_READ)))
+    if (l->bytes < SMALL_BYTES)
         return false;
-    return is_better_with_a_gap(l, mode, false);
+    const traffic t = traffic_of(l, TO_READ, mode, exchanges_at(c->header.site.line, TO_READ));
+    if (mode == NONBLOCKING && !may_post_with_a_gap(t.stretch, t.exchanges > 0))
+        return false;
+    return (is_quicker_with_a_gap(l, mode) || stands_in_for_a_datatype(&t)) &&
+           may_have_a_gap(l, false);
 }
 
 bool plan_send(call *c, const layout *l, int dest, call_mode mode, wire *w, mover **load)
@@ -38,6 +24,6 @@ bool plan_send(call *c, const layout *l, int dest, call_mode mode, wire *w, move
     if (!is_better_packed(c, l, TO_READ, mode))
         return plan_with_datatype(c, l, w);
     const bool has_a_gap = is_sent_with_a_gap(c, l, mode);
-    *load = has_a_gap ? pack_with_a_gap : loader_of_plain_buffer(c, l);
+    *load = has_a_gap ? pack_with_a_gap : loader_of_plain_buffer(l, c->header.site.line, mode);
     return has_a_gap ? plan_buffer_with_a_gap(c, l, w) : plan_buffer(c, l, w);
 }

@@ -61,10 +61,17 @@ bool is_quicker_with_a_gap(const layout *l, call_mode mode)
     return runtime.overruns_receives && is_quick_to_copy_twice(l, mode);
 }
 
+bool stands_in_for_a_datatype(const traffic *t)
+{
+    return runtime.overruns_receives && tuned_for == ZEN5 && zen5_packs_only_to_send(t);
+}
+
 /* A second copy is quick only while the cache holds all that is pending. */
 bool is_quicker_fenced(const layout *l, size_t exchanges)
 {
-    const bool outgrows_the_cache = tuned_for == ZEN3 && exchanges * l->bytes >= KB(768);
+    const size_t pending = exchanges * l->bytes;
+    const bool outgrows_the_cache =
+        tuned_for == ZEN3 ? pending >= KB(768) : tuned_for == ZEN5 && pending >= MB(4);
     return l->bytes > KB(64) && (outgrows_the_cache || !is_quick_to_copy_twice(l, NONBLOCKING));
 }
 
@@ -73,7 +80,17 @@ bool is_worth_staging_for_a_fence(const layout *l)
     return tuned_for == ZEN4 && is_quicker_fenced(l, 1);
 }
 
-bool is_worth_reclaiming(size_t bytes)
+/* A larger buffer has left the peer's cache anyway. One that is too small to be sampled must be
+ * likely to be fetched, as in a collective, which has no guard. */
+bool may_gain_by_clearing(const layout *l, call_mode mode)
+{
+    if (tuned_for != ZEN5 || l->bytes > MB(l->ascends ? 4 : 2))
+        return false;
+    return l->bytes >= SOONER_SAMPLED_THAN_CLEARED || ucx_has_the_kernel_copy(l->bytes) ||
+           (mode == COLLECTIVE && runtime.single_copy_is_immediate);
+}
+
+bool is_worth_touching(size_t bytes)
 {
     return bytes > KB(192) && bytes <= KB(2304) && tuned_for == ZEN4 && kernel_copies_messages();
 }

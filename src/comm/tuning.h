@@ -38,12 +38,18 @@ bool is_quick_to_copy_twice(const layout *l, call_mode mode);
 /* Whether a packed send gains by a gap, which has MPI copy it twice itself. */
 bool is_quicker_with_a_gap(const layout *l, call_mode mode);
 
+/* Whether a larger one does too, since it stands in for the datatype that a like receiver takes. */
+bool stands_in_for_a_datatype(const traffic *t);
+
 /* Whether a posted receive gains by a fence: one that is packed anyway, and one that is not. */
 bool is_quicker_fenced(const layout *l, size_t exchanges);
 bool is_worth_staging_for_a_fence(const layout *l);
 
-/* Whether a buffer that the peer has read gains by a store to each line before it is packed. */
-bool is_worth_reclaiming(size_t bytes);
+/* Whether a buffer of 4 KB or more, sent without a gap, may be better reclaimed before it is
+ * packed: by clearing it, or in an exchange by a store to each line. */
+enum { SOONER_SAMPLED_THAN_CLEARED = 64 << 10 };
+bool may_gain_by_clearing(const layout *l, call_mode mode);
+bool is_worth_touching(size_t bytes);
 
 /* Whether a blocking receive of adjacent elements is better staged behind a guard than probed for.
  * A probe has Open MPI copy a message from a sender with gaps once more. */

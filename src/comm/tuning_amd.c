@@ -215,19 +215,40 @@ static bool zen5_waits_one_way(const traffic *t)
     return cache_to_hold(t) >= KB(t->stretch < 192 ? 960 : 1536);
 }
 
+static bool zen5_reads_slowly(const traffic *t)
+{
+    return t->stretch < 192 && t->stride >= 768;
+}
+
 /* Between far cores, Open MPI fills its shared buffers far sooner from one block than from many,
  * but empties them into long stretches as fast. So the sender alone packs those. */
 static bool zen5_packs_long_stretches(const traffic *t)
 {
-    const bool is_slow_to_read = t->stretch < 192 && t->stride >= 768;
     const bool is_copied_twice =
         is_exchange(t) && !may_exchange_in_one_copy(t) && t->stretch < 1536;
-    const size_t most = KB(is_copied_twice ? 768 : is_slow_to_read ? 224 : 256);
+    const size_t most = KB(is_copied_twice ? 768 : zen5_reads_slowly(t) ? 224 : 256);
     if (t->use != TO_READ || t->bytes > most || zen5_waits_one_way(t))
         return false;
     if (t->bytes < KB(8)) /* where the extra copy shows between near cores */
         return t->stretch < (is_listed(t) ? 512 : 128);
     return t->stretch < (is_listed(t) ? 1536 : KB(3));
+}
+
+/* The same from 256 KB. One way, it ends where near cores lose as much as far ones would without
+ * it. In an exchange it nearly ties with packing at both ends, which takes twice as long if the
+ * peer's data is contiguous. A halo's never is. */
+bool zen5_packs_only_to_send(const traffic *t)
+{
+    if (t->bytes <= KB(256) || t->mode == COLLECTIVE || t->mode == AMONG_OTHERS ||
+        zen5_reads_slowly(t) || roundness_of(t->stride) >= KB(16))
+        return false;
+    if (is_exchange(t))
+        return t->stretch >= (is_listed(t) ? 384 : 48) && t->stretch < 1536 &&
+               t->bytes <= KB(may_exchange_in_one_copy(t) ? 1536 : 768);
+    if (t->stretch < (is_listed(t) ? 112 : 48) || zen5_waits_one_way(t))
+        return false;
+    return t->stretch < 1536 ? t->bytes <= KB(640)
+                             : !is_listed(t) && t->stretch < KB(3) && t->bytes <= KB(384);
 }
 
 static bool zen5_packs_listed(const traffic *t)
@@ -312,6 +333,8 @@ bool zen5_packs(const traffic *t)
 {
     if (zen5_gains_by_open_mpis_loop(t) || zen5_has_too_many_buffers(t))
         return false;
+    if (zen5_packs_only_to_send(t))
+        return t->use == TO_READ;
     if (zen5_packs_for_one_copy(t))
         return true;
     if (is_listed(t))

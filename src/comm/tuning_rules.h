@@ -36,5 +36,6 @@ bool sapphire_packs(const traffic *t);
 bool zen3_packs(const traffic *t);
 bool zen4_packs(const traffic *t);
 bool zen5_packs(const traffic *t);
+bool zen5_packs_only_to_send(const traffic *t);
 
 #endif

@@ -49,6 +49,35 @@ TEST(calls_without_lists_do_not_crowd_out_one_with_a_list)
     MPI_Type_free(&one_int);
 }
 
+/* Its plan weighs about 50 MB, so that two are kept at a time. */
+static bool is_heavy_list_planned(size_t variant)
+{
+    enum { RUNS = 520000 };
+    static int from[2 * RUNS], to[RUNS];
+    static mps_range runs[RUNS];
+    for (ptrdiff_t i = 0; i < RUNS; i++)
+        runs[i] = (mps_range){2 * i, 2 * i + 1};
+    return is_planned(mps_runs(MPS_ARRAY(from), runs, RUNS - variant),
+                      MPS_PTR(to, (ptrdiff_t)(RUNS - variant)));
+}
+
+TEST(a_heavy_call_that_keeps_coming_displaces_only_plans_that_lie_idle)
+{
+    enum { LISTS = 4, STEPS = 5 };
+    int planned = 0;
+    MPI_Type_dup(MPI_INT, &one_int);
+    for (int step = 0; step < STEPS; step++) {
+        planned = 0;
+        for (size_t list = 0; list < LISTS; list++)
+            planned |= is_heavy_list_planned(list) << list;
+    }
+    assert_int_equal(planned, 1 << 0 | 1 << 1);
+    for (int step = 0; step < STEPS; step++)
+        is_heavy_list_planned(LISTS);
+    assert_true(is_heavy_list_planned(LISTS));
+    MPI_Type_free(&one_int);
+}
+
 /* Only rank 0 has lists, so that the job stays small. */
 static void swap_by_list(ptrdiff_t last_row)
 {
@@ -79,6 +108,7 @@ int main(int argc, __attribute__((unused)) char **argv)
     const struct CMUnitTest alone[] = {
         cmocka_unit_test(a_table_gets_a_plan_again_once_its_rows_have_settled),
         cmocka_unit_test(calls_without_lists_do_not_crowd_out_one_with_a_list),
+        cmocka_unit_test(a_heavy_call_that_keeps_coming_displaces_only_plans_that_lie_idle),
     };
     const struct CMUnitTest among_many[] = {
         cmocka_unit_test(plans_of_many_small_parts_keep_to_their_bound),

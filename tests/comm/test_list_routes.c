@@ -12,7 +12,7 @@ typedef struct {
 } list;
 
 typedef struct {
-    bool is_packed, is_kept;
+    bool is_packed, is_kept, is_sent_packed;
 } route;
 
 static char out[CELLS], in[CELLS];
@@ -36,7 +36,7 @@ static route take_step(list l, int line, bool is_exchange)
 {
     static char stamp;
     const mps_site site = mps_site_at(__FILE__, line, MPS_RETURN);
-    route taken = {false, false};
+    route taken = {false, false, false};
     mps_request requests[2];
     int posted = 0;
     draw(l);
@@ -51,8 +51,10 @@ static route take_step(list l, int line, bool is_exchange)
         taken.is_kept = strcmp(spy.last, "MPI_Start") == 0;
         taken.is_packed = taken.is_kept || (uintptr_t)buffer - (uintptr_t)in >= sizeof in;
     }
-    if (is_exchange || rank == 0)
+    if (is_exchange || rank == 0) {
         assert_ok(mps_isend_at(site, &sent, NEXT, 0, WORLD, &requests[posted++]));
+        taken.is_sent_packed = (uintptr_t)spy.posted_buffer - (uintptr_t)out >= sizeof out;
+    }
     assert_ok(mps_waitall(posted, requests, MPI_STATUSES_IGNORE));
     assert_int_equal(in[last], is_exchange || rank == 1 ? stamp : 0);
     return taken;
@@ -189,7 +191,7 @@ static bool is_checked_anew(list l, int line)
 
 TEST(short_runs_keep_the_plan_of_their_datatype_among_lists_that_come_once)
 {
-    const list lasting = {2500, 120, false, 0};
+    const list lasting = {6000, 120, false, 0};
     list brief = lasting;
     const int line = __LINE__;
     if (!is_tuned_for("zen5") || !has_fences())
@@ -244,6 +246,29 @@ TEST(short_runs_that_go_one_way_on_zen5_are_packed_at_any_size)
     assert_packed_on("zen5", false, 260, 128, false, false);
 }
 
+static void assert_only_sender_packs(bool is_so, int kilobytes, size_t bytes_in_run,
+                                     bool is_exchange)
+{
+    static int variant;
+    const list l = {((size_t)kilobytes << 10) / bytes_in_run, bytes_in_run, false, ++variant};
+    const route taken = after_steps(4, l, 700 + variant, is_exchange);
+    int halves = rank == 0 ? taken.is_sent_packed : !taken.is_packed;
+    MPI_Allreduce(MPI_IN_PLACE, &halves, 1, MPI_INT, MPI_SUM, WORLD);
+    assert_int_equal(halves == 2, is_so);
+}
+
+TEST(large_lists_of_long_runs_on_zen5_are_packed_by_their_sender_alone)
+{
+    if (!is_tuned_for("zen5") || !has_fences())
+        return;
+    assert_only_sender_packs(true, 640, 112, false);
+    assert_only_sender_packs(false, 641, 112, false);
+    assert_only_sender_packs(false, 640, 111, false);
+    assert_only_sender_packs(false, 300, 1536, false);
+    assert_only_sender_packs(true, 1536, 384, true);
+    assert_only_sender_packs(false, 1536, 383, true);
+}
+
 /* Among so many, some have digests that begin alike. They fill the kept plans, after which
  * has_fences could not tell. */
 TEST(sixty_lists_that_take_turns_all_come_to_have_a_datatype)
@@ -274,6 +299,7 @@ int main(void)
         cmocka_unit_test(an_exchange_on_zen3_packs_longer_runs_if_they_are_shuffled),
         cmocka_unit_test(so_does_a_large_message_one_way),
         cmocka_unit_test(short_runs_that_go_one_way_on_zen5_are_packed_at_any_size),
+        cmocka_unit_test(large_lists_of_long_runs_on_zen5_are_packed_by_their_sender_alone),
         cmocka_unit_test(sixty_lists_that_take_turns_all_come_to_have_a_datatype),
     };
     return run_suite(tests, LENGTH(tests), MPI_THREAD_SINGLE);

@@ -82,14 +82,20 @@ static routes settled_routes(work w)
     return taken;
 }
 
+static void assert_routes(work w, routes taken, route sent, route received)
+{
+    if (!w.is_one_way || rank == 0)
+        assert_int_equal(taken.sent, sent);
+    if (!w.is_one_way || rank == 1)
+        assert_int_equal(taken.received,
+                         received == PACKED && !has_fences() ? PACKED_WITH_A_GAP : received);
+}
+
 static void assert_routes_on_zen3(work w, route sent, route received)
 {
     const routes taken = settled_routes(w);
-    if (!is_open_mpi_on("zen3"))
-        return;
-    assert_int_equal(taken.sent, sent);
-    assert_int_equal(taken.received,
-                     received == PACKED && !has_fences() ? PACKED_WITH_A_GAP : received);
+    if (is_open_mpi_on("zen3"))
+        assert_routes(w, taken, sent, received);
 }
 
 /* The same lines serve each in turn. */
@@ -147,6 +153,30 @@ TEST(on_zen5_the_wider_the_blocks_the_sooner_they_take_a_datatype)
     assert_in_place_on_zen5((work){24, 8192, 2, false}, false, false);
 }
 
+static void assert_routes_on_zen5(work w, route sent, route received)
+{
+    if (is_open_mpi_on("zen5") && has_fences())
+        assert_routes(w, settled_routes(w), sent, received);
+}
+
+TEST(on_zen5_a_large_wide_block_is_packed_by_its_sender_alone)
+{
+    assert_routes_on_zen5((work){1, 10000, 6, true}, PACKED_WITH_A_GAP, IN_PLACE);
+    assert_routes_on_zen5((work){1, 10000, 5, true}, IN_PLACE, IN_PLACE);
+    assert_routes_on_zen5((work){1, 192, 256, true}, PACKED_WITH_A_GAP, IN_PLACE);
+    assert_routes_on_zen5((work){1, 193, 256, true}, IN_PLACE, IN_PLACE);
+    assert_routes_on_zen5((work){1, 10000, 6, false}, PACKED_WITH_A_GAP, IN_PLACE);
+    assert_routes_on_zen5((work){1, 10000, 5, false}, PACKED, PACKED);
+    assert_routes_on_zen5((work){1, 3072, 64, false}, PACKED_WITH_A_GAP, IN_PLACE);
+    assert_routes_on_zen5((work){1, 3073, 64, false}, IN_PLACE, IN_PLACE);
+}
+
+TEST(on_zen5_narrow_blocks_are_copied_once_from_four_megabytes_in_all)
+{
+    assert_routes_on_zen5((work){15, 16384, 2, false}, PACKED, PACKED_WITH_A_GAP);
+    assert_routes_on_zen5((work){16, 16384, 2, false}, PACKED, PACKED);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -156,6 +186,8 @@ int main(void)
         cmocka_unit_test(from_three_megabytes_in_all_only_the_narrowest_are_packed),
         cmocka_unit_test(blocks_that_go_one_way_are_routed_as_if_alone),
         cmocka_unit_test(on_zen5_the_wider_the_blocks_the_sooner_they_take_a_datatype),
+        cmocka_unit_test(on_zen5_a_large_wide_block_is_packed_by_its_sender_alone),
+        cmocka_unit_test(on_zen5_narrow_blocks_are_copied_once_from_four_megabytes_in_all),
     };
     return run_suite(tests, LENGTH(tests), MPI_THREAD_SINGLE);
 }

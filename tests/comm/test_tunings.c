@@ -366,13 +366,13 @@ TEST(an_exchanged_column_is_copied_once_on_zen3_and_zen4_if_it_is_sparse)
     }
 }
 
-TEST(a_wide_block_sent_on_zen5_is_packed_up_to_256_kb)
+TEST(a_wide_block_sent_on_zen5_is_packed_up_to_640_kb)
 {
-    static double cells[513][150];
+    static double cells[1281][150];
     if (!is_tuned_for("zen5"))
         return;
-    assert_sender_makes(0, mps_block(MPS_ARRAY(cells), 0, 512, 0, 64));
-    assert_sender_makes(1, mps_block(MPS_ARRAY(cells), 0, 513, 0, 64));
+    assert_sender_makes(0, mps_block(MPS_ARRAY(cells), 0, 1280, 0, 64));
+    assert_sender_makes(1, mps_block(MPS_ARRAY(cells), 0, 1281, 0, 64));
 }
 
 TEST(and_only_from_8_kb)
@@ -398,13 +398,21 @@ TEST(a_block_sent_on_zen5_takes_a_datatype_once_its_round_stride_outgrows_the_ca
     assert_sender_makes(1, mps_cols(MPS_ARRAY(paged), 0, 40));
 }
 
-TEST(a_wide_block_swapped_on_zen5_is_packed_up_to_1536_kb)
+TEST(a_sparse_block_swapped_on_zen5_is_packed_at_both_ends_up_to_1536_kb)
 {
-    if (!is_tuned_for("zen5"))
-        return;
-    datatypes_made_to_swap(3001, 500); /* shows that this line is two-way */
-    assert_int_equal(datatypes_made_to_swap(3100, 500), 0);
-    assert_int_equal(datatypes_made_to_swap(3200, 500), 1);
+    enum { MOST_PACKED = 12288, WIDTH = 128 };
+    static char cells[MOST_PACKED + 1][800];
+    /* The first shows that this line is two-way. */
+    for (int rows = MOST_PACKED - 1; rows <= MOST_PACKED + 1 && is_tuned_for("zen5"); rows++) {
+        const mps_slice both = mps_rows(MPS_ARRAY(cells), 0, rows);
+        const int commits = spy.commits;
+        cells[rows - 1][0] = (char)(1 + rank);
+        assert_ok(mps_sendrecv(mps_cols(both, 0, WIDTH), NEXT, 0, mps_cols(both, 400, 400 + WIDTH),
+                               NEXT, 0, WORLD, MPI_STATUS_IGNORE));
+        assert_int_equal(cells[rows - 1][400], 1 + NEXT);
+        if (rows >= MOST_PACKED)
+            assert_int_equal(spy.commits - commits, rows > MOST_PACKED);
+    }
 }
 
 /* With a fence or without one. */
@@ -679,11 +687,11 @@ int main(void)
         cmocka_unit_test(a_block_of_many_megabytes_sent_on_zen4_is_packed_if_it_is_dense),
         cmocka_unit_test(a_list_of_many_megabytes_sent_on_zen4_is_packed_if_it_is_dense),
         cmocka_unit_test(an_exchanged_column_is_copied_once_on_zen3_and_zen4_if_it_is_sparse),
-        cmocka_unit_test(a_wide_block_sent_on_zen5_is_packed_up_to_256_kb),
+        cmocka_unit_test(a_wide_block_sent_on_zen5_is_packed_up_to_640_kb),
         cmocka_unit_test(and_only_from_8_kb),
         cmocka_unit_test(
             a_block_sent_on_zen5_takes_a_datatype_once_its_round_stride_outgrows_the_cache),
-        cmocka_unit_test(a_wide_block_swapped_on_zen5_is_packed_up_to_1536_kb),
+        cmocka_unit_test(a_sparse_block_swapped_on_zen5_is_packed_at_both_ends_up_to_1536_kb),
         cmocka_unit_test(
             a_wide_block_in_a_posted_exchange_on_zen5_is_packed_by_its_sender_up_to_768_kb),
         cmocka_unit_test(a_column_sent_on_zen5_takes_a_datatype_if_packing_would_wait),
