@@ -113,13 +113,14 @@ TEST(a_rank_that_is_its_own_neighbour_fills_both_faces_to_their_ends)
     exchange_each(shapes, LENGTH(shapes), false);
 }
 
-/* Each spans over 4 MB. One has a round stride, and the last has messages of over 64 KB. */
+/* Each spans over 4 MB. One has a round stride, and the last two have messages of over 64 KB. */
 TEST(neighbours_fill_both_faces_to_their_ends)
 {
     static const shape shapes[] = {{2, 1, {1025, 1030}, false},
                                    {2, 3, {1152, 1001}, true},
                                    {2, 1, {4100, 256}, false},
-                                   {3, 2, {111, 105, 95}, false}};
+                                   {3, 2, {111, 105, 95}, false},
+                                   {2, 16, {4200, 260}, false}};
     exchange_each(shapes, LENGTH(shapes), true);
 }
 

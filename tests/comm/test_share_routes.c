@@ -244,6 +244,7 @@ TEST(on_zen5_so_is_a_wider_one_by_its_sender)
 #endif
         assert_int_equal(route_once_repeated(20000, 9, gathers), sends ? PACKED : IN_PLACE);
         assert_int_equal(route_once_repeated(20000, 10, gathers), IN_PLACE);
+        assert_int_equal(route_once_repeated(4000, 10, gathers), IN_PLACE);
     }
 }
 

@@ -415,6 +415,22 @@ TEST(a_sparse_block_swapped_on_zen5_is_packed_at_both_ends_up_to_1536_kb)
     }
 }
 
+TEST(so_are_the_wide_faces_of_a_halo)
+{
+    enum { ROWS = 4200, WIDTH = 8 };
+    static double cells[ROWS][5 * WIDTH];
+    MPI_Comm grid;
+    MPI_Cart_create(WORLD, 2, (int[]){1, 2}, (int[]){0, 1}, false, &grid);
+    for (int rows = ROWS - 1; rows <= ROWS && is_tuned_for("zen5"); rows++) {
+        const int commits = spy.commits;
+        cells[rows / 2][WIDTH] = rows + rank;
+        assert_ok(mps_halo_exchange(mps_rows(MPS_ARRAY(cells), 0, rows), WIDTH, grid));
+        assert_true(cells[rows / 2][(ptrdiff_t)4 * WIDTH] == rows + NEXT);
+        assert_true(rows < ROWS || spy.commits == commits);
+    }
+    MPI_Comm_free(&grid);
+}
+
 /* With a fence or without one. */
 TEST(a_wide_block_in_a_posted_exchange_on_zen5_is_packed_by_its_sender_up_to_768_kb)
 {
@@ -692,6 +708,7 @@ int main(void)
         cmocka_unit_test(
             a_block_sent_on_zen5_takes_a_datatype_once_its_round_stride_outgrows_the_cache),
         cmocka_unit_test(a_sparse_block_swapped_on_zen5_is_packed_at_both_ends_up_to_1536_kb),
+        cmocka_unit_test(so_are_the_wide_faces_of_a_halo),
         cmocka_unit_test(
             a_wide_block_in_a_posted_exchange_on_zen5_is_packed_by_its_sender_up_to_768_kb),
         cmocka_unit_test(a_column_sent_on_zen5_takes_a_datatype_if_packing_would_wait),
