@@ -48,7 +48,7 @@ ALWAYS_INLINE bool wire_of_elements(call *c, const element_type *e, size_t count
  * indexed, by not being searched for overlaps again, or by not being read from a table. */
 ALWAYS_INLINE bool is_kept_for_its_runs(const layout *l)
 {
-    if (!l->pieces || l->bytes >= 4 << 20)
+    if (!l->pieces || l->bytes >= (l->ascends ? 4 << 20 : MOST_STAGED_BYTES))
         return false;
     const bool is_dear = !l->ascends || (is_table(l->slice) && l->slice->run_count > 0);
     if (l->bytes >= (is_dear ? 256 : 56) * l->piece_count)

@@ -246,6 +246,15 @@ TEST(short_runs_that_go_one_way_on_zen5_are_packed_at_any_size)
     assert_packed_on("zen5", false, 260, 128, false, false);
 }
 
+TEST(over_4_mb_only_a_shuffled_list_keeps_its_plan)
+{
+    const int line = __LINE__;
+    if (!is_tuned_for("zen5"))
+        return;
+    assert_at_receiver(after_steps(4, (list){MOST_RUNS, 28, true, 0}, line, false).is_kept);
+    assert_at_receiver(!after_steps(4, (list){MOST_RUNS, 28, false, 0}, line + 1, false).is_kept);
+}
+
 static void assert_only_sender_packs(bool is_so, int kilobytes, size_t bytes_in_run,
                                      bool is_exchange)
 {
@@ -299,6 +308,7 @@ int main(void)
         cmocka_unit_test(an_exchange_on_zen3_packs_longer_runs_if_they_are_shuffled),
         cmocka_unit_test(so_does_a_large_message_one_way),
         cmocka_unit_test(short_runs_that_go_one_way_on_zen5_are_packed_at_any_size),
+        cmocka_unit_test(over_4_mb_only_a_shuffled_list_keeps_its_plan),
         cmocka_unit_test(large_lists_of_long_runs_on_zen5_are_packed_by_their_sender_alone),
         cmocka_unit_test(sixty_lists_that_take_turns_all_come_to_have_a_datatype),
     };
