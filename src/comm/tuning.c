@@ -80,11 +80,17 @@ bool is_worth_staging_for_a_fence(const layout *l)
     return tuned_for == ZEN4 && is_quicker_fenced(l, 1);
 }
 
-/* A larger buffer has left the peer's cache anyway. One that is too small to be sampled must be
- * likely to be fetched, as in a collective, which has no guard. */
+/* Its buffer then leaves the peer's cache anyway, and would leave this one before it is full. */
+static bool sweeps_the_cache(const layout *l)
+{
+    return l->bytes > MB(4) || (l->end - l->lowest > MB(8) && stretch_count(l) > 65536);
+}
+
+/* A buffer that is too small to be sampled must be likely to be fetched, as in a collective, which
+ * has no guard. */
 bool may_gain_by_clearing(const layout *l, call_mode mode)
 {
-    if (tuned_for != ZEN5 || l->bytes > MB(l->ascends ? 4 : 2))
+    if (tuned_for != ZEN5 || sweeps_the_cache(l))
         return false;
     return l->bytes >= SOONER_SAMPLED_THAN_CLEARED || ucx_has_the_kernel_copy(l->bytes) ||
            (mode == COLLECTIVE && runtime.single_copy_is_immediate);
