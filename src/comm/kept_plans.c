@@ -113,7 +113,7 @@ static eviction *eviction_of(plan_key key)
     return &evictions[bucket_index_of(key)];
 }
 
-/* The next five run under the lock. */
+/* The next six run under the lock. */
 static void add_to_kept(pending *p, plan_key key)
 {
     p->kept.key = key;
@@ -158,11 +158,22 @@ static bool has_room(size_t bytes)
     return kept_plans.count < MOST_KEPT_PLANS && kept_bytes + bytes <= MOST_KEPT_BYTES;
 }
 
+/* Whether the plans that have lain idle since then weigh enough to make room. */
+static bool are_enough_idle(size_t bytes, uint64_t since)
+{
+    size_t total = kept_bytes + bytes;
+    for (size_t i = 0; i < kept_plans.count && total > MOST_KEPT_BYTES; i++)
+        total -= all_kept[i]->kept.last_use < since ? all_kept[i]->kept.bytes : 0;
+    return total <= MOST_KEPT_BYTES;
+}
+
 /* Looks for stale plans among a few. A large newcomer looks at more. */
 static bool make_room(size_t bytes, uint64_t since, pending **dropped)
 {
     const size_t effort = 2 + bytes / 2048;
     const uint64_t now = tick(2);
+    if (since && !are_enough_idle(bytes, since))
+        since = 0;
     for (size_t i = 0; i < effort && i < MOST_KEPT_PLANS; i++) {
         if (has_room(bytes) || kept_plans.count == 0)
             break;

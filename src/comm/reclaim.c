@@ -14,10 +14,11 @@ static int64_t nanoseconds(void)
 static bool lies_far_away(char *flat, size_t bytes)
 {
     enum { SAMPLES = 4, FAR_NS = 75 };
+    const volatile char no_bits = 0; /* the address waits for a byte that may never have been set */
     const int64_t start = nanoseconds();
     for (size_t i = 0, at = 0; i < SAMPLES; i++) {
         at += bytes / (SAMPLES + 1);
-        at += __atomic_exchange_n(&flat[at], 0, __ATOMIC_SEQ_CST) & 1;
+        at += __atomic_exchange_n(&flat[at], 0, __ATOMIC_SEQ_CST) & no_bits;
     }
     return nanoseconds() - start > (int64_t)SAMPLES * FAR_NS;
 }

@@ -49,16 +49,27 @@ TEST(calls_without_lists_do_not_crowd_out_one_with_a_list)
     MPI_Type_free(&one_int);
 }
 
-/* Its plan weighs about 50 MB, so that two are kept at a time. */
-static bool is_heavy_list_planned(size_t variant)
+/* Two plans of the first weight are kept at a time, and none of the second. */
+enum { RUNS_OF_50_MB = 520000, RUNS_OF_135_MB = 1400000 };
+
+static bool is_list_planned(ptrdiff_t n)
 {
-    enum { RUNS = 520000 };
-    static int from[2 * RUNS], to[RUNS];
-    static mps_range runs[RUNS];
-    for (ptrdiff_t i = 0; i < RUNS; i++)
+    static int from[2 * RUNS_OF_135_MB], to[RUNS_OF_135_MB];
+    static mps_range runs[RUNS_OF_135_MB];
+    for (ptrdiff_t i = 0; i < n; i++)
         runs[i] = (mps_range){2 * i, 2 * i + 1};
-    return is_planned(mps_runs(MPS_ARRAY(from), runs, RUNS - variant),
-                      MPS_PTR(to, (ptrdiff_t)(RUNS - variant)));
+    return is_planned(mps_runs(MPS_ARRAY(from), runs, (size_t)n), MPS_PTR(to, n));
+}
+
+TEST(a_call_that_cannot_fit_displaces_no_plan)
+{
+    MPI_Type_dup(MPI_INT, &one_int);
+    for (int step = 0; step < 3; step++)
+        is_list_planned(ROWS);
+    for (int step = 0; step < 4; step++)
+        assert_false(is_list_planned(RUNS_OF_135_MB));
+    assert_true(is_list_planned(ROWS));
+    MPI_Type_free(&one_int);
 }
 
 TEST(a_heavy_call_that_keeps_coming_displaces_only_plans_that_lie_idle)
@@ -68,13 +79,13 @@ TEST(a_heavy_call_that_keeps_coming_displaces_only_plans_that_lie_idle)
     MPI_Type_dup(MPI_INT, &one_int);
     for (int step = 0; step < STEPS; step++) {
         planned = 0;
-        for (size_t list = 0; list < LISTS; list++)
-            planned |= is_heavy_list_planned(list) << list;
+        for (int list = 0; list < LISTS; list++)
+            planned |= is_list_planned(RUNS_OF_50_MB - list) << list;
     }
     assert_int_equal(planned, 1 << 0 | 1 << 1);
     for (int step = 0; step < STEPS; step++)
-        is_heavy_list_planned(LISTS);
-    assert_true(is_heavy_list_planned(LISTS));
+        is_list_planned(RUNS_OF_50_MB - LISTS);
+    assert_true(is_list_planned(RUNS_OF_50_MB - LISTS));
     MPI_Type_free(&one_int);
 }
 
@@ -108,6 +119,7 @@ int main(int argc, __attribute__((unused)) char **argv)
     const struct CMUnitTest alone[] = {
         cmocka_unit_test(a_table_gets_a_plan_again_once_its_rows_have_settled),
         cmocka_unit_test(calls_without_lists_do_not_crowd_out_one_with_a_list),
+        cmocka_unit_test(a_call_that_cannot_fit_displaces_no_plan),
         cmocka_unit_test(a_heavy_call_that_keeps_coming_displaces_only_plans_that_lie_idle),
     };
     const struct CMUnitTest among_many[] = {

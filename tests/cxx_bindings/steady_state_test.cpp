@@ -77,6 +77,23 @@ BOOST_AUTO_TEST_CASE(more_lists_than_a_thread_remembers_allocate_nothing)
     CHECK_SAME(count, 0);
 }
 
+BOOST_AUTO_TEST_CASE(storage_of_an_earlier_size_gives_way)
+{
+    const int cell[1] = {};
+    const std::vector<ms::range> ranges(40'000);
+    const auto select = [&](int) { ms::runs(cell, ranges.data(), 4); };
+    long count = -1;
+    std::thread([&] {
+        std::vector<ms::slice<const int>> of_1_mib(
+            32); // half are remembered, and half fill the spares
+        for (std::size_t i = 0; i < of_1_mib.size(); i++)
+            of_1_mib[i] = ms::runs(cell, &ranges[i], 35'000);
+        of_1_mib.clear();
+        count = allocations_once_warm(select);
+    }).join();
+    CHECK_SAME(count, 0);
+}
+
 BOOST_AUTO_TEST_CASE(waiting_again_for_many_requests_allocates_nothing)
 {
     ints in(100), out = counting(100);

@@ -28,6 +28,9 @@ public:
     static void give_back(void *memory, std::size_t bytes) noexcept
     {
         const int order = order_of(bytes);
+        // Full shelves start again, or sizes that are no longer used would keep them full.
+        if (bytes <= most_kept && size_of(order) > kept.room)
+            free_all();
         if (bytes > most_kept || size_of(order) > kept.room) {
             ::operator delete(memory);
             return;
@@ -59,17 +62,22 @@ private:
     struct cleanup {
         ~cleanup()
         {
+            free_all();
             kept.room = 0;
-            for (block *&first : kept.first) {
-                while (first)
-                    ::operator delete(std::exchange(first, first->next));
-            }
         }
     };
 
     // Blocks come in powers of two, from 64 bytes.
     static int order_of(std::size_t bytes) { return 64 - __builtin_clzll((bytes - 1) | 63U); }
     static std::size_t size_of(int order) { return std::size_t{1} << order; }
+
+    __attribute__((cold, noinline)) static void free_all() noexcept
+    {
+        for (int order = 0; order <= highest_order; order++) {
+            for (block *&first = kept.first[order]; first; kept.room += size_of(order))
+                ::operator delete(std::exchange(first, first->next));
+        }
+    }
 
     __attribute__((cold, noinline)) static void *allocate(std::size_t bytes)
     {
