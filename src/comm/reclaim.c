@@ -1,13 +1,6 @@
 #include "comm/reclaim.h"
 
-#include <time.h>
-
-static int64_t nanoseconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
-}
+#include "log/record.h"
 
 /* Takes back a few lines, each only once the last has come. On Zen 5 one takes about 110 ns from a
  * core with another last cache, and 40 or less from a nearer place. */
@@ -15,12 +8,12 @@ static bool lies_far_away(char *flat, size_t bytes)
 {
     enum { SAMPLES = 4, FAR_NS = 75 };
     const volatile char no_bits = 0; /* the address waits for a byte that may never have been set */
-    const int64_t start = nanoseconds();
+    const int64_t start = monotonic_ns();
     for (size_t i = 0, at = 0; i < SAMPLES; i++) {
         at += bytes / (SAMPLES + 1);
         at += __atomic_exchange_n(&flat[at], 0, __ATOMIC_SEQ_CST) & no_bits;
     }
-    return nanoseconds() - start > (int64_t)SAMPLES * FAR_NS;
+    return monotonic_ns() - start > (int64_t)SAMPLES * FAR_NS;
 }
 
 /* A string store claims whole lines without fetching them. memset need not use one. */
@@ -52,7 +45,7 @@ static void touch_and_pack(const layout *l, char *flat)
 
 mover *loader_of_plain_buffer(const layout *l, int line, call_mode mode)
 {
-    if (l->bytes >= SMALL_BYTES && may_gain_by_clearing(l, mode))
+    if (may_be_cleared(l, mode))
         return clear_and_pack;
     return is_worth_touching(l->bytes) && is_two_way(line, TO_READ) ? touch_and_pack
                                                                     : mover_for(l, PACKING);

@@ -6,12 +6,17 @@
 #include "comm/route.h"
 #include "slice/copy.h"
 
+ALWAYS_INLINE bool may_be_cleared(const layout *l, call_mode mode)
+{
+    return UNLIKELY(l->bytes >= SMALL_BYTES) && may_gain_by_clearing(l, mode);
+}
+
 void clear_unless_near(char *flat, size_t bytes);
 
 /* For a buffer that one call packs and sends without a gap. */
 ALWAYS_INLINE void reclaim(const layout *l, call_mode mode, char *flat)
 {
-    if (UNLIKELY(l->bytes >= SMALL_BYTES) && may_gain_by_clearing(l, mode))
+    if (may_be_cleared(l, mode))
         clear_unless_near(flat, l->bytes);
 }
 

@@ -2,14 +2,20 @@
 
 #include "comm/gap.h"
 
+static bool gains_by_a_gap(const layout *l, call_mode mode, uint8_t exchanges)
+{
+    if (mode == NONBLOCKING && !may_post_with_a_gap(l->bytes / stretch_count(l), exchanges > 0))
+        return false;
+    if (is_quicker_with_a_gap(l, mode))
+        return true;
+    const traffic t = traffic_of(l, TO_READ, mode, exchanges);
+    return stands_in_for_a_datatype(&t);
+}
+
 static bool is_sent_with_a_gap(const call *c, const layout *l, call_mode mode)
 {
-    if (l->bytes < SMALL_BYTES)
-        return false;
-    const traffic t = traffic_of(l, TO_READ, mode, exchanges_at(c->header.site.line, TO_READ));
-    if (mode == NONBLOCKING && !may_post_with_a_gap(t.stretch, t.exchanges > 0))
-        return false;
-    return (is_quicker_with_a_gap(l, mode) || stands_in_for_a_datatype(&t)) &&
+    return l->bytes >= SMALL_BYTES &&
+           gains_by_a_gap(l, mode, exchanges_at(c->header.site.line, TO_READ)) &&
            may_have_a_gap(l, false);
 }
 

@@ -127,9 +127,7 @@ TEST(from_three_megabytes_in_all_only_the_narrowest_are_packed)
 
 TEST(blocks_that_go_one_way_are_routed_as_if_alone)
 {
-    const routes taken = settled_routes((work){MOST_BLOCKS, 1000, 4, true});
-    if (is_open_mpi_on("zen3"))
-        assert_int_equal(rank == 0 ? taken.sent : taken.received, PACKED_WITH_A_GAP);
+    assert_routes_on_zen3((work){MOST_BLOCKS, 1000, 4, true}, PACKED_WITH_A_GAP, PACKED_WITH_A_GAP);
 }
 
 static void assert_in_place_on_zen5(work w, bool is_sent_so, bool is_received_so)

@@ -84,8 +84,8 @@ BOOST_AUTO_TEST_CASE(storage_of_an_earlier_size_gives_way)
     const auto select = [&](int) { ms::runs(cell, ranges.data(), 4); };
     long count = -1;
     std::thread([&] {
-        std::vector<ms::slice<const int>> of_1_mib(
-            32); // half are remembered, and half fill the spares
+        // Half are remembered, and half fill the spares.
+        std::vector<ms::slice<const int>> of_1_mib(32);
         for (std::size_t i = 0; i < of_1_mib.size(); i++)
             of_1_mib[i] = ms::runs(cell, &ranges[i], 35'000);
         of_1_mib.clear();
