@@ -289,6 +289,14 @@ static bool has_same_route(pending *p, errand task, int line)
     return true;
 }
 
+static bool takes_next_turn(pending *p, errand task, int line)
+{
+    if (!goes_on_trying(&p->trial, &p->plan.layout, mode_of(task), line))
+        return false;
+    begin_turn(&p->trial, &p->plan.layout, &p->plan.wire);
+    return true;
+}
+
 /* A plan that has moved takes the datatype whose spare element suits its new address. */
 static bool follow_with_spare(pending *p)
 {
@@ -312,7 +320,8 @@ bool confirm_plan(pending *p, const mps_slice *s, errand task, int line)
         note_that_it_paid(FOR_A_PLAN, line);
     if (UNLIKELY(p->kept.uses == FOR_A_DATATYPE) && p->kept.route.has_datatype)
         note_that_it_paid(FOR_A_DATATYPE, line);
-    if (has_same_list(p, s) && follow_with_spare(p) && has_same_route(p, task, line))
+    if (has_same_list(p, s) && follow_with_spare(p) &&
+        (p->timing == ON_TRIAL ? takes_next_turn(p, task, line) : has_same_route(p, task, line)))
         return true;
     forget_plan(p);
     empty_slot(p);

@@ -126,13 +126,21 @@ ALWAYS_INLINE bool is_still_settled(const pending *p, errand task, int line)
  * dropped. */
 bool confirm_plan(pending *p, const mps_slice *s, errand task, int line);
 
-/* For a call that has no plan. Notes it, if it is new. */
-ALWAYS_INLINE bool has_come_lately(plan_key key)
+/* For a call that has no plan. */
+ALWAYS_INLINE bool is_among_recent(plan_key key)
 {
     _Atomic(uint64_t) *const pair = kept_plans.recent[bucket_index_of(key)];
-    const uint64_t newer = atomic_load_explicit(&pair[0], memory_order_relaxed);
-    if (newer == key.digest || atomic_load_explicit(&pair[1], memory_order_relaxed) == key.digest)
+    return atomic_load_explicit(&pair[0], memory_order_relaxed) == key.digest ||
+           atomic_load_explicit(&pair[1], memory_order_relaxed) == key.digest;
+}
+
+/* The same, but notes the call if it is new. */
+ALWAYS_INLINE bool has_come_lately(plan_key key)
+{
+    if (is_among_recent(key))
         return true;
+    _Atomic(uint64_t) *const pair = kept_plans.recent[bucket_index_of(key)];
+    const uint64_t newer = atomic_load_explicit(&pair[0], memory_order_relaxed);
     atomic_store_explicit(&pair[1], newer, memory_order_relaxed);
     atomic_store_explicit(&pair[0], key.digest, memory_order_relaxed);
     return false;

@@ -46,12 +46,23 @@ void empty_slot(pending *slot)
     /* Open MPI itself frees a request that has failed. */
     if (UNLIKELY(slot->is_persistent) && slot->raw != MPI_REQUEST_NULL)
         MPI_Request_free(&slot->raw);
+    if (UNLIKELY(slot->timing == ON_TRIAL))
+        scratch_release(&slot->trial.loan);
+    slot->timing = UNTIMED;
     slot->is_persistent = false;
     slot->posts_until_restart = 0;
     slot->kept.serial = slot->kept.apart_from.serial = 0;
     release_holdings(&slot->held);
     slot->home = &request_table.unused;
     return_slot(slot);
+}
+
+void end_timed_use(pending *slot)
+{
+    if (slot->timing == ON_TRIAL)
+        end_turn(&slot->trial, &slot->plan.layout, &slot->plan.wire);
+    else
+        note_arrival();
 }
 
 static void warn_of(const pending *request)

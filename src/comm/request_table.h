@@ -4,12 +4,16 @@
 #define MPISLICE_COMM_REQUEST_TABLE_H
 
 #include "comm/receive.h"
+#include "comm/trial.h"
 #include "slice/same_list.h"
 
 #include <mpislice/request.h>
 
 /* A receive from MPI_PROC_NULL has nothing to complete, and counts as a send. */
 typedef enum __attribute__((packed)) { NO_REQUEST, SENDING, RECEIVING, ADOPTED } request_role;
+
+/* A send's `trial` may choose the wire of each message, and go by when large receives end. */
+typedef enum __attribute__((packed)) { UNTIMED, ON_TRIAL, NOTES_ARRIVAL } timing;
 
 typedef struct {
     uint64_t caller; /* the line, the errand and the peer */
@@ -55,6 +59,7 @@ typedef struct pending {
     bool is_persistent;                /* `raw` is the slot's own, and outlasts its completion */
     unsigned char posts_until_restart; /* if not 0, it was persistent until its tag changed */
     request_role planned_role;
+    timing timing;
     int index; /* in the last array that it was listed in; never negative */
     MPI_Request raw;
     MPI_Comm comm;
@@ -65,6 +70,7 @@ typedef struct pending {
     receive plan; /* a send uses only the layout and the wire */
     mps_slice slice;
     holdings held;
+    trial trial;
     int error;
     MPI_Status status;
     _Alignas(max_align_t) char area[SLOT_AREA];
@@ -104,8 +110,12 @@ ALWAYS_INLINE pending *new_slot(problem *p)
 /* Releases what a slot holds, and makes it unused. */
 void empty_slot(pending *slot);
 
+void end_timed_use(pending *slot);
+
 ALWAYS_INLINE void return_slot(pending *slot)
 {
+    if (UNLIKELY(slot->timing != UNTIMED))
+        end_timed_use(slot);
     lock_caches();
     pending **home = slot->home;
     if (LIKELY(home)) {

@@ -19,17 +19,40 @@ static bool is_sent_with_a_gap(const call *c, const layout *l, call_mode mode)
            may_have_a_gap(l, false);
 }
 
-bool plan_send(call *c, const layout *l, int dest, call_mode mode, wire *w, mover **load)
+static bool plan_packed(call *c, receive *plan, call_mode mode)
 {
+    const layout *l = &plan->layout;
+    const bool has_a_gap = is_sent_with_a_gap(c, l, mode);
+    plan->move = has_a_gap ? pack_with_a_gap : loader_of_plain_buffer(l, c->header.site.line, mode);
+    return has_a_gap ? plan_buffer_with_a_gap(c, l, &plan->wire) : plan_buffer(c, l, &plan->wire);
+}
+
+static bool may_go_on_trial(const call *c, const layout *l, call_mode mode)
+{
+    if (LIKELY(l->bytes <= MOST_BYTES_WITHOUT_TRIALS) || is_too_large_to_stage(l))
+        return false;
+    const traffic t = traffic_of(l, TO_READ, mode, exchanges_at(c->header.site.line, TO_READ));
+    return needs_trials(&t) && may_have_a_gap(l, true);
+}
+
+bool plan_send(call *c, pending *p, int dest, call_mode mode, bool has_come_before)
+{
+    const layout *l = &p->plan.layout;
+    wire *w = &p->plan.wire;
     if (UNLIKELY(dest == MPI_PROC_NULL)) {
         *w = wire_for_proc_null(l);
         return true;
     }
     if (is_contiguous(l))
         return plan_plain(c, l, TO_READ, w);
-    if (!is_better_packed(c, l, TO_READ, mode))
-        return plan_with_datatype(c, l, w);
-    const bool has_a_gap = is_sent_with_a_gap(c, l, mode);
-    *load = has_a_gap ? pack_with_a_gap : loader_of_plain_buffer(l, c->header.site.line, mode);
-    return has_a_gap ? plan_buffer_with_a_gap(c, l, w) : plan_buffer(c, l, w);
+    if (!has_come_before || !may_go_on_trial(c, l, mode))
+        return is_better_packed(c, l, TO_READ, mode) ? plan_packed(c, &p->plan, mode)
+                                                     : plan_with_datatype(c, l, w);
+    if (mode == NONBLOCKING)
+        count_request();
+    if (!is_worth_a_datatype(c->header.site.line, l))
+        return plan_packed(c, &p->plan, mode);
+    p->plan.move = pack_with_a_gap;
+    p->timing = ON_TRIAL;
+    return plan_trial(c, l, mode, &p->trial, w);
 }

@@ -2,10 +2,10 @@
 #ifndef MPISLICE_COMM_SEND_H
 #define MPISLICE_COMM_SEND_H
 
-#include "comm/wire.h"
+#include "comm/request_table.h"
 
-/* Packs nothing. If the wire is staged, `load` is the function that fills it. */
-bool plan_send(call *c, const layout *l, int dest, call_mode mode, wire *w, mover **load);
+/* For a slot whose layout is set. Packs nothing: if the wire is staged, `move` will fill it. */
+bool plan_send(call *c, pending *p, int dest, call_mode mode, bool has_come_before);
 
 /* Waits for a send whose status is not wanted. The request is not to be used again. */
 ALWAYS_INLINE int wait_for_send(MPI_Request *request)

@@ -52,12 +52,13 @@ static bool outlive_call(call *c, pending *p, bool is_kept)
            copy_list(&p->slice, l, &c->held.memory, &c->problem);
 }
 
-static bool plan_errand(call *c, receive *r, errand task, int peer)
+static bool plan_errand(call *c, pending *p, plan_key key, errand task, int peer)
 {
+    receive *r = &p->plan;
     r->rule = rule_of(task);
     r->serves_one_address = false;
     return (task & RECEIVES) ? plan_receive(c, r, peer, mode_of(task))
-                             : plan_send(c, &r->layout, peer, mode_of(task), &r->wire, &r->move);
+                             : plan_send(c, p, peer, mode_of(task), is_among_recent(key));
 }
 
 ALWAYS_INLINE pending *recall_table_of(const mps_slice *s, int dims, errand task, int line,
@@ -83,6 +84,17 @@ NEVER_INLINE static pending *recall_among_threads(const mps_slice *s, errand tas
     return p && still_holds(p, s, task, line) ? p : NULL;
 }
 
+static void start_timing(pending *p, errand task, bool is_kept)
+{
+    if (is_posted_receive(task) && p->planned_role == RECEIVING && has_trials())
+        p->timing = NOTES_ARRIVAL;
+    if (p->timing != ON_TRIAL)
+        return;
+    if (!is_kept)
+        go_by_the_rule(&p->trial);
+    begin_turn(&p->trial, &p->plan.layout, &p->plan.wire);
+}
+
 static pending *plan_anew(call *c, plan_key key, const mps_slice *s, errand task, endpoint peer)
 {
     pending *p = new_slot(&c->problem);
@@ -95,17 +107,20 @@ static pending *plan_anew(call *c, plan_key key, const mps_slice *s, errand task
     p->planned_role = (task & RECEIVES) && peer.rank != MPI_PROC_NULL ? RECEIVING : SENDING;
     scratch_use_area(&c->held.memory, p->area, sizeof p->area);
     bool ok =
-        check_transferred(c, s, task, &p->plan.layout) && plan_errand(c, &p->plan, task, peer.rank);
+        check_transferred(c, s, task, &p->plan.layout) && plan_errand(c, p, key, task, peer.rank);
     const bool is_kept = ok && keep_plan(c, p, key, task, peer);
     ok = ok && (!is_posted_receive(task) || outlive_call(c, p, is_kept));
     if (!is_kept && !holds_nothing(&c->held))
         p->home = NULL;
     move_holdings(&c->held, &p->held);
     hold_nothing(c);
-    if (LIKELY(ok))
-        return p;
-    empty_slot(p);
-    return NULL;
+    if (UNLIKELY(!ok)) {
+        empty_slot(p);
+        return NULL;
+    }
+    if (UNLIKELY(p->plan.layout.bytes > MOST_BYTES_WITHOUT_TRIALS))
+        start_timing(p, task, is_kept);
+    return p;
 }
 
 NEVER_INLINE static pending *find_or_plan(call *c, const mps_slice *s, errand task, MPI_Comm comm)

@@ -66,6 +66,16 @@ bool stands_in_for_a_datatype(const traffic *t)
     return runtime.overruns_receives && tuned_for == ZEN5 && zen5_packs_only_to_send(t);
 }
 
+bool has_trials(void)
+{
+    return runtime.overruns_receives && tuned_for == ZEN5;
+}
+
+bool needs_trials(const traffic *t)
+{
+    return has_trials() && !t->is_padded && zen5_needs_trials(t);
+}
+
 /* A second copy is quick only while the cache holds all that is pending. */
 bool is_quicker_fenced(const layout *l, size_t exchanges)
 {

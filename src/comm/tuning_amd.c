@@ -245,7 +245,10 @@ bool zen5_packs_only_to_send(const traffic *t)
     if (is_exchange(t))
         return t->stretch >= (is_listed(t) ? 384 : 48) && t->stretch < 1536 &&
                t->bytes <= KB(may_exchange_in_one_copy(t) ? 1536 : 768);
-    if (t->stretch < (is_listed(t) ? 112 : 48) || zen5_waits_one_way(t))
+    if (t->stretch < (t->is_shuffled ? 112
+                      : is_listed(t) ? 80
+                                     : 32) ||
+        zen5_waits_one_way(t) || has_short_passes(t))
         return false;
     return t->stretch < 1536 ? t->bytes <= KB(640)
                              : !is_listed(t) && t->stretch < KB(3) && t->bytes <= KB(384);
@@ -329,12 +332,35 @@ static bool zen5_has_too_many_buffers(const traffic *t)
     return bytes_in_bulk(t) >= (t->stretch <= 32 ? MB(3) : KB(384));
 }
 
+/* Whether a column's rows outgrow the cache sets that a round stride leaves them, or the TLB. */
+static bool zen5_stalls_in_a_column(const traffic *t)
+{
+    if (roundness_of(t->stride) >= (t->stretch < 16 ? 256 : 128))
+        return cache_to_hold(t) >= KB(960);
+    return t->stride >= KB(2) && t->stretches * (t->stride < KB(4) ? t->stride : KB(4)) >= MB(32);
+}
+
+/* Near cores lose by packing these at both ends. Far ones lose little if the sender alone packs,
+ * which its trials will find. */
+static bool zen5_receives_in_place_for_trials(const traffic *t)
+{
+    if (t->bytes <= MOST_BYTES_WITHOUT_TRIALS || t->mode == COLLECTIVE || t->mode == AMONG_OTHERS)
+        return false;
+    if (is_listed(t))
+        return !is_exchange(t) && !t->is_shuffled && t->stretch >= 80;
+    if (is_exchange(t))
+        return t->stretch >= 24 && t->stride <= 4 * t->stretch && t->bytes > MB(2);
+    return (t->stretch >= 24 && t->bytes > KB(512)) || zen5_stalls_in_a_column(t);
+}
+
 bool zen5_packs(const traffic *t)
 {
     if (zen5_gains_by_open_mpis_loop(t) || zen5_has_too_many_buffers(t))
         return false;
     if (zen5_packs_only_to_send(t))
         return t->use == TO_READ;
+    if (zen5_receives_in_place_for_trials(t) && !has_short_passes(t))
+        return t->stretch >= 32 && zen5_packs_long_stretches(t);
     if (zen5_packs_for_one_copy(t))
         return true;
     if (is_listed(t))
@@ -346,4 +372,15 @@ bool zen5_packs(const traffic *t)
     if (roundness_of(t->stride) == KB(1) && t->stretch < 48)
         return zen5_packs_in_a_small_crowd(t);
     return has_short_passes(t) || (is_exchange(t) ? zen5_packs_two_ways(t) : zen5_packs_one_way(t));
+}
+
+/* Only the sender's route is tried, so a like receiver must take a datatype. Packing gains nothing
+ * over long stretches, and in a modest exchange it loses little even between near cores. */
+bool zen5_needs_trials(const traffic *t)
+{
+    traffic receive = *t;
+    receive.use = TO_WRITE;
+    if (t->stretch >= KB(4) || zen5_packs(&receive))
+        return false;
+    return !is_exchange(t) || t->bytes > KB(768) || !zen5_packs(t);
 }

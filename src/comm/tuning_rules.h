@@ -37,5 +37,6 @@ bool zen3_packs(const traffic *t);
 bool zen4_packs(const traffic *t);
 bool zen5_packs(const traffic *t);
 bool zen5_packs_only_to_send(const traffic *t);
+bool zen5_needs_trials(const traffic *t);
 
 #endif

@@ -242,8 +242,10 @@ TEST(short_runs_that_go_one_way_on_zen5_are_packed_at_any_size)
     assert_packed_on("zen5", false, 3200, 48, false, false);
     assert_packed_on("zen5", true, 3200, 48, true, false);
     assert_packed_on("zen5", false, 3200, 64, true, false);
-    assert_packed_on("zen5", true, 250, 128, false, false);
-    assert_packed_on("zen5", false, 260, 128, false, false);
+    assert_packed_on("zen5", true, 250, 128, true, false);
+    assert_packed_on("zen5", false, 260, 128, true, false);
+    assert_packed_on("zen5", true, 128, 80, false, false);
+    assert_packed_on("zen5", false, 129, 80, false, false);
 }
 
 TEST(over_4_mb_only_a_shuffled_list_keeps_its_plan)
@@ -260,7 +262,7 @@ static void assert_only_sender_packs(bool is_so, int kilobytes, size_t bytes_in_
 {
     static int variant;
     const list l = {((size_t)kilobytes << 10) / bytes_in_run, bytes_in_run, false, ++variant};
-    const route taken = after_steps(4, l, 700 + variant, is_exchange);
+    const route taken = after_steps(STEPS_TO_A_VERDICT, l, 700 + variant, is_exchange);
     int halves = rank == 0 ? taken.is_sent_packed : !taken.is_packed;
     MPI_Allreduce(MPI_IN_PLACE, &halves, 1, MPI_INT, MPI_SUM, WORLD);
     assert_int_equal(halves == 2, is_so);
@@ -270,9 +272,10 @@ TEST(large_lists_of_long_runs_on_zen5_are_packed_by_their_sender_alone)
 {
     if (!is_tuned_for("zen5") || !has_fences())
         return;
-    assert_only_sender_packs(true, 640, 112, false);
-    assert_only_sender_packs(false, 641, 112, false);
-    assert_only_sender_packs(false, 640, 111, false);
+    assert_only_sender_packs(true, 640, 80, false);
+    assert_only_sender_packs(false, 641, 80, false);
+    assert_only_sender_packs(false, 640, 79, false);
+    assert_only_sender_packs(true, 129, 80, false);
     assert_only_sender_packs(false, 300, 1536, false);
     assert_only_sender_packs(true, 1536, 384, true);
     assert_only_sender_packs(false, 1536, 383, true);

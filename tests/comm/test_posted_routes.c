@@ -2,7 +2,7 @@
 #include "ring.h"
 #include "spy.h"
 
-enum { MOST_BLOCKS = 26, MARGIN = 2, STEPS = 6 };
+enum { MOST_BLOCKS = 26, MARGIN = 2 };
 
 typedef enum { PACKED, PACKED_WITH_A_GAP, IN_PLACE } route;
 
@@ -62,14 +62,15 @@ static routes settled_routes(work w)
     const size_t cells = (size_t)w.blocks * cells_in_array(&w);
     double *out = calloc(cells, sizeof *out), *in = calloc(cells, sizeof *in);
     routes taken = {IN_PLACE, IN_PLACE};
+    const int steps = is_tuned_for("zen5") ? STEPS_TO_A_VERDICT + 1 : 6;
     assert_true(out && in);
-    for (int step = 1; step <= STEPS; step++) {
+    for (int step = 1; step <= steps; step++) {
         for (size_t i = 0; i < cells; i++)
             out[i] = 2 * (double)(i + (size_t)step) + rank;
         const routes before = taken;
         taken = take_step(&w, out, in);
-        assert_true(step < STEPS - 1 || (taken.sent == IN_PLACE) == (before.sent == IN_PLACE));
-        assert_true(step < STEPS - 1 ||
+        assert_true(step < steps - 1 || (taken.sent == IN_PLACE) == (before.sent == IN_PLACE));
+        assert_true(step < steps - 1 ||
                     (taken.received == IN_PLACE) == (before.received == IN_PLACE));
         size_t wrong = 0;
         for (size_t row = 0, i = 0; row < (size_t)w.blocks * (size_t)w.rows; row++)
@@ -159,14 +160,22 @@ static void assert_routes_on_zen5(work w, route sent, route received)
 
 TEST(on_zen5_a_large_wide_block_is_packed_by_its_sender_alone)
 {
-    assert_routes_on_zen5((work){1, 10000, 6, true}, PACKED_WITH_A_GAP, IN_PLACE);
-    assert_routes_on_zen5((work){1, 10000, 5, true}, IN_PLACE, IN_PLACE);
+    assert_routes_on_zen5((work){1, 20480, 4, true}, PACKED_WITH_A_GAP, IN_PLACE);
+    assert_routes_on_zen5((work){1, 20481, 4, true}, IN_PLACE, IN_PLACE);
     assert_routes_on_zen5((work){1, 192, 256, true}, PACKED_WITH_A_GAP, IN_PLACE);
     assert_routes_on_zen5((work){1, 193, 256, true}, IN_PLACE, IN_PLACE);
     assert_routes_on_zen5((work){1, 10000, 6, false}, PACKED_WITH_A_GAP, IN_PLACE);
     assert_routes_on_zen5((work){1, 10000, 5, false}, PACKED, PACKED);
     assert_routes_on_zen5((work){1, 3072, 64, false}, PACKED_WITH_A_GAP, IN_PLACE);
     assert_routes_on_zen5((work){1, 3073, 64, false}, IN_PLACE, IN_PLACE);
+}
+
+TEST(on_zen5_a_thin_block_is_received_in_place_where_near_cores_gain_by_it)
+{
+    assert_routes_on_zen5((work){1, 21845, 3, true}, PACKED, PACKED);
+    assert_routes_on_zen5((work){1, 21846, 3, true}, IN_PLACE, IN_PLACE);
+    assert_routes_on_zen5((work){1, 87381, 3, false}, PACKED, PACKED);
+    assert_routes_on_zen5((work){1, 87382, 3, false}, IN_PLACE, IN_PLACE);
 }
 
 TEST(on_zen5_narrow_blocks_are_copied_once_from_four_megabytes_in_all)
@@ -185,6 +194,7 @@ int main(void)
         cmocka_unit_test(blocks_that_go_one_way_are_routed_as_if_alone),
         cmocka_unit_test(on_zen5_the_wider_the_blocks_the_sooner_they_take_a_datatype),
         cmocka_unit_test(on_zen5_a_large_wide_block_is_packed_by_its_sender_alone),
+        cmocka_unit_test(on_zen5_a_thin_block_is_received_in_place_where_near_cores_gain_by_it),
         cmocka_unit_test(on_zen5_narrow_blocks_are_copied_once_from_four_megabytes_in_all),
     };
     return run_suite(tests, LENGTH(tests), MPI_THREAD_SINGLE);

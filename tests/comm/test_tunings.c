@@ -461,6 +461,17 @@ TEST(a_column_sent_on_zen5_takes_a_datatype_if_packing_would_wait)
     assert_sender_makes(1, mps_cols(MPS_ARRAY(paged), 0, 1));
 }
 
+TEST(so_does_one_over_128_kb_whose_rows_outgrow_their_cache_sets_or_the_tlb)
+{
+    static double even[16385][32], sparse[8300][513];
+    if (!is_tuned_for("zen5") || HAS_ITS_OWN_LOOP)
+        return;
+    assert_sender_makes(0, mps_block(MPS_ARRAY(even), 0, 16384, 0, 1));
+    assert_sender_makes(1, mps_cols(MPS_ARRAY(even), 0, 1));
+    assert_sender_makes(0, mps_block(MPS_ARRAY(sparse), 0, 8191, 0, 3));
+    assert_sender_makes(1, mps_cols(MPS_ARRAY(sparse), 0, 3));
+}
+
 TEST(a_short_column_at_a_long_stride_is_packed_on_zen5_before_open_mpi_5)
 {
     static double cells[2091][3039];
@@ -712,6 +723,7 @@ int main(void)
         cmocka_unit_test(
             a_wide_block_in_a_posted_exchange_on_zen5_is_packed_by_its_sender_up_to_768_kb),
         cmocka_unit_test(a_column_sent_on_zen5_takes_a_datatype_if_packing_would_wait),
+        cmocka_unit_test(so_does_one_over_128_kb_whose_rows_outgrow_their_cache_sets_or_the_tlb),
         cmocka_unit_test(a_short_column_at_a_long_stride_is_packed_on_zen5_before_open_mpi_5),
         cmocka_unit_test(a_column_sent_on_zen5_is_left_to_open_mpi_5_if_it_is_long_and_narrow),
         cmocka_unit_test(a_few_long_doubles_at_a_time_are_not_left_to_open_mpi_5),

@@ -24,6 +24,9 @@ enum { UNDER_OPEN_MPI = 0 };
 /* A list that comes this often has its plan kept and used, however many came before it. */
 enum { STEPS_TO_A_PLAN = 11 };
 
+/* A send that comes this often has ended its first trial, even that of a list. */
+enum { STEPS_TO_A_VERDICT = 9 };
+
 extern int rank, ranks;
 
 /* Starts MPI under MPS_RETURN, runs the tests and ends MPI. A failed assertion ends the job, which

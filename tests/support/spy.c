@@ -2,7 +2,19 @@
 
 #include <stdio.h>
 
-spy_log spy;
+/* By this clock every message mostly waits, so that trials end in the rule's route. */
+static double a_second_later(void)
+{
+    static atomic_int seconds;
+    return ++seconds;
+}
+
+spy_log spy = {.clock = a_second_later};
+
+double MPI_Wtime(void)
+{
+    return spy.clock();
+}
 
 static void note(const char *name)
 {

@@ -1,0 +1,124 @@
+#include "comm/trial.h"
+
+#include "comm/gap.h"
+
+#include <float.h>
+
+/* The turns are fixed, so that two ranks that exchange try the same route at the same time. The
+ * packed ones come first, which leaves nothing to allocate later. */
+enum { TURNS_OF_A_ROUTE = 3, TIMED_TURNS = 2 * TURNS_OF_A_ROUTE };
+
+enum { KNOWN_ARRIVALS = 64 };
+
+static _Thread_local struct {
+    unsigned count;
+    double times[KNOWN_ARRIVALS];
+} arrivals;
+
+static void point_at_slice(const trial *t, const layout *l, wire *w)
+{
+    *w = (wire){.buffer = l->start, .count = 1, .type = t->in_place};
+}
+
+static bool consult_the_rule(trial *t, const layout *l, call_mode mode, uint8_t exchanges)
+{
+    const traffic send = traffic_of(l, TO_READ, mode, exchanges);
+    t->exchanges = exchanges;
+    t->packs_by_rule = is_quicker_packed(&send);
+    return needs_trials(&send);
+}
+
+bool plan_trial(call *c, const layout *l, call_mode mode, trial *t, wire *w)
+{
+    enum { NS_FOR_A_STRETCH = 20 }; /* and one for a byte */
+    *t = (trial){.longest_copy = 1e-9 * (double)(l->bytes + NS_FOR_A_STRETCH * stretch_count(l)),
+                 .is_posted = mode == NONBLOCKING};
+    consult_the_rule(t, l, mode, exchanges_at(c->header.site.line, TO_READ));
+    if (!type_of_layout(c, l, AS_IT_IS, 0, &t->in_place) || !type_with_a_gap(c, l, &t->with_a_gap))
+        return false;
+    point_at_slice(t, l, w);
+    return true;
+}
+
+void go_by_the_rule(trial *t)
+{
+    t->turn = TIMED_TURNS + 1;
+    t->packs = t->packs_by_rule;
+}
+
+bool goes_on_trying(trial *t, const layout *l, call_mode mode, int line)
+{
+    const uint8_t exchanges = exchanges_at(line, TO_READ);
+    if (exchanges != t->exchanges && !consult_the_rule(t, l, mode, exchanges))
+        return false;
+    if (mode == NONBLOCKING)
+        count_request();
+    return true;
+}
+
+/* Without a buffer the message goes in place. */
+static void try_to_stage(trial *t, const layout *l, wire *w)
+{
+    problem ignored;
+    const size_t bytes = l->bytes + l->element.size;
+    char *buffer =
+        scratch_pool_can_lend(bytes) ? scratch_take_block(&t->loan, 1, bytes, &ignored) : NULL;
+    if (buffer)
+        *w = (wire){.buffer = buffer, .count = 1, .type = t->with_a_gap, .is_staged = true};
+}
+
+void note_arrival(void)
+{
+    arrivals.times[arrivals.count++ % KNOWN_ARRIVALS] = MPI_Wtime();
+}
+
+/* One rank's send often ends halfway through a posted exchange, so its receives count too. */
+static double end_of_exchange(const trial *t)
+{
+    const unsigned since = arrivals.count - t->arrivals;
+    if (!t->is_posted || t->exchanges == 0 || since < t->exchanges || since > KNOWN_ARRIVALS)
+        return t->end;
+    const double last = arrivals.times[(t->arrivals + t->exchanges - 1) % KNOWN_ARRIVALS];
+    return last > t->end ? last : t->end;
+}
+
+/* An exchange is slowest if just one rank packs, so its margin lies where the times seldom do. */
+static bool has_packing_won(const trial *t)
+{
+    if (t->least[false] > t->longest_copy && t->least[true] > t->longest_copy)
+        return t->packs_by_rule;
+    return t->least[true] < (t->exchanges > 0 ? 0.85 : 0.95) * t->least[false];
+}
+
+static void judge_last_turn(trial *t)
+{
+    const double seconds = end_of_exchange(t) - t->start;
+    if (seconds < t->least[t->was_packed])
+        t->least[t->was_packed] = seconds;
+    if (t->turn == TIMED_TURNS)
+        t->packs = has_packing_won(t);
+}
+
+void begin_turn(trial *t, const layout *l, wire *w)
+{
+    if (t->turn == 0)
+        t->least[false] = t->least[true] = DBL_MAX;
+    else if (t->turn <= TIMED_TURNS)
+        judge_last_turn(t);
+    const bool is_timed = t->turn < TIMED_TURNS;
+    if (is_timed ? t->turn < TURNS_OF_A_ROUTE : t->packs)
+        try_to_stage(t, l, w);
+    t->was_packed = w->is_staged;
+    t->arrivals = arrivals.count;
+    if (is_timed)
+        t->start = MPI_Wtime();
+}
+
+void end_turn(trial *t, const layout *l, wire *w)
+{
+    if (t->turn++ < TIMED_TURNS)
+        t->end = MPI_Wtime();
+    if (w->is_staged)
+        scratch_release(&t->loan);
+    point_at_slice(t, l, w);
+}

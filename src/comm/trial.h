@@ -1,0 +1,41 @@
+/* Between far cores a large send may take half as long packed, and between near ones twice as long.
+ * Nothing tells a rank where its peer runs. So a send that repeats now and then times both routes,
+ * and takes the quicker until the next time. Its receiver cannot tell them apart. */
+#ifndef MPISLICE_COMM_TRIAL_H
+#define MPISLICE_COMM_TRIAL_H
+
+#include "comm/wire.h"
+
+typedef struct {
+    MPI_Datatype in_place, with_a_gap;
+    scratch loan;        /* the buffer of a packed message that is under way */
+    double start, end;   /* of the last message that was timed */
+    double least[2];     /* seconds, in place and packed */
+    double longest_copy; /* a message that takes longer has waited for something else */
+    unsigned arrivals;   /* this thread's, when that message started */
+    uint8_t turn;        /* it wraps, which starts the next trial */
+    uint8_t exchanges;
+    bool is_posted, was_packed;
+    bool packs_by_rule, packs;
+} trial;
+
+/* Makes the wire the slice's own datatype, as it is between turns. The call holds both datatypes,
+ * that one first. */
+bool plan_trial(call *c, const layout *l, call_mode mode, trial *t, wire *w);
+
+/* For a plan that will serve only this message. */
+void go_by_the_rule(trial *t);
+
+/* Notes a further call at this line, unless the send no longer needs trials. */
+bool goes_on_trying(trial *t, const layout *l, call_mode mode, int line);
+
+/* Chooses the route of one message. If the wire is then staged, pack_with_a_gap fills it. */
+void begin_turn(trial *t, const layout *l, wire *w);
+
+/* For when MPI has done with the message. */
+void end_turn(trial *t, const layout *l, wire *w);
+
+/* For the end of a large posted receive. */
+void note_arrival(void);
+
+#endif
