@@ -27,17 +27,10 @@ static bool plan_packed(call *c, receive *plan, call_mode mode)
     return has_a_gap ? plan_buffer_with_a_gap(c, l, &plan->wire) : plan_buffer(c, l, &plan->wire);
 }
 
-static bool may_go_on_trial(const call *c, const layout *l, call_mode mode)
-{
-    if (LIKELY(l->bytes <= MOST_BYTES_WITHOUT_TRIALS) || is_too_large_to_stage(l))
-        return false;
-    const traffic t = traffic_of(l, TO_READ, mode, exchanges_at(c->header.site.line, TO_READ));
-    return needs_trials(&t) && may_have_a_gap(l, true);
-}
-
 bool plan_send(call *c, pending *p, int dest, call_mode mode, bool has_come_before)
 {
     const layout *l = &p->plan.layout;
+    const int line = c->header.site.line;
     wire *w = &p->plan.wire;
     if (UNLIKELY(dest == MPI_PROC_NULL)) {
         *w = wire_for_proc_null(l);
@@ -45,14 +38,13 @@ bool plan_send(call *c, pending *p, int dest, call_mode mode, bool has_come_befo
     }
     if (is_contiguous(l))
         return plan_plain(c, l, TO_READ, w);
-    if (!has_come_before || !may_go_on_trial(c, l, mode))
+    if (!has_come_before || !may_go_on_trial(l, mode, line))
         return is_better_packed(c, l, TO_READ, mode) ? plan_packed(c, &p->plan, mode)
                                                      : plan_with_datatype(c, l, w);
     if (mode == NONBLOCKING)
         count_request();
-    if (!is_worth_a_datatype(c->header.site.line, l))
+    if (!is_worth_a_datatype(line, l))
         return plan_packed(c, &p->plan, mode);
-    p->plan.move = pack_with_a_gap;
     p->timing = ON_TRIAL;
-    return plan_trial(c, l, mode, &p->trial, w);
+    return plan_trial(c, l, mode, &p->trial, w, &p->plan.move);
 }

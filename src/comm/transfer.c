@@ -86,7 +86,7 @@ NEVER_INLINE static pending *recall_among_threads(const mps_slice *s, errand tas
 
 static void start_timing(pending *p, errand task, bool is_kept)
 {
-    if (is_posted_receive(task) && p->planned_role == RECEIVING && has_trials())
+    if (is_posted_receive(task) && p->planned_role == RECEIVING && exchanges_have_trials())
         p->timing = NOTES_ARRIVAL;
     if (p->timing != ON_TRIAL)
         return;

@@ -28,16 +28,31 @@ static bool consult_the_rule(trial *t, const layout *l, call_mode mode, uint8_t 
     return needs_trials(&send);
 }
 
-bool plan_trial(call *c, const layout *l, call_mode mode, trial *t, wire *w)
+/* Without a gap, Open MPI would have the kernel copy the message to a contiguous receiver. */
+enum { PACKS_WITH_A_GAP = IS_OPEN_MPI };
+
+bool may_go_on_trial(const layout *l, call_mode mode, int line)
+{
+    if (LIKELY(l->bytes <= MOST_BYTES_WITHOUT_TRIALS) || is_too_large_to_stage(l))
+        return false;
+    const traffic send = traffic_of(l, TO_READ, mode, exchanges_at(line, TO_READ));
+    return needs_trials(&send) && (!PACKS_WITH_A_GAP || may_have_a_gap(l, true));
+}
+
+bool plan_trial(call *c, const layout *l, call_mode mode, trial *t, wire *w, mover **load)
 {
     enum { NS_FOR_A_STRETCH = 20 }; /* and one for a byte */
-    *t = (trial){.longest_copy = 1e-9 * (double)(l->bytes + NS_FOR_A_STRETCH * stretch_count(l)),
+    const int line = c->header.site.line;
+    *t = (trial){.staged = {.count = 1, .is_staged = true},
+                 .longest_copy = 1e-9 * (double)(l->bytes + NS_FOR_A_STRETCH * stretch_count(l)),
                  .is_posted = mode == NONBLOCKING};
-    consult_the_rule(t, l, mode, exchanges_at(c->header.site.line, TO_READ));
-    if (!type_of_layout(c, l, AS_IT_IS, 0, &t->in_place) || !type_with_a_gap(c, l, &t->with_a_gap))
+    consult_the_rule(t, l, mode, exchanges_at(line, TO_READ));
+    if (!type_of_layout(c, l, AS_IT_IS, 0, &t->in_place))
         return false;
     point_at_slice(t, l, w);
-    return true;
+    *load = PACKS_WITH_A_GAP ? pack_with_a_gap : loader_of_plain_buffer(l, line, mode);
+    return PACKS_WITH_A_GAP ? type_with_a_gap(c, l, &t->staged.type)
+                            : wire_of_elements(c, &l->element, l->count, &t->staged);
 }
 
 void go_by_the_rule(trial *t)
@@ -60,11 +75,13 @@ bool goes_on_trying(trial *t, const layout *l, call_mode mode, int line)
 static void try_to_stage(trial *t, const layout *l, wire *w)
 {
     problem ignored;
-    const size_t bytes = l->bytes + l->element.size;
-    char *buffer =
-        scratch_pool_can_lend(bytes) ? scratch_take_block(&t->loan, 1, bytes, &ignored) : NULL;
-    if (buffer)
-        *w = (wire){.buffer = buffer, .count = 1, .type = t->with_a_gap, .is_staged = true};
+    const size_t bytes = l->bytes + (PACKS_WITH_A_GAP ? l->element.size : 0);
+    if (!scratch_pool_can_lend(bytes))
+        return;
+    t->staged.buffer = PACKS_WITH_A_GAP ? scratch_take_block(&t->loan, 1, bytes, &ignored)
+                                        : scratch_take_huge(&t->loan, bytes, &ignored);
+    if (t->staged.buffer)
+        *w = t->staged;
 }
 
 void note_arrival(void)

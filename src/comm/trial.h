@@ -7,7 +7,8 @@
 #include "comm/wire.h"
 
 typedef struct {
-    MPI_Datatype in_place, with_a_gap;
+    MPI_Datatype in_place;
+    wire staged;         /* but for its buffer */
     scratch loan;        /* the buffer of a packed message that is under way */
     double start, end;   /* of the last message that was timed */
     double least[2];     /* seconds, in place and packed */
@@ -19,9 +20,12 @@ typedef struct {
     bool packs_by_rule, packs;
 } trial;
 
-/* Makes the wire the slice's own datatype, as it is between turns. The call holds both datatypes,
- * that one first. */
-bool plan_trial(call *c, const layout *l, call_mode mode, trial *t, wire *w);
+/* Whether the send of a layout with gaps, at this line, is one to try. */
+bool may_go_on_trial(const layout *l, call_mode mode, int line);
+
+/* Makes the wire the slice's own datatype, as it is between turns, and the first that the call
+ * holds. `load` will fill a staged one. */
+bool plan_trial(call *c, const layout *l, call_mode mode, trial *t, wire *w, mover **load);
 
 /* For a plan that will serve only this message. */
 void go_by_the_rule(trial *t);
@@ -29,7 +33,7 @@ void go_by_the_rule(trial *t);
 /* Notes a further call at this line, unless the send no longer needs trials. */
 bool goes_on_trying(trial *t, const layout *l, call_mode mode, int line);
 
-/* Chooses the route of one message. If the wire is then staged, pack_with_a_gap fills it. */
+/* Chooses the route of one message. */
 void begin_turn(trial *t, const layout *l, wire *w);
 
 /* For when MPI has done with the message. */

@@ -66,14 +66,20 @@ bool stands_in_for_a_datatype(const traffic *t)
     return runtime.overruns_receives && tuned_for == ZEN5 && zen5_packs_only_to_send(t);
 }
 
-bool has_trials(void)
-{
-    return runtime.overruns_receives && tuned_for == ZEN5;
-}
-
+/* Only the sender's route is tried, so a like receiver must take a datatype. */
 bool needs_trials(const traffic *t)
 {
-    return has_trials() && !t->is_padded && zen5_needs_trials(t);
+    traffic receive = *t;
+    receive.use = TO_WRITE;
+    if (tuned_for != ZEN5 || t->is_padded || is_quicker_packed(&receive))
+        return false;
+    return IS_OPEN_MPI ? runtime.overruns_receives && zen5_needs_trials(t)
+                       : mpich_on_zen5_needs_trials(t);
+}
+
+bool exchanges_have_trials(void)
+{
+    return tuned_for == ZEN5 && runtime.overruns_receives;
 }
 
 /* A second copy is quick only while the cache holds all that is pending. */

@@ -41,10 +41,10 @@ bool is_quicker_with_a_gap(const layout *l, call_mode mode);
 /* Whether a larger one does too, since it stands in for the datatype that a like receiver takes. */
 bool stands_in_for_a_datatype(const traffic *t);
 
-/* Whether it depends on where the peer runs, if a send is quicker with such a gap or in place. */
+/* Whether it depends on where the peer runs, if a send is quicker packed or in place. */
 enum { MOST_BYTES_WITHOUT_TRIALS = 128 << 10 };
-bool has_trials(void);
 bool needs_trials(const traffic *t);
+bool exchanges_have_trials(void);
 
 /* Whether a posted receive gains by a fence: one that is packed anyway, and one that is not. */
 bool is_quicker_fenced(const layout *l, size_t exchanges);

@@ -344,7 +344,7 @@ static bool zen5_stalls_in_a_column(const traffic *t)
  * which its trials will find. */
 static bool zen5_receives_in_place_for_trials(const traffic *t)
 {
-    if (t->bytes <= MOST_BYTES_WITHOUT_TRIALS || t->mode == COLLECTIVE || t->mode == AMONG_OTHERS)
+    if (!may_have_trials(t))
         return false;
     if (is_listed(t))
         return !is_exchange(t) && !t->is_shuffled && t->stretch >= 80;
@@ -374,13 +374,9 @@ bool zen5_packs(const traffic *t)
     return has_short_passes(t) || (is_exchange(t) ? zen5_packs_two_ways(t) : zen5_packs_one_way(t));
 }
 
-/* Only the sender's route is tried, so a like receiver must take a datatype. Packing gains nothing
- * over long stretches, and in a modest exchange it loses little even between near cores. */
+/* Packing gains nothing over long stretches, and in a modest exchange it loses little even between
+ * near cores. */
 bool zen5_needs_trials(const traffic *t)
 {
-    traffic receive = *t;
-    receive.use = TO_WRITE;
-    if (t->stretch >= KB(4) || zen5_packs(&receive))
-        return false;
-    return !is_exchange(t) || t->bytes > KB(768) || !zen5_packs(t);
+    return t->stretch < KB(4) && (!is_exchange(t) || t->bytes > KB(768) || !zen5_packs(t));
 }

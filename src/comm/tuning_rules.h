@@ -24,6 +24,12 @@ static inline bool is_listed(const traffic *t)
     return t->stride == 0;
 }
 
+/* Collectives and halos have none. */
+static inline bool may_have_trials(const traffic *t)
+{
+    return t->bytes > MOST_BYTES_WITHOUT_TRIALS && t->mode != COLLECTIVE && t->mode != AMONG_OTHERS;
+}
+
 /* Open MPI 5 copies such stretches element by element, in a loop for their type. */
 static inline bool takes_open_mpis_loop(const traffic *t)
 {
@@ -38,5 +44,6 @@ bool zen4_packs(const traffic *t);
 bool zen5_packs(const traffic *t);
 bool zen5_packs_only_to_send(const traffic *t);
 bool zen5_needs_trials(const traffic *t);
+bool mpich_on_zen5_needs_trials(const traffic *t);
 
 #endif

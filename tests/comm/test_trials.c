@@ -94,20 +94,25 @@ static bool packs_next(exchange *form, int rows)
     return was_packed();
 }
 
+/* MPICH packs such a block in any exchange. */
+static bool always_packs(exchange *form)
+{
+    return !UNDER_OPEN_MPI && (form == swap_blocking || form == swap_posted);
+}
+
 static void pass_trial(exchange *form, int rows)
 {
     for (int turn = 0; turn < TIMED_TURNS; turn++)
-        assert_int_equal(packs_next(form, rows), UNDER_OPEN_MPI ? turn < PACKED_TURNS : 1);
+        assert_int_equal(packs_next(form, rows), turn < PACKED_TURNS || always_packs(form));
 }
 
-/* At a new line. MPICH has no trials, and packs such a block. */
 static void assert_verdict(exchange *form, int rows, pace given, bool packs)
 {
     line_of_case++;
     of_sends = given;
     packs_next(form, rows); /* it has yet to repeat */
     pass_trial(form, rows);
-    assert_int_equal(packs_next(form, rows), packs || !UNDER_OPEN_MPI);
+    assert_int_equal(packs_next(form, rows), packs || always_packs(form));
 }
 
 TEST(a_send_keeps_to_the_quicker_route)
@@ -117,7 +122,6 @@ TEST(a_send_keeps_to_the_quicker_route)
         assert_verdict(forms[i], ROWS, between_near_cores, false);
     }
     assert_verdict(send_blocking, FEW_ROWS, between_near_cores, false);
-    assert_int_equal(readings > 0, UNDER_OPEN_MPI);
 }
 
 TEST(it_reads_no_clock_until_the_next_trial_which_starts_afresh)
@@ -126,7 +130,7 @@ TEST(it_reads_no_clock_until_the_next_trial_which_starts_afresh)
     of_sends = between_far_cores;
     const int readings_before = readings, commits = spy.commits;
     for (int turn = TIMED_TURNS + 1; turn < PERIOD; turn++)
-        assert_int_equal(packs_next(send_blocking, FEW_ROWS), !UNDER_OPEN_MPI);
+        assert_false(packs_next(send_blocking, FEW_ROWS));
     assert_int_equal(readings, readings_before);
     pass_trial(send_blocking, FEW_ROWS);
     assert_true(packs_next(send_blocking, FEW_ROWS));
@@ -135,7 +139,7 @@ TEST(it_reads_no_clock_until_the_next_trial_which_starts_afresh)
 
 TEST(a_send_that_mostly_waits_goes_by_the_rule)
 {
-    assert_verdict(send_blocking, ROWS, (pace){9000, 2000}, false);
+    assert_verdict(send_blocking, ROWS, (pace){9000, 2000}, !UNDER_OPEN_MPI);
     assert_verdict(send_blocking, FEW_ROWS, (pace){2000, 9000}, true);
     assert_verdict(send_blocking, ROWS, (pace){9000, 200}, true);
 }

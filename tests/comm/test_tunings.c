@@ -635,6 +635,23 @@ TEST(the_wider_a_block_sent_on_zen5_the_sooner_it_takes_a_datatype)
     assert_sender_makes(1, mps_block(MPS_ARRAY(cells), 0, 3, 0, 512));
 }
 
+static void assert_receiver_makes(int datatypes, mps_slice s)
+{
+    const int made = datatypes_made_to_pass(s);
+    if (rank == 1)
+        assert_int_equal(made, datatypes);
+}
+
+TEST(its_receiver_takes_one_from_256_bytes_wide_and_256_kb)
+{
+    static double cells[1100][41];
+    if (!is_tuned_for("zen5"))
+        return;
+    assert_receiver_makes(0, mps_block(MPS_ARRAY(cells), 0, 1024, 0, 32));
+    assert_receiver_makes(1, mps_block(MPS_ARRAY(cells), 0, 1025, 0, 32));
+    assert_receiver_makes(0, mps_cols(MPS_ARRAY(cells), 0, 31));
+}
+
 static bool is_debians_mpich(void)
 {
     char build[MPI_MAX_LIBRARY_VERSION_STRING];
@@ -648,7 +665,6 @@ static bool comes_to_have_a_gap(int rows, int width, bool is_posted)
 {
     static double cells[400][53], flat[400 * 53];
     const mps_slice s = mps_block(MPS_ARRAY(cells), 0, rows, 0, width);
-    const int commits = spy.commits;
     for (int step = 0; step < REPEATS; step++) {
         mps_request request;
         for (int i = 0; i < rows * width; i++)
@@ -664,7 +680,7 @@ static bool comes_to_have_a_gap(int rows, int width, bool is_posted)
             assert_ok(mps_send(s, 1, 0, WORLD));
         }
     }
-    return spy.commits > commits;
+    return rank == 0 && (is_posted ? spy.posted_type : spy.sent_type) != MPI_DOUBLE;
 }
 
 TEST(a_modest_send_on_zen5_gets_a_gap_if_ucx_would_have_the_kernel_copy_it)
@@ -734,6 +750,7 @@ int main(void)
 #else
         cmocka_unit_test(thousands_of_long_runs_are_packed_however_often_they_come),
         cmocka_unit_test(the_wider_a_block_sent_on_zen5_the_sooner_it_takes_a_datatype),
+        cmocka_unit_test(its_receiver_takes_one_from_256_bytes_wide_and_256_kb),
         cmocka_unit_test(a_modest_send_on_zen5_gets_a_gap_if_ucx_would_have_the_kernel_copy_it),
         cmocka_unit_test(what_the_kernel_copies_for_ucx_is_staged_in_a_huge_page),
 #endif

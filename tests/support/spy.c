@@ -52,6 +52,7 @@ int MPI_Send(const void *from, int count, MPI_Datatype type, int dest, int tag, 
 {
     note("MPI_Send");
     spy.sent_from = from;
+    spy.sent_type = type;
     if (!spy.loses_a_send)
         return PMPI_Send(from, count, type, dest, tag, comm);
     spy.loses_a_send = false;

@@ -18,6 +18,7 @@ typedef struct {
     double (*clock)(void); /* for MPI_Wtime */
     const char *_Atomic last;
     const void *_Atomic sent_from;   /* by the last MPI_Send */
+    _Atomic(MPI_Datatype) sent_type; /* of that */
     _Atomic(MPI_Datatype) kept_type; /* of the last persistent receive that was made */
 
     /* Of the last MPI_Isend or MPI_Irecv. */
