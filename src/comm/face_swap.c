@@ -74,7 +74,7 @@ ALWAYS_INLINE bool send_face(call *c, face *f, int which, side *s)
 ALWAYS_INLINE pending *find_open_plan(const call *c, const layout *l, endpoint source)
 {
     const errand task = RECEIVES | IN_A_PAIR;
-    if (l->bytes >= SMALL_BYTES || !has_named_element(l->slice) || calls_are_concurrent ||
+    if (l->bytes > MOST_EAGER_BYTES || !has_named_element(l->slice) || calls_are_concurrent ||
         attached_tool.overruns)
         return NULL;
     pending **link = link_to_open_plan(l->slice, task, source.tag, source.rank, c->comm->halo);

@@ -34,7 +34,7 @@ bool may_have_a_gap(const layout *l, bool is_known_to_repeat)
 
 bool is_better_with_a_gap(const layout *l, call_mode mode, bool is_known_to_repeat)
 {
-    return l->bytes >= SMALL_BYTES && is_quicker_with_a_gap(l, mode) &&
+    return l->bytes > MOST_EAGER_BYTES && is_quicker_with_a_gap(l, mode) &&
            may_have_a_gap(l, is_known_to_repeat);
 }
 

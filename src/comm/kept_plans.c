@@ -450,7 +450,7 @@ bool keep_plan(call *c, pending *p, plan_key key, errand task, endpoint peer)
         forget_plan(p);
         return false;
     }
-    if ((task & RECEIVES) && !is_large && is_staged)
+    if ((task & RECEIVES) && l->bytes <= MOST_EAGER_BYTES && is_staged)
         fence_small_receive(c, p, peer.rank);
     p->kept.abridged = abridge_runs(p->slice.runs, s->run_count, &c->held.memory, &c->problem);
     scratch_keep(&c->held.memory);

@@ -41,7 +41,7 @@ int mps_send_at(mps_site site, const mps_slice *s, int dest, int tag, MPI_Comm c
     const endpoint to = {dest, tag};
     _Alignas(CACHE_LINE) char room[SMALL_BYTES - 1]; /* clear of the worst aliasing with MPI's */
     strip found;
-    if (has_shortcut(s, to, comm, sizeof room, &found)) {
+    if (has_shortcut(s, to, comm, &found)) {
         const wire w = wire_of_strip(s, &found, room);
         return send_now(site, &w, to, comm);
     }

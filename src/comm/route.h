@@ -9,6 +9,10 @@
 
 enum { SMALL_ORDER = 12, SMALL_BYTES = 1 << SMALL_ORDER, MOST_STAGED_BYTES = 16 << 20 };
 
+/* What Open MPI 4 sends at once, beside its header. A longer message needs a gap at one end, or the
+ * kernel copies it. */
+enum { MOST_EAGER_BYTES = SMALL_BYTES - 56 };
+
 /* The part of the choice that holds for as long as a slice's shape does. */
 typedef struct {
     bool is_made;

@@ -42,8 +42,8 @@ ALWAYS_INLINE bool kernel_copies_messages(void)
 
 ALWAYS_INLINE bool ucx_has_the_kernel_copy(size_t bytes)
 {
-    enum { MOST_EAGER_BYTES = 8 << 10 };
-    return !IS_OPEN_MPI && bytes > MOST_EAGER_BYTES && runtime.ucx_copies_messages;
+    enum { EAGER_LIMIT = 8 << 10 };
+    return !IS_OPEN_MPI && bytes > EAGER_LIMIT && runtime.ucx_copies_messages;
 }
 
 ALWAYS_INLINE bool is_running(void)

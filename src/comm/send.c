@@ -14,7 +14,7 @@ static bool gains_by_a_gap(const layout *l, call_mode mode, uint8_t exchanges)
 
 static bool is_sent_with_a_gap(const call *c, const layout *l, call_mode mode)
 {
-    return l->bytes >= SMALL_BYTES &&
+    return l->bytes > MOST_EAGER_BYTES &&
            gains_by_a_gap(l, mode, exchanges_at(c->header.site.line, TO_READ)) &&
            may_have_a_gap(l, false);
 }

@@ -71,7 +71,7 @@ pending *plan_passing_receive(const mps_slice *s, errand task, int line, endpoin
         is_to_be_kept(s, task, line, source.rank, comm))
         return NULL;
     strip found;
-    if (!is_strip(s, TO_WRITE, &found) || found.bytes >= SMALL_BYTES)
+    if (!is_strip(s, TO_WRITE, &found) || found.bytes > MOST_EAGER_BYTES)
         return NULL;
     pending *p = take_open_plan(link);
     fit_to_strip(p, s, &found, task);

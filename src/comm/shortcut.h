@@ -18,11 +18,17 @@ ALWAYS_INLINE bool may_send(const strip *found, endpoint dest, MPI_Comm comm)
     return LIKELY(found->count <= INT_MAX) && known_with_peer(comm, dest.rank) && is_tag(dest.tag);
 }
 
-/* A strip with gaps must fit in `room_bytes`. */
-ALWAYS_INLINE bool has_shortcut(const mps_slice *s, endpoint dest, MPI_Comm comm, size_t room_bytes,
-                                strip *found)
+ALWAYS_INLINE bool is_packed_at_once(const strip *found)
 {
-    return is_strip(s, TO_READ, found) && (!has_gaps(found) || found->bytes <= room_bytes) &&
+    return LIKELY(found->bytes <= MOST_BYTES_COPIED_BY_A_LOOP) ||
+           (found->bytes <= MOST_EAGER_BYTES &&
+            !is_small_block_quicker_in_place(found->bytes, found->width));
+}
+
+/* A strip with gaps then has at most MOST_EAGER_BYTES. */
+ALWAYS_INLINE bool has_shortcut(const mps_slice *s, endpoint dest, MPI_Comm comm, strip *found)
+{
+    return is_strip(s, TO_READ, found) && (!has_gaps(found) || is_packed_at_once(found)) &&
            may_send(found, dest, comm);
 }
 

@@ -52,11 +52,21 @@ static bool outlive_call(call *c, pending *p, bool is_kept)
            copy_list(&p->slice, l, &c->held.memory, &c->problem);
 }
 
+/* Its gaps are then all the guard that a receive needs. */
+static bool is_small_block_better_in_place(const layout *l)
+{
+    return UNLIKELY(l->bytes > MOST_BYTES_COPIED_BY_A_LOOP) && !is_contiguous(l) && !l->pieces &&
+           !has_holes(&l->element) && l->bytes >= runtime.silent_cut_limit &&
+           is_small_block_quicker_in_place(l->bytes, l->pattern.chunk);
+}
+
 static bool plan_errand(call *c, pending *p, plan_key key, errand task, int peer)
 {
     receive *r = &p->plan;
     r->rule = rule_of(task);
-    r->serves_one_address = false;
+    r->serves_one_address = r->probes_first = false;
+    if (is_small_block_better_in_place(&r->layout) && peer != MPI_PROC_NULL && is_among_recent(key))
+        return plan_with_datatype(c, &r->layout, &r->wire);
     return (task & RECEIVES) ? plan_receive(c, r, peer, mode_of(task))
                              : plan_send(c, p, peer, mode_of(task), is_among_recent(key));
 }

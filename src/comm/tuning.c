@@ -32,6 +32,13 @@ bool is_quicker_packed(const traffic *t)
     return tuned_for == ZEN4 ? zen4_packs(t) : zen5_packs(t);
 }
 
+/* Not where ranks may share memory through XPMEM, which cuts a long message in silence. */
+bool is_small_block_quicker_in_place(size_t bytes, size_t stretch)
+{
+    return tuned_for == ZEN5 && kernel_copies_messages() && bytes > MOST_BYTES_COPIED_BY_A_LOOP &&
+           zen5_leaves_small_block_in_place(bytes, stretch);
+}
+
 /* Packing it takes far longer than any copy of the result. */
 static bool is_sparse(const layout *l)
 {

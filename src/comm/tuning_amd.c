@@ -380,3 +380,13 @@ bool zen5_needs_trials(const traffic *t)
 {
     return t->stretch < KB(4) && (!is_exchange(t) || t->bytes > KB(768) || !zen5_packs(t));
 }
+
+/* Between far cores each store counts, and memcpy's overlap up to the next power of two. */
+bool zen5_leaves_small_block_in_place(size_t bytes, size_t stretch)
+{
+    const size_t stored = stretch <= 128   ? 128
+                          : stretch <= 256 ? 256
+                          : stretch <= 512 ? 512
+                                           : stretch;
+    return bytes <= 3328 && bytes / stretch * stored <= 3840;
+}

@@ -178,6 +178,34 @@ TEST(on_zen5_a_thin_block_is_received_in_place_where_near_cores_gain_by_it)
     assert_routes_on_zen5((work){1, 87382, 3, false}, IN_PLACE, IN_PLACE);
 }
 
+TEST(on_zen5_a_small_block_goes_in_place_if_packing_would_take_a_string_move)
+{
+    const bool gains = has_fences();
+    assert_in_place_on_zen5((work){1, 11, 24, false}, false, false);
+    assert_in_place_on_zen5((work){1, 11, 25, false}, gains, gains);
+    assert_in_place_on_zen5((work){1, 15, 25, false}, gains, gains);
+    assert_in_place_on_zen5((work){1, 16, 25, false}, false, false);
+    assert_in_place_on_zen5((work){1, 26, 16, false}, gains, gains);
+    assert_in_place_on_zen5((work){1, 27, 16, false}, false, false);
+    assert_in_place_on_zen5((work){1, 34, 8, false}, false, false);
+}
+
+static bool takes_a_fence(int rows)
+{
+    settled_routes((work){1, rows, 5, false});
+    return spy.kept_type == MPI_DOUBLE;
+}
+
+TEST(a_block_just_too_long_to_leave_at_once_is_kept_from_the_kernels_copy)
+{
+    if (!is_open_mpi_on("zen5") || !has_fences())
+        return;
+    assert_true(takes_a_fence(101));
+    assert_false(takes_a_fence(102));
+    assert_int_equal(settled_routes((work){1, 101, 5, false}).sent, PACKED);
+    assert_int_equal(settled_routes((work){1, 102, 5, false}).sent, PACKED_WITH_A_GAP);
+}
+
 TEST(on_zen5_narrow_blocks_are_copied_once_from_four_megabytes_in_all)
 {
     assert_routes_on_zen5((work){15, 16384, 2, false}, PACKED, PACKED_WITH_A_GAP);
@@ -195,6 +223,8 @@ int main(void)
         cmocka_unit_test(on_zen5_the_wider_the_blocks_the_sooner_they_take_a_datatype),
         cmocka_unit_test(on_zen5_a_large_wide_block_is_packed_by_its_sender_alone),
         cmocka_unit_test(on_zen5_a_thin_block_is_received_in_place_where_near_cores_gain_by_it),
+        cmocka_unit_test(on_zen5_a_small_block_goes_in_place_if_packing_would_take_a_string_move),
+        cmocka_unit_test(a_block_just_too_long_to_leave_at_once_is_kept_from_the_kernels_copy),
         cmocka_unit_test(on_zen5_narrow_blocks_are_copied_once_from_four_megabytes_in_all),
     };
     return run_suite(tests, LENGTH(tests), MPI_THREAD_SINGLE);
