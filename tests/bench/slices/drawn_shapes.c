@@ -63,11 +63,11 @@ static region draw_runs(unsigned *seed, size_t size, int count, char name[LONGES
     return make_runs(size, (count + length - 1) / length, length, *seed);
 }
 
-region draw_shape(unsigned *seed, char name[LONGEST_NAME])
+region draw_shape(unsigned *seed, int least_bytes, int most_bytes, char name[LONGEST_NAME])
 {
     static const size_t sizes[] = {8, 8, 8, 4, 4, 1, 16};
     static __typeof__(draw_block) *const forms[] = {draw_block, draw_block, draw_box, draw_runs};
     const size_t size = sizes[(size_t)rand_r(seed) % LENGTH_OF(sizes)];
-    const int count = draw_between(seed, 4 << 10, 8 << 20) / (int)size;
+    const int count = draw_between(seed, least_bytes, most_bytes) / (int)size;
     return forms[(size_t)rand_r(seed) % LENGTH_OF(forms)](seed, size, count, name);
 }

@@ -6,7 +6,7 @@
 
 enum { LONGEST_NAME = 96 };
 
-/* A block, a box or a list of runs, of about 4 KB to 8 MB. Its array may be of any size. */
-region draw_shape(unsigned *seed, char name[LONGEST_NAME]);
+/* A block, a box or a list of runs, of about so many bytes. Its array may be of any size. */
+region draw_shape(unsigned *seed, int least_bytes, int most_bytes, char name[LONGEST_NAME]);
 
 #endif

@@ -178,10 +178,12 @@ static void race_grids(void)
 
 static void race_drawn_shapes(unsigned seed)
 {
-    enum { SHAPES = 150 };
+    enum { LARGE_SHAPES = 150, SMALL_SHAPES = 100 };
     char name[LONGEST_NAME];
-    for (int raced = 0; raced < SHAPES;)
-        raced += race_each_form(name, draw_shape(&seed, name));
+    for (int raced = 0; raced < LARGE_SHAPES;)
+        raced += race_each_form(name, draw_shape(&seed, 4 << 10, 8 << 20, name));
+    for (int raced = 0; raced < SMALL_SHAPES;)
+        raced += race_each_form(name, draw_shape(&seed, 128, 4 << 10, name));
 }
 
 static void race_listed_work(void)
