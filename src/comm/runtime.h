@@ -42,7 +42,7 @@ ALWAYS_INLINE bool kernel_copies_messages(void)
 
 ALWAYS_INLINE bool ucx_has_the_kernel_copy(size_t bytes)
 {
-    enum { EAGER_LIMIT = 8 << 10 };
+    enum { EAGER_LIMIT = 8248 };
     return !IS_OPEN_MPI && bytes > EAGER_LIMIT && runtime.ucx_copies_messages;
 }
 

@@ -229,7 +229,7 @@ static bool zen5_packs_long_stretches(const traffic *t)
     const size_t most = KB(is_copied_twice ? 768 : zen5_reads_slowly(t) ? 224 : 256);
     if (t->use != TO_READ || t->bytes > most || zen5_waits_one_way(t))
         return false;
-    if (t->bytes < KB(8)) /* where the extra copy shows between near cores */
+    if (t->bytes < KB(7)) /* where the extra copy shows between near cores */
         return t->stretch < (is_listed(t) ? 512 : 128);
     return t->stretch < (is_listed(t) ? 1536 : KB(3));
 }
@@ -315,10 +315,13 @@ static bool zen5_packs_for_one_copy(const traffic *t)
     return t->stretch < (t->bytes <= KB(1536) ? 1536 : is_listed(t) ? 448 : 56);
 }
 
-/* Open MPI's loop is about as quick as packing, and lets both ranks copy at the same time. */
+/* Open MPI's loop is about as quick as packing, and lets both ranks copy at the same time. But
+ * between far cores it fills the shared buffers slowly, so a sender packs a modest column. */
 static bool zen5_gains_by_open_mpis_loop(const traffic *t)
 {
     if (!takes_open_mpis_loop(t) || is_exchange(t) || is_listed(t) || t->element > 8)
+        return false;
+    if (t->use == TO_READ && t->mode != COLLECTIVE && t->stretches <= 12288 && t->stride < KB(4))
         return false;
     return (!t->pass || t->pass > 16) && (t->stretches >= 4096 || t->stride >= KB(2));
 }

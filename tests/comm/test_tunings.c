@@ -375,14 +375,14 @@ TEST(a_wide_block_sent_on_zen5_is_packed_up_to_640_kb)
     assert_sender_makes(1, mps_block(MPS_ARRAY(cells), 0, 1281, 0, 64));
 }
 
-TEST(and_only_from_8_kb)
+TEST(and_only_from_7_kb)
 {
     static double cells[70][151];
     if (!is_tuned_for("zen5"))
         return;
-    assert_sender_makes(0, mps_block(MPS_ARRAY(cells), 0, 68, 0, 15));
-    assert_sender_makes(1, mps_block(MPS_ARRAY(cells), 0, 63, 0, 16));
-    assert_sender_makes(0, mps_block(MPS_ARRAY(cells), 0, 64, 0, 16));
+    assert_sender_makes(0, mps_block(MPS_ARRAY(cells), 0, 59, 0, 15));
+    assert_sender_makes(1, mps_block(MPS_ARRAY(cells), 0, 55, 0, 16));
+    assert_sender_makes(0, mps_block(MPS_ARRAY(cells), 0, 56, 0, 16));
 }
 
 TEST(a_block_sent_on_zen5_takes_a_datatype_once_its_round_stride_outgrows_the_cache)
@@ -481,10 +481,10 @@ TEST(a_short_column_at_a_long_stride_is_packed_on_zen5_before_open_mpi_5)
 
 TEST(a_column_sent_on_zen5_is_left_to_open_mpi_5_if_it_is_long_and_narrow)
 {
-    static float cells[4099][23];
+    static float cells[12289][23];
     if (!is_tuned_for("zen5"))
         return;
-    assert_sender_makes(0, mps_block(MPS_ARRAY(cells), 0, 4093, 0, 8));
+    assert_sender_makes(0, mps_block(MPS_ARRAY(cells), 0, 12288, 0, 8));
     assert_sender_makes(HAS_ITS_OWN_LOOP, mps_cols(MPS_ARRAY(cells), 0, 8));
     assert_sender_makes(0, mps_cols(MPS_ARRAY(cells), 0, 9));
 }
@@ -688,8 +688,8 @@ TEST(a_modest_send_on_zen5_gets_a_gap_if_ucx_would_have_the_kernel_copy_it)
     const bool is_expected = rank == 0 && is_debians_mpich();
     if (!is_tuned_for("zen5"))
         return;
-    assert_false(comes_to_have_a_gap(256, 4, false));
-    assert_int_equal(comes_to_have_a_gap(257, 4, false), is_expected);
+    assert_false(comes_to_have_a_gap(257, 4, false));
+    assert_int_equal(comes_to_have_a_gap(258, 4, false), is_expected);
     assert_int_equal(comes_to_have_a_gap(400, 40, false), is_expected);
     assert_false(comes_to_have_a_gap(400, 41, false));
     assert_false(comes_to_have_a_gap(101, 47, true));
@@ -699,7 +699,7 @@ TEST(a_modest_send_on_zen5_gets_a_gap_if_ucx_would_have_the_kernel_copy_it)
 TEST(what_the_kernel_copies_for_ucx_is_staged_in_a_huge_page)
 {
     enum { HUGE_PAGE = 2 << 20, PAGE = 4096 };
-    static double cells[1031][3];
+    static double cells[1033][3];
     datatypes_made_to_pass(mps_cols(MPS_ARRAY(cells), 0, 1));
     if (rank == 0 && is_debians_mpich())
         assert_true((uintptr_t)spy.sent_from % HUGE_PAGE < PAGE);
@@ -731,7 +731,7 @@ int main(void)
         cmocka_unit_test(a_list_of_many_megabytes_sent_on_zen4_is_packed_if_it_is_dense),
         cmocka_unit_test(an_exchanged_column_is_copied_once_on_zen3_and_zen4_if_it_is_sparse),
         cmocka_unit_test(a_wide_block_sent_on_zen5_is_packed_up_to_640_kb),
-        cmocka_unit_test(and_only_from_8_kb),
+        cmocka_unit_test(and_only_from_7_kb),
         cmocka_unit_test(
             a_block_sent_on_zen5_takes_a_datatype_once_its_round_stride_outgrows_the_cache),
         cmocka_unit_test(a_sparse_block_swapped_on_zen5_is_packed_at_both_ends_up_to_1536_kb),
