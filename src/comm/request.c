@@ -134,6 +134,8 @@ static void give_up(pending *request)
     } else if (!test(request, NONE_PREPARED)) {
         /* MPI may read what the request holds for as long as it likes. */
         MPI_Request_free(&request->raw);
+        if (request->timing == ON_TRIAL)
+            start_no_more_trials();
         retire_request(request);
         return;
     }

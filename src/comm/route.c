@@ -6,7 +6,7 @@
 /* The datatype of a list costs more to build than it saves once, unless the message is large and
  * its pieces are long, so it waits for a second use. For the shortest pieces it pays only while its
  * description stays in the processor's cache. */
-bool is_worth_a_datatype(int line, const layout *l)
+static bool is_worth_a_datatype(int line, const layout *l)
 {
     enum { REMEMBERED = 64, STILL_CACHED = 4 };
     static _Atomic(uint64_t) recent[REMEMBERED];

@@ -26,9 +26,6 @@ typedef struct {
 traffic traffic_of(const layout *l, purpose use, call_mode mode, uint8_t exchanges);
 bool is_too_large_to_stage(const layout *l);
 
-/* Notes a use of the layout's list, so a call must ask only once. */
-bool is_worth_a_datatype(int line, const layout *l);
-
 /* `line` is that of the call. `last` is zeroed, or is left from a call with the same shape. */
 bool is_large_slice_better_packed(int line, const layout *l, purpose use, call_mode mode,
                                   ruling *last);

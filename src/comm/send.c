@@ -30,7 +30,6 @@ static bool plan_packed(call *c, receive *plan, call_mode mode)
 bool plan_send(call *c, pending *p, int dest, call_mode mode, bool has_come_before)
 {
     const layout *l = &p->plan.layout;
-    const int line = c->header.site.line;
     wire *w = &p->plan.wire;
     if (UNLIKELY(dest == MPI_PROC_NULL)) {
         *w = wire_for_proc_null(l);
@@ -38,13 +37,9 @@ bool plan_send(call *c, pending *p, int dest, call_mode mode, bool has_come_befo
     }
     if (is_contiguous(l))
         return plan_plain(c, l, TO_READ, w);
-    if (!has_come_before || !may_go_on_trial(l, mode, line))
-        return is_better_packed(c, l, TO_READ, mode) ? plan_packed(c, &p->plan, mode)
-                                                     : plan_with_datatype(c, l, w);
-    if (mode == NONBLOCKING)
-        count_request();
-    if (!is_worth_a_datatype(line, l))
-        return plan_packed(c, &p->plan, mode);
+    const bool packs = is_better_packed(c, l, TO_READ, mode);
+    if (!has_come_before || !may_go_on_trial(l, mode, c->header.site.line, packs))
+        return packs ? plan_packed(c, &p->plan, mode) : plan_with_datatype(c, l, w);
     p->timing = ON_TRIAL;
     return plan_trial(c, l, mode, &p->trial, w, &p->plan.move);
 }

@@ -40,7 +40,7 @@ NEVER_INLINE static pending *plan_for_one_call(const mps_slice *s, errand task, 
     strip found;
     wire w;
     const communicator *known;
-    if (!is_strip(s, TO_WRITE, &found) || found.bytes >= SMALL_BYTES ||
+    if (!is_strip(s, TO_WRITE, &found) || found.bytes > MOST_EAGER_BYTES ||
         !(known = known_with_peer(comm, source.rank)))
         return NULL;
     if (runtime.overruns_receives)

@@ -56,7 +56,7 @@ static bool outlive_call(call *c, pending *p, bool is_kept)
 static bool is_small_block_better_in_place(const layout *l)
 {
     return UNLIKELY(l->bytes > MOST_BYTES_COPIED_BY_A_LOOP) && !is_contiguous(l) && !l->pieces &&
-           !has_holes(&l->element) && l->bytes >= runtime.silent_cut_limit &&
+           has_named_element(l->slice) && l->bytes >= runtime.silent_cut_limit &&
            is_small_block_quicker_in_place(l->bytes, l->pattern.chunk);
 }
 
@@ -98,6 +98,8 @@ static void start_timing(pending *p, errand task, bool is_kept)
 {
     if (is_posted_receive(task) && p->planned_role == RECEIVING && exchanges_have_trials())
         p->timing = NOTES_ARRIVAL;
+    if (p->timing != UNTIMED && !is_kept)
+        p->home = NULL;
     if (p->timing != ON_TRIAL)
         return;
     if (!is_kept)

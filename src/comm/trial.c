@@ -1,19 +1,23 @@
 #include "comm/trial.h"
 
 #include "comm/gap.h"
+#include "comm/patience.h"
 
 #include <float.h>
 
 /* The turns are fixed, so that two ranks that exchange try the same route at the same time. The
- * packed ones come first, which leaves nothing to allocate later. */
+ * packed ones come first, so that the buffer is allocated early. */
 enum { TURNS_OF_A_ROUTE = 3, TIMED_TURNS = 2 * TURNS_OF_A_ROUTE };
 
 enum { KNOWN_ARRIVALS = 64 };
 
-static _Thread_local struct {
-    unsigned count;
-    double times[KNOWN_ARRIVALS];
+/* Another thread's only blur a time. */
+static struct {
+    atomic_uint count;
+    _Atomic(double) times[KNOWN_ARRIVALS];
 } arrivals;
+
+static atomic_bool are_trials_over;
 
 static void point_at_slice(const trial *t, const layout *l, wire *w)
 {
@@ -31,12 +35,26 @@ static bool consult_the_rule(trial *t, const layout *l, call_mode mode, uint8_t 
 /* Without a gap, Open MPI would have the kernel copy the message to a contiguous receiver. */
 enum { PACKS_WITH_A_GAP = IS_OPEN_MPI };
 
-bool may_go_on_trial(const layout *l, call_mode mode, int line)
+/* For a list that would do without one. A table's rows may change at any step. */
+static bool is_worth_a_datatype_to_try(const layout *l, const traffic *send, int line)
 {
-    if (LIKELY(l->bytes <= MOST_BYTES_WITHOUT_TRIALS) || is_too_large_to_stage(l))
+    return !is_table(l->slice) && is_quicker_packed(send) &&
+           is_likely_to_pay(FOR_A_DATATYPE, line, l->fingerprint);
+}
+
+bool may_go_on_trial(const layout *l, call_mode mode, int line, bool packs)
+{
+    if (LIKELY(l->bytes <= MOST_BYTES_WITHOUT_TRIALS) || is_too_large_to_stage(l) ||
+        are_trials_over)
         return false;
     const traffic send = traffic_of(l, TO_READ, mode, exchanges_at(line, TO_READ));
-    return needs_trials(&send) && (!PACKS_WITH_A_GAP || may_have_a_gap(l, true));
+    return needs_trials(&send) && (!PACKS_WITH_A_GAP || may_have_a_gap(l, true)) &&
+           (!l->pieces || !packs || is_worth_a_datatype_to_try(l, &send, line));
+}
+
+void start_no_more_trials(void)
+{
+    are_trials_over = true;
 }
 
 bool plan_trial(call *c, const layout *l, call_mode mode, trial *t, wire *w, mover **load)

@@ -1,5 +1,5 @@
 /* Between far cores a large send may take half as long packed, and between near ones twice as long.
- * Nothing tells a rank where its peer runs. So a send that repeats now and then times both routes,
+ * Nothing tells a rank where its peer runs. So a repeated send times both routes now and then,
  * and takes the quicker until the next time. Its receiver cannot tell them apart. */
 #ifndef MPISLICE_COMM_TRIAL_H
 #define MPISLICE_COMM_TRIAL_H
@@ -13,15 +13,19 @@ typedef struct {
     double start, end;   /* of the last message that was timed */
     double least[2];     /* seconds, in place and packed */
     double longest_copy; /* a message that takes longer has waited for something else */
-    unsigned arrivals;   /* this thread's, when that message started */
+    unsigned arrivals;   /* of large receives, when that message started */
     uint8_t turn;        /* it wraps, which starts the next trial */
     uint8_t exchanges;
     bool is_posted, was_packed;
     bool packs_by_rule, packs;
 } trial;
 
-/* Whether the send of a layout with gaps, at this line, is one to try. */
-bool may_go_on_trial(const layout *l, call_mode mode, int line);
+/* Whether the send of a layout with gaps, at this line, is one to try. `packs` is its route if not.
+ */
+bool may_go_on_trial(const layout *l, call_mode mode, int line, bool packs);
+
+/* An abandoned send never gives its buffer back, so a program that abandons one starts no more. */
+void start_no_more_trials(void);
 
 /* Makes the wire the slice's own datatype, as it is between turns, and the first that the call
  * holds. `load` will fill a staged one. */

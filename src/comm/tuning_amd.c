@@ -245,10 +245,8 @@ bool zen5_packs_only_to_send(const traffic *t)
     if (is_exchange(t))
         return t->stretch >= (is_listed(t) ? 384 : 48) && t->stretch < 1536 &&
                t->bytes <= KB(may_exchange_in_one_copy(t) ? 1536 : 768);
-    if (t->stretch < (t->is_shuffled ? 112
-                      : is_listed(t) ? 80
-                                     : 32) ||
-        zen5_waits_one_way(t) || has_short_passes(t))
+    const size_t least = t->is_shuffled ? 112 : is_listed(t) ? 80 : 32;
+    if (t->stretch < least || zen5_waits_one_way(t) || has_short_passes(t))
         return false;
     return t->stretch < 1536 ? t->bytes <= KB(640)
                              : !is_listed(t) && t->stretch < KB(3) && t->bytes <= KB(384);
@@ -384,12 +382,9 @@ bool zen5_needs_trials(const traffic *t)
     return t->stretch < KB(4) && (!is_exchange(t) || t->bytes > KB(768) || !zen5_packs(t));
 }
 
-/* Between far cores each store counts, and memcpy's overlap up to the next power of two. */
+/* Between far cores each store counts, and memcpy rounds a short copy up by stores that overlap. */
 bool zen5_leaves_small_block_in_place(size_t bytes, size_t stretch)
 {
-    const size_t stored = stretch <= 128   ? 128
-                          : stretch <= 256 ? 256
-                          : stretch <= 512 ? 512
-                                           : stretch;
-    return bytes <= 3328 && bytes / stretch * stored <= 3840;
+    const size_t unit = stretch <= 256 ? 128 : stretch <= 512 ? 256 : 1;
+    return bytes <= 3328 && bytes / stretch * rounded_up(stretch, unit) <= 3840;
 }

@@ -149,25 +149,38 @@ TEST(sendrecv_fills_a_modest_row_and_stops_at_its_end)
 /* Some tunings give such a block a datatype once it repeats, at both ends. */
 TEST(a_small_wide_block_that_repeats_arrives_whole_and_stops_a_long_message)
 {
-    enum { ROWS = 12, WIDTH = 25, STRIDE = 40, MOST = 4 * ROWS * WIDTH };
+    enum { ROWS = 12, WIDTH = 25, STRIDE = 40, MOST = 4 * ROWS * WIDTH, FITTING = 300 };
     static double cells[2 * ROWS][STRIDE], expected[2 * ROWS][STRIDE], flat[MOST];
     const mps_slice block = mps_block(MPS_ARRAY(cells), 0, ROWS, 0, WIDTH);
-    for (int step = 0; step < 2 * REPEATS; step++) {
+    for (int step = 0; step < FITTING + 3; step++) {
+        for (int i = 0; i < MOST; i++)
+            flat[i] = i + step;
         for (int i = 0; i < ROWS * WIDTH; i++)
-            expected[i / WIDTH][i % WIDTH] = flat[i] = i + step;
-        const int count = step < REPEATS ? ROWS * WIDTH : ROWS * WIDTH + 1 + 400 * (step - REPEATS);
+            expected[i / WIDTH][i % WIDTH] = flat[i];
+        const int count = step < FITTING ? ROWS * WIDTH : ROWS * WIDTH + 1 + 400 * (step - FITTING);
         if (rank == 0) {
             memcpy(cells, expected, sizeof cells);
-            assert_ok(step < REPEATS ? mps_send(block, 1, 0, WORLD)
+            assert_ok(step < FITTING ? mps_send(block, 1, 0, WORLD)
                                      : MPI_Send(flat, count, MPI_DOUBLE, 1, 0, WORLD));
             continue;
         }
         assert_int_equal(mps_recv(block, 0, 0, WORLD, MPI_STATUS_IGNORE),
-                         step < REPEATS ? MPI_SUCCESS : MPI_ERR_TRUNCATE);
-        for (int row = 0; row < ROWS && step >= REPEATS; row++)
+                         step < FITTING ? MPI_SUCCESS : MPI_ERR_TRUNCATE);
+        for (int row = 0; row < ROWS && step >= FITTING; row++)
             memcpy(expected[row], cells[row], WIDTH * sizeof(double));
         assert_memory_equal(cells, expected, sizeof cells);
     }
+}
+
+TEST(such_a_block_is_refused_each_time_if_its_datatype_is_not_committed)
+{
+    static double cells[11][40];
+    MPI_Datatype uncommitted;
+    MPI_Type_contiguous(1, MPI_DOUBLE, &uncommitted);
+    const mps_slice block = mps_typed(mps_cols(MPS_ARRAY(cells), 0, 25), uncommitted);
+    for (int step = 0; step < REPEATS; step++)
+        assert_int_equal(mps_send(block, 1 - rank, 0, WORLD), MPI_ERR_TYPE);
+    MPI_Type_free(&uncommitted);
 }
 
 enum { BLOCK_ROWS = 128, BLOCK_WIDTH = 64, BLOCK_CELLS = BLOCK_ROWS * BLOCK_WIDTH };
@@ -346,6 +359,7 @@ int main(void)
         cmocka_unit_test(a_posted_column_stays_contiguous),
         cmocka_unit_test(sendrecv_fills_a_modest_row_and_stops_at_its_end),
         cmocka_unit_test(a_small_wide_block_that_repeats_arrives_whole_and_stops_a_long_message),
+        cmocka_unit_test(such_a_block_is_refused_each_time_if_its_datatype_is_not_committed),
         cmocka_unit_test(a_receive_keeps_probing_unless_gaps_are_the_rule),
         cmocka_unit_test(a_receive_seldom_probes_for_a_sender_with_gaps_and_stays_guarded),
         cmocka_unit_test(a_halo_of_modest_rows_arrives_whole),

@@ -1,7 +1,6 @@
 /* A large send that repeats takes the route that it has timed as quicker. The messages are real,
  * but the test sets how long each seems to take. Pairs of ranks, tuned for Zen 5. */
 #include "mpi_suite.h"
-#include "specimen.h"
 #include "spy.h"
 
 #define PEER (rank ^ 1)
@@ -79,18 +78,47 @@ static void swap_posted(const mps_slice *out, const mps_slice *in)
 
 static exchange *const forms[] = {send_blocking, send_posted, swap_blocking, swap_posted};
 
-/* The block moves at each step. */
+static mps_slice adjacent_rows(int rows)
+{
+    static int moves;
+    const int first = ++moves % 7;
+    return mps_rows(MPS_ARRAY(cells), first, first + rows);
+}
+
+static mps_slice listed_rows(int rows)
+{
+    static mps_range runs[ROWS];
+    for (ptrdiff_t i = 0; i < rows; i++)
+        runs[i] = (mps_range){2 * i + i % 3 / 2, 2 * i + i % 3 / 2 + 1};
+    return mps_runs(MPS_ARRAY(cells), runs, (size_t)rows);
+}
+
+static double *table[ROWS];
+
+static mps_slice shuffled_rows(int rows)
+{
+    for (int i = 0; i < rows; i++)
+        table[i] = cells[13 * i % rows];
+    return MPS_ROW_PTRS(table, rows, STRIDE);
+}
+
+static mps_slice (*select_rows)(int rows) = adjacent_rows;
+
+/* Both ranks select the same rows, whose left half goes to the other's right. */
 static bool packs_next(exchange *form, int rows)
 {
     static int step;
-    const int first = ++step % 7, checked[] = {0, rows / 2, rows - 1};
-    const mps_slice both = mps_rows(MPS_ARRAY(cells), first, first + rows);
+    const mps_slice both = select_rows(rows);
     const mps_slice out = mps_cols(both, 0, WIDTH), in = mps_cols(both, WIDTH + 1, STRIDE);
-    for (size_t i = 0; i < LENGTH(checked); i++)
-        cells[first + checked[i]][WIDTH - 1] = 2 * step + rank;
+    int arrived = 0;
+    step++;
+    for (int row = 0; row < 2 * ROWS; row++)
+        cells[row][0] = cells[row][WIDTH - 1] = 4.0 * (step * 2 * ROWS + row) + rank;
     form(&out, &in);
-    for (size_t i = 0; i < LENGTH(checked); i++)
-        assert_true(cells[first + checked[i]][STRIDE - 1] == 2 * step + PEER);
+    for (int row = 0; row < 2 * ROWS; row++)
+        arrived += cells[row][WIDTH + 1] == cells[row][0] - rank + PEER &&
+                   cells[row][STRIDE - 1] == cells[row][WIDTH + 1];
+    assert_int_equal(arrived, rows);
     return was_packed();
 }
 
@@ -162,9 +190,12 @@ TEST(a_posted_exchange_is_timed_until_its_receive_ends)
 TEST(a_send_that_fails_or_is_refused_gives_its_buffer_back)
 {
     const mps_slice s = mps_cols(MPS_ARRAY(cells), 0, WIDTH);
+    mps_request request;
     for (int i = 0; i < 40; i++) {
         line_of_case++;
         for (int repeat = 0; repeat < 2; repeat++) {
+            spy.loses_an_isend = true;
+            assert_int_equal(mps_isend_at(site(), &s, PEER, 0, WORLD, &request), MPI_ERR_OTHER);
             spy.loses_a_send = true;
             assert_int_equal(mps_send_at(site(), &s, PEER, 0, WORLD), MPI_ERR_OTHER);
             assert_refused(mps_isend_at(site(), &s, PEER, 0, WORLD, NULL), MPI_ERR_ARG,
@@ -174,24 +205,108 @@ TEST(a_send_that_fails_or_is_refused_gives_its_buffer_back)
     assert_verdict(send_blocking, ROWS, between_far_cores, true);
 }
 
-TEST(lists_and_tables_arrive_whole_by_both_routes)
+/* MPICH packs them at both ends. */
+TEST(lists_and_tables_have_trials_too)
 {
-    for (uint64_t trial = 0; trial < 12; trial++) {
-        dice shared = {trial}, own = {trial * 2 + (uint64_t)rank};
-        const element_kind kind = random_element(&shared);
-        const shape selected = {2, {500, (ptrdiff_t)(320 / kind.size), 1, 1}};
-        specimen out = make_specimen(&own, kind, selected);
-        specimen in = make_specimen(&own, kind, selected);
-        line_of_case++;
-        for (uint64_t step = 0; step < TIMED_TURNS + 3; step++) {
-            fill_specimen(&out, 2 * step + (uint64_t)rank);
-            expect_message(&in, 2 * step + (uint64_t)PEER, in.count);
-            forms[trial % 2](&out.slice, &in.slice);
-            assert_memory_equal(in.memory, in.expected, in.bytes);
-        }
-        verify_specimen(&out);
-        verify_specimen(&in);
+    for (int i = 0; i < 2 && UNDER_OPEN_MPI; i++) {
+        select_rows = i == 0 ? listed_rows : shuffled_rows;
+        assert_verdict(send_posted, ROWS, between_far_cores, true);
+        assert_verdict(send_blocking, ROWS, between_near_cores, false);
+        if (select_rows == listed_rows)
+            assert_verdict(send_blocking, FEW_ROWS, between_near_cores, false);
     }
+    select_rows = adjacent_rows;
+}
+
+/* Each comes twice. The receiver's datatypes would count too, so it has none. */
+static int datatypes_made_for_brief_rows(bool is_table)
+{
+    enum { VARIANTS = 80 };
+    static double flat[FEW_ROWS * WIDTH];
+    static mps_range runs[FEW_ROWS];
+    const int commits = spy.commits;
+    line_of_case++;
+    for (int turn = 0; turn < 2 * VARIANTS; turn++) {
+        for (ptrdiff_t i = 0; i < FEW_ROWS; i++) {
+            const ptrdiff_t row = 2 * i + (i == 1 + turn / 2);
+            table[i] = cells[row];
+            runs[i] = (mps_range){row, row + 1};
+        }
+        const mps_slice out = mps_cols(is_table ? MPS_ROW_PTRS(table, FEW_ROWS, STRIDE)
+                                                : mps_runs(MPS_ARRAY(cells), runs, FEW_ROWS),
+                                       0, WIDTH);
+        assert_ok(rank % 2 == 0 ? mps_send_at(site(), &out, PEER, 0, WORLD)
+                                : MPI_Recv(flat, LENGTH(flat), MPI_DOUBLE, PEER, 0, WORLD,
+                                           MPI_STATUS_IGNORE));
+    }
+    return spy.commits - commits;
+}
+
+TEST(packed_rows_that_keep_changing_get_few_datatypes_to_try)
+{
+    enum { WITH_A_GAP = 1, ON_TRUST = 32 };
+    assert_in_range(datatypes_made_for_brief_rows(true), 0, WITH_A_GAP);
+    assert_in_range(datatypes_made_for_brief_rows(false), 0, WITH_A_GAP + ON_TRUST);
+}
+
+/* Structs with holes need no guard, so their slot has nothing else to give back. */
+TEST(a_slot_that_has_noted_an_arrival_reads_no_clock_afterwards)
+{
+    enum { STRUCTS = 20000 };
+    static struct {
+        double value;
+        int index;
+    } out[STRUCTS], in[STRUCTS];
+    mps_request request;
+    assert_ok(mps_irecv(mps_typed(MPS_ARRAY(in), MPI_DOUBLE_INT), PEER, 0, WORLD, &request));
+    MPI_Send(out, STRUCTS, MPI_DOUBLE_INT, PEER, 0, WORLD);
+    assert_ok(mps_wait(&request, MPI_STATUS_IGNORE));
+    const int readings_before = readings;
+    assert_ok(mps_isend(MPS_VALUE(out[0].value), PEER, 0, WORLD, &request));
+    MPI_Recv(&in[0].value, 1, MPI_DOUBLE, PEER, 0, WORLD, MPI_STATUS_IGNORE);
+    assert_ok(mps_wait(&request, MPI_STATUS_IGNORE));
+    assert_int_equal(readings, readings_before);
+}
+
+/* More than are kept, each still in use. */
+static void fill_the_kept_plans(MPI_Comm comm)
+{
+    enum { FIRST_LINE = 1000, LINES = 600 };
+    const mps_slice s = mps_block(MPS_ARRAY(cells), 0, 2, 0, 1);
+    for (int turn = 0; turn < 40 * LINES; turn++)
+        assert_ok(mps_send_at(mps_site_at(__FILE__, FIRST_LINE + turn % LINES, MPS_RETURN), &s,
+                              MPI_PROC_NULL, 0, comm));
+}
+
+TEST(a_send_whose_plan_finds_no_room_goes_by_the_rule)
+{
+    MPI_Comm other;
+    MPI_Comm_dup(WORLD, &other);
+    fill_the_kept_plans(other);
+    line_of_case++;
+    const int readings_before = readings;
+    for (int repeat = 0; repeat < 2; repeat++)
+        assert_int_equal(packs_next(send_blocking, ROWS), !UNDER_OPEN_MPI);
+    assert_int_equal(readings, readings_before);
+    MPI_Comm_free(&other);
+}
+
+/* Each would leave its buffer on loan for good. */
+TEST(no_trial_starts_once_one_has_been_abandoned)
+{
+    static double flat[ROWS * WIDTH];
+    const mps_slice s = mps_block(MPS_ARRAY(cells), 0, ROWS, 0, WIDTH);
+    const int readings_before = readings;
+    line_of_case++;
+    for (int repeat = 0; repeat < 12; repeat++) {
+        mps_request request;
+        assert_ok(mps_isend_at(site(), &s, PEER, 0, WORLD, &request));
+        mps_abandon(&request);
+        MPI_Barrier(WORLD);
+        MPI_Recv(flat, LENGTH(flat), MPI_DOUBLE, PEER, 0, WORLD, MPI_STATUS_IGNORE);
+        MPI_Barrier(WORLD);
+    }
+    assert_int_equal(readings - readings_before, 1);
 }
 
 int main(int argc, char **argv)
@@ -203,7 +318,11 @@ int main(int argc, char **argv)
         cmocka_unit_test(an_exchange_packs_only_for_a_clear_gain),
         cmocka_unit_test(a_posted_exchange_is_timed_until_its_receive_ends),
         cmocka_unit_test(a_send_that_fails_or_is_refused_gives_its_buffer_back),
-        cmocka_unit_test(lists_and_tables_arrive_whole_by_both_routes),
+        cmocka_unit_test(lists_and_tables_have_trials_too),
+        cmocka_unit_test(packed_rows_that_keep_changing_get_few_datatypes_to_try),
+        cmocka_unit_test(a_slot_that_has_noted_an_arrival_reads_no_clock_afterwards),
+        cmocka_unit_test(a_send_whose_plan_finds_no_room_goes_by_the_rule),
+        cmocka_unit_test(no_trial_starts_once_one_has_been_abandoned),
     };
     spy.clock = paced_clock;
     setenv("MPISLICE_TUNING", "zen5", 1);

@@ -48,15 +48,21 @@ WATCH(MPI_Allgatherv, (const void *s, int sn, MPI_Datatype st, void *r, const in
                        const int rd[], MPI_Datatype rt, MPI_Comm c), s, sn, st, r, rn, rd, rt, c)
 /* clang-format on */
 
+static bool is_lost(bool *loses_next)
+{
+    if (!*loses_next)
+        return false;
+    *loses_next = false;
+    return true;
+}
+
 int MPI_Send(const void *from, int count, MPI_Datatype type, int dest, int tag, MPI_Comm comm)
 {
     note("MPI_Send");
     spy.sent_from = from;
     spy.sent_type = type;
-    if (!spy.loses_a_send)
-        return PMPI_Send(from, count, type, dest, tag, comm);
-    spy.loses_a_send = false;
-    return MPI_ERR_OTHER;
+    return is_lost(&spy.loses_a_send) ? MPI_ERR_OTHER
+                                      : PMPI_Send(from, count, type, dest, tag, comm);
 }
 
 static void note_request(const char *name, const void *buffer, MPI_Datatype type)
@@ -70,7 +76,8 @@ int MPI_Isend(const void *from, int count, MPI_Datatype type, int dest, int tag,
               MPI_Request *request)
 {
     note_request("MPI_Isend", from, type);
-    return PMPI_Isend(from, count, type, dest, tag, comm, request);
+    return is_lost(&spy.loses_an_isend) ? MPI_ERR_OTHER
+                                        : PMPI_Isend(from, count, type, dest, tag, comm, request);
 }
 
 int MPI_Irecv(void *to, int count, MPI_Datatype type, int source, int tag, MPI_Comm comm,

@@ -15,6 +15,7 @@ typedef struct {
     atomic_int twice_read; /* scatters that read a location twice */
     bool announces;        /* print each post */
     bool loses_a_send;     /* fail the next MPI_Send, as a broken network would */
+    bool loses_an_isend;
     double (*clock)(void); /* for MPI_Wtime */
     const char *_Atomic last;
     const void *_Atomic sent_from;   /* by the last MPI_Send */
