@@ -5,7 +5,7 @@
 
 #include <float.h>
 
-/* The turns are fixed, so that two ranks that exchange try the same route at the same time. The
+/* The turns are fixed, since an exchange is slowest if just one of its ranks packs. The
  * packed ones come first, so that the buffer is allocated early. */
 enum { TURNS_OF_A_ROUTE = 3, TIMED_TURNS = 2 * TURNS_OF_A_ROUTE };
 
@@ -117,12 +117,12 @@ static double end_of_exchange(const trial *t)
     return last > t->end ? last : t->end;
 }
 
-/* An exchange is slowest if just one rank packs, so its margin lies where the times seldom do. */
+/* A tie goes to the route that needs no buffer. */
 static bool has_packing_won(const trial *t)
 {
     if (t->least[false] > t->longest_copy && t->least[true] > t->longest_copy)
         return t->packs_by_rule;
-    return t->least[true] < (t->exchanges > 0 ? 0.85 : 0.95) * t->least[false];
+    return t->least[true] < 0.95 * t->least[false];
 }
 
 static void judge_last_turn(trial *t)

@@ -172,11 +172,10 @@ TEST(a_send_that_mostly_waits_goes_by_the_rule)
     assert_verdict(send_blocking, ROWS, (pace){9000, 200}, true);
 }
 
-TEST(an_exchange_packs_only_for_a_clear_gain)
+TEST(it_packs_only_for_a_clear_gain)
 {
-    const pace close = {100, 90};
-    assert_verdict(send_posted, ROWS, close, true);
-    assert_verdict(swap_blocking, ROWS, close, false);
+    assert_verdict(send_posted, ROWS, (pace){100, 94}, true);
+    assert_verdict(send_posted, ROWS, (pace){100, 96}, false);
 }
 
 TEST(a_posted_exchange_is_timed_until_its_receive_ends)
@@ -315,7 +314,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_send_keeps_to_the_quicker_route),
         cmocka_unit_test(it_reads_no_clock_until_the_next_trial_which_starts_afresh),
         cmocka_unit_test(a_send_that_mostly_waits_goes_by_the_rule),
-        cmocka_unit_test(an_exchange_packs_only_for_a_clear_gain),
+        cmocka_unit_test(it_packs_only_for_a_clear_gain),
         cmocka_unit_test(a_posted_exchange_is_timed_until_its_receive_ends),
         cmocka_unit_test(a_send_that_fails_or_is_refused_gives_its_buffer_back),
         cmocka_unit_test(lists_and_tables_have_trials_too),
