@@ -1,0 +1,184 @@
+/* Open MPI on Zen 5, where trials may overrule a sender. */
+#include "comm/tuning_zen.h"
+
+/* With a datatype, both ranks wait for the last cache at the same time. */
+static bool zen5_waits_one_way(const traffic *t)
+{
+    if (is_exchange(t) || t->stretch <= 32)
+        return false;
+    return cache_to_hold(t) >= KB(t->stretch < 192 ? 960 : 1536);
+}
+
+static bool zen5_reads_slowly(const traffic *t)
+{
+    return t->stretch < 192 && t->stride >= 768;
+}
+
+/* Between far cores, Open MPI fills its shared buffers far sooner from one block than from many,
+ * but empties them into long stretches as fast. So the sender alone packs those. */
+static bool zen5_packs_long_stretches(const traffic *t)
+{
+    const bool is_copied_twice =
+        is_exchange(t) && !may_exchange_in_one_copy(t) && t->stretch < 1536;
+    const size_t most = KB(is_copied_twice ? 768 : zen5_reads_slowly(t) ? 224 : 256);
+    if (t->use != TO_READ || t->bytes > most || zen5_waits_one_way(t))
+        return false;
+    if (t->bytes < KB(7)) /* where the extra copy shows between near cores */
+        return t->stretch < (is_listed(t) ? 512 : 128);
+    return t->stretch < (is_listed(t) ? 1536 : KB(3));
+}
+
+/* The same from 256 KB. One way, it ends where near cores lose as much as far ones would without
+ * it. In an exchange it nearly ties with packing at both ends, which takes twice as long if the
+ * peer's data is contiguous. A halo's never is. */
+bool zen5_packs_only_to_send(const traffic *t)
+{
+    if (t->bytes <= KB(256) || t->mode == COLLECTIVE || t->mode == AMONG_OTHERS ||
+        zen5_reads_slowly(t) || roundness_of(t->stride) >= KB(16))
+        return false;
+    if (is_exchange(t))
+        return t->stretch >= (is_listed(t) ? 384 : 48) && t->stretch < 1536 &&
+               t->bytes <= KB(may_exchange_in_one_copy(t) ? 1536 : 768);
+    const size_t least = t->is_shuffled ? 112 : is_listed(t) ? 80 : 32;
+    if (t->stretch < least || zen5_waits_one_way(t) || has_short_passes(t))
+        return false;
+    return t->stretch < 1536 ? t->bytes <= KB(640)
+                             : !is_listed(t) && t->stretch < KB(3) && t->bytes <= KB(384);
+}
+
+static bool zen5_packs_listed(const traffic *t)
+{
+    if (t->stretch >= 192)
+        return zen5_packs_long_stretches(t);
+    if (is_exchange(t) || t->stretch < (t->is_shuffled ? 56 : 32))
+        return true;
+    return t->bytes <= KB(t->stretch < 48 ? 3072 : t->stretch < 112 ? 1536 : 256);
+}
+
+/* Unpacking suffers more from crowded cache sets than packing does. */
+static bool zen5_packs_in_a_crowd(const traffic *t)
+{
+    const bool shares_one_set = roundness_of(t->stride) >= KB(4);
+    if (is_exchange(t) && t->stretches >= (t->cut ? 4096 : shares_one_set ? 16384 : 8192))
+        return true;
+    if (t->use != TO_READ || t->bytes > KB(64))
+        return false;
+    if (shares_one_set)
+        return t->stretch < 4 ? t->bytes <= KB(16) : t->cut && t->stretch >= 32;
+    return is_exchange(t) || t->stretch < 8 || t->stretch >= 16;
+}
+
+/* For a stride that is an odd multiple of 1 KB. */
+static bool zen5_packs_in_a_small_crowd(const traffic *t)
+{
+    if (t->stretches < (is_exchange(t) ? 8192 : t->stretch <= 16 ? 12288 : 6144))
+        return t->use == TO_READ;
+    return is_exchange(t) || t->stretch < 8;
+}
+
+static bool zen5_packs_one_way(const traffic *t)
+{
+    if (t->stretch <= 4 && t->stride <= 16)
+        return true; /* a datatype takes longer over each than memory does */
+    if (t->mode == COLLECTIVE && (t->use == TO_READ || t->stretch <= 16))
+        return true; /* as on Zen 3, at any size */
+    if (t->stretch <= 16)
+        return t->bytes < MB(3) && (t->stride > CACHE_LINE || t->stretches * t->stride < MB(8));
+    if (zen5_waits_one_way(t))
+        return false;
+    return t->bytes < KB(t->stride >= 768 ? 224 : t->stretch < 40 ? 1280 : 384);
+}
+
+static bool zen5_packs_two_ways(const traffic *t)
+{
+    if (t->stretch >= 40)
+        return t->bytes < KB(1536);
+    return t->bytes < MB(t->stretch <= 16 || t->stride >= 192 ? 6 : 3);
+}
+
+/* A message that both ends pack is copied once. In an exchange, that about ties with a datatype
+ * between near cores, and wins between far ones. */
+static bool zen5_packs_for_one_copy(const traffic *t)
+{
+    if (t->bytes <= KB(256) || !may_exchange_in_one_copy(t))
+        return false;
+    if (!is_listed(t) && roundness_of(t->stride) >= KB(16))
+        return false;
+    return t->stretch < (t->bytes <= KB(1536) ? 1536 : is_listed(t) ? 448 : 56);
+}
+
+/* Open MPI's loop is about as quick as packing, and lets both ranks copy at the same time. But
+ * between far cores it fills the shared buffers slowly, so a sender packs a modest column. */
+static bool zen5_gains_by_open_mpis_loop(const traffic *t)
+{
+    if (!takes_open_mpis_loop(t) || is_exchange(t) || is_listed(t) || t->element > 8)
+        return false;
+    if (t->use == TO_READ && t->mode != COLLECTIVE && t->stretches <= 12288 && t->stride < KB(4))
+        return false;
+    return (!t->pass || t->pass > 16) && (t->stretches >= 4096 || t->stride >= KB(2));
+}
+
+static bool zen5_has_too_many_buffers(const traffic *t)
+{
+    if (is_listed(t) || t->stretch <= 16)
+        return false;
+    if (t->use == TO_READ)
+        return t->stretch > 64 && bytes_in_bulk(t) >= MB(1);
+    return bytes_in_bulk(t) >= (t->stretch <= 32 ? MB(3) : KB(384));
+}
+
+/* Whether a column's rows outgrow the cache sets that a round stride leaves them, or the TLB. */
+static bool zen5_stalls_in_a_column(const traffic *t)
+{
+    if (roundness_of(t->stride) >= (t->stretch < 16 ? 256 : 128))
+        return cache_to_hold(t) >= KB(960);
+    return t->stride >= KB(2) && t->stretches * (t->stride < KB(4) ? t->stride : KB(4)) >= MB(32);
+}
+
+/* Near cores lose by packing these at both ends. Far ones lose little if the sender alone packs,
+ * which its trials will find. */
+static bool zen5_receives_in_place_for_trials(const traffic *t)
+{
+    if (!may_have_trials(t))
+        return false;
+    if (is_listed(t))
+        return !is_exchange(t) && !t->is_shuffled && t->stretch >= 80;
+    if (is_exchange(t))
+        return t->stretch >= 24 && t->stride <= 4 * t->stretch && t->bytes > MB(2);
+    return (t->stretch >= 24 && t->bytes > KB(512)) || zen5_stalls_in_a_column(t);
+}
+
+bool zen5_packs(const traffic *t)
+{
+    if (zen5_gains_by_open_mpis_loop(t) || zen5_has_too_many_buffers(t))
+        return false;
+    if (zen5_packs_only_to_send(t))
+        return t->use == TO_READ;
+    if (zen5_receives_in_place_for_trials(t) && !has_short_passes(t))
+        return t->stretch >= 32 && zen5_packs_long_stretches(t);
+    if (zen5_packs_for_one_copy(t))
+        return true;
+    if (is_listed(t))
+        return zen5_packs_listed(t);
+    if (t->stretch >= 80)
+        return zen5_packs_long_stretches(t);
+    if (roundness_of(t->stride) >= KB(2))
+        return zen5_packs_in_a_crowd(t);
+    if (roundness_of(t->stride) == KB(1) && t->stretch < 48)
+        return zen5_packs_in_a_small_crowd(t);
+    return has_short_passes(t) || (is_exchange(t) ? zen5_packs_two_ways(t) : zen5_packs_one_way(t));
+}
+
+/* Packing gains nothing over long stretches, and in a modest exchange it loses little even between
+ * near cores. */
+bool zen5_needs_trials(const traffic *t)
+{
+    return t->stretch < KB(4) && (!is_exchange(t) || t->bytes > KB(768) || !zen5_packs(t));
+}
+
+/* Between far cores each store counts, and memcpy rounds a short copy up by stores that overlap. */
+bool zen5_leaves_small_block_in_place(size_t bytes, size_t stretch)
+{
+    const size_t unit = stretch <= 256 ? 128 : stretch <= 512 ? 256 : 1;
+    return bytes <= 3328 && bytes / stretch * rounded_up(stretch, unit) <= 3840;
+}
