@@ -21,7 +21,7 @@ static bool mpich_on_zen5_packs(const traffic *t)
     if (is_exchange(t))
         return t->stretch < KB(runtime.ucx_copies_messages ? 16 : 4) || mpich_on_zen_packs(t);
     if (t->use == TO_WRITE && may_have_trials(t) && t->bytes > KB(256) && t->stretch >= 256 &&
-        !is_listed(t))
+        !is_listed(t) && !t->pass)
         return false; /* far cores lose little by that, and near ones then find their way */
     return t->stretch < KB(1) || t->bytes <= KB(t->stretch < KB(2)   ? 2048
                                                 : t->stretch < KB(4) ? 128

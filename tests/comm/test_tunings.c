@@ -650,6 +650,8 @@ TEST(its_receiver_takes_one_from_256_bytes_wide_and_256_kb)
     assert_receiver_makes(0, mps_block(MPS_ARRAY(cells), 0, 1024, 0, 32));
     assert_receiver_makes(1, mps_block(MPS_ARRAY(cells), 0, 1025, 0, 32));
     assert_receiver_makes(0, mps_cols(MPS_ARRAY(cells), 0, 31));
+    static double box[600][3][41];
+    assert_receiver_makes(0, mps_dim(mps_cols(MPS_ARRAY(box), 0, 2), 2, 0, 32));
 }
 
 static bool is_debians_mpich(void)
