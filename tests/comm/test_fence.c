@@ -211,6 +211,8 @@ static void count_error(MPI_Comm *comm, int *code, ...)
 /* The program's own handler might end the job before the fault is explained. */
 TEST(a_small_receive_finds_a_near_miss_without_an_error_from_mpi)
 {
+    enum { MOST_FENCED = 1010 }; /* the floats that Open MPI sends at once */
+    bool has_a_gap = true;
     MPI_Comm comm;
     MPI_Errhandler handler;
     MPI_Comm_dup(WORLD, &comm);
@@ -221,9 +223,11 @@ TEST(a_small_receive_finds_a_near_miss_without_an_error_from_mpi)
             assert_ok(swap_small(room, room, false, partner(), partner(), comm));
         assert_refused(swap_small(room, 2 * room, false, partner(), partner(), comm),
                        MPI_ERR_TRUNCATE, "too long");
+        if (room <= MOST_FENCED)
+            has_a_gap = spy.kept_type != MPI_FLOAT;
     }
     assert_int_equal(handled_errors, 0);
-    printf("a small receive has a gap: %d\n", spy.kept_type != MPI_FLOAT);
+    printf("a small receive has a gap: %d\n", has_a_gap);
     MPI_Errhandler_free(&handler);
     MPI_Comm_free(&comm);
 }
