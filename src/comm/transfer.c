@@ -94,14 +94,14 @@ NEVER_INLINE static pending *recall_among_threads(const mps_slice *s, errand tas
     return p && still_holds(p, s, task, line) ? p : NULL;
 }
 
-static void start_timing(pending *p, errand task, bool is_kept)
+static bool ends_an_exchange_on_trial(const pending *p, errand task)
 {
-    if (is_posted_receive(task) && p->planned_role == RECEIVING && exchanges_have_trials())
-        p->timing = NOTES_ARRIVAL;
-    if (p->timing != UNTIMED && !is_kept)
-        p->home = NULL;
-    if (p->timing != ON_TRIAL)
-        return;
+    return UNLIKELY(p->plan.layout.bytes > MOST_BYTES_WITHOUT_TRIALS) && is_posted_receive(task) &&
+           p->planned_role == RECEIVING && exchanges_have_trials();
+}
+
+static void take_first_turn(pending *p, bool is_kept)
+{
     if (!is_kept)
         go_by_the_rule(&p->trial);
     begin_turn(&p->trial, &p->plan.layout, &p->plan.wire);
@@ -122,7 +122,9 @@ static pending *plan_anew(call *c, plan_key key, const mps_slice *s, errand task
         check_transferred(c, s, task, &p->plan.layout) && plan_errand(c, p, key, task, peer.rank);
     const bool is_kept = ok && keep_plan(c, p, key, task, peer);
     ok = ok && (!is_posted_receive(task) || outlive_call(c, p, is_kept));
-    if (!is_kept && !holds_nothing(&c->held))
+    if (ok && ends_an_exchange_on_trial(p, task))
+        p->timing = NOTES_ARRIVAL;
+    if (!is_kept && (!holds_nothing(&c->held) || p->timing != UNTIMED))
         p->home = NULL;
     move_holdings(&c->held, &p->held);
     hold_nothing(c);
@@ -130,8 +132,8 @@ static pending *plan_anew(call *c, plan_key key, const mps_slice *s, errand task
         empty_slot(p);
         return NULL;
     }
-    if (UNLIKELY(p->plan.layout.bytes > MOST_BYTES_WITHOUT_TRIALS))
-        start_timing(p, task, is_kept);
+    if (UNLIKELY(p->timing == ON_TRIAL))
+        take_first_turn(p, is_kept);
     return p;
 }
 

@@ -19,11 +19,6 @@ static struct {
 
 static atomic_bool are_trials_over;
 
-static void point_at_slice(const trial *t, const layout *l, wire *w)
-{
-    *w = (wire){.buffer = l->start, .count = 1, .type = t->in_place};
-}
-
 static bool consult_the_rule(trial *t, const layout *l, call_mode mode, uint8_t exchanges)
 {
     const traffic send = traffic_of(l, TO_READ, mode, exchanges);
@@ -36,20 +31,21 @@ static bool consult_the_rule(trial *t, const layout *l, call_mode mode, uint8_t 
 enum { PACKS_WITH_A_GAP = IS_OPEN_MPI };
 
 /* For a list that would do without one. A table's rows may change at any step. */
-static bool is_worth_a_datatype_to_try(const layout *l, const traffic *send, int line)
+static bool is_worth_a_datatype_to_try(const trial *t, const layout *l, int line)
 {
-    return !is_table(l->slice) && is_quicker_packed(send) &&
+    return !is_table(l->slice) && t->packs_by_rule &&
            is_likely_to_pay(FOR_A_DATATYPE, line, l->fingerprint);
 }
 
-bool may_go_on_trial(const layout *l, call_mode mode, int line, bool packs)
+bool may_go_on_trial(trial *t, const layout *l, call_mode mode, int line, bool packs)
 {
     if (LIKELY(l->bytes <= MOST_BYTES_WITHOUT_TRIALS) || is_too_large_to_stage(l) ||
         are_trials_over)
         return false;
-    const traffic send = traffic_of(l, TO_READ, mode, exchanges_at(line, TO_READ));
-    return needs_trials(&send) && (!PACKS_WITH_A_GAP || may_have_a_gap(l, true)) &&
-           (!l->pieces || !packs || is_worth_a_datatype_to_try(l, &send, line));
+    *t = (trial){.staged = {.count = 1, .is_staged = true}, .is_posted = mode == NONBLOCKING};
+    return consult_the_rule(t, l, mode, exchanges_at(line, TO_READ)) &&
+           (!PACKS_WITH_A_GAP || may_have_a_gap(l, true)) &&
+           (!l->pieces || !packs || is_worth_a_datatype_to_try(t, l, line));
 }
 
 void start_no_more_trials(void)
@@ -60,15 +56,12 @@ void start_no_more_trials(void)
 bool plan_trial(call *c, const layout *l, call_mode mode, trial *t, wire *w, mover **load)
 {
     enum { NS_FOR_A_STRETCH = 20 }; /* and one for a byte */
-    const int line = c->header.site.line;
-    *t = (trial){.staged = {.count = 1, .is_staged = true},
-                 .longest_copy = 1e-9 * (double)(l->bytes + NS_FOR_A_STRETCH * stretch_count(l)),
-                 .is_posted = mode == NONBLOCKING};
-    consult_the_rule(t, l, mode, exchanges_at(line, TO_READ));
-    if (!type_of_layout(c, l, AS_IT_IS, 0, &t->in_place))
+    t->longest_copy = 1e-9 * (double)(l->bytes + NS_FOR_A_STRETCH * stretch_count(l));
+    if (!plan_with_datatype(c, l, w))
         return false;
-    point_at_slice(t, l, w);
-    *load = PACKS_WITH_A_GAP ? pack_with_a_gap : loader_of_plain_buffer(l, line, mode);
+    t->in_place = w->type;
+    *load =
+        PACKS_WITH_A_GAP ? pack_with_a_gap : loader_of_plain_buffer(l, c->header.site.line, mode);
     return PACKS_WITH_A_GAP ? type_with_a_gap(c, l, &t->staged.type)
                             : wire_of_elements(c, &l->element, l->count, &t->staged);
 }
@@ -155,5 +148,5 @@ void end_turn(trial *t, const layout *l, wire *w)
         t->end = MPI_Wtime();
     if (w->is_staged)
         scratch_release(&t->loan);
-    point_at_slice(t, l, w);
+    *w = (wire){.buffer = l->start, .count = 1, .type = t->in_place};
 }

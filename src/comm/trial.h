@@ -21,8 +21,8 @@ typedef struct {
 } trial;
 
 /* Whether the send of a layout with gaps, at this line, is one to try. `packs` is its route if not.
- */
-bool may_go_on_trial(const layout *l, call_mode mode, int line, bool packs);
+ * A yes leaves the trial ready for plan_trial. */
+bool may_go_on_trial(trial *t, const layout *l, call_mode mode, int line, bool packs);
 
 /* An abandoned send never gives its buffer back, so a program that abandons one starts no more. */
 void start_no_more_trials(void);

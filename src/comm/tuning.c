@@ -78,10 +78,9 @@ bool needs_trials(const traffic *t)
 {
     traffic receive = *t;
     receive.use = TO_WRITE;
-    if (tuned_for != ZEN5 || t->is_padded || is_quicker_packed(&receive))
-        return false;
-    return IS_OPEN_MPI ? runtime.overruns_receives && zen5_needs_trials(t)
-                       : mpich_on_zen5_needs_trials(t);
+    const bool may_gain = IS_OPEN_MPI ? exchanges_have_trials() && zen5_needs_trials(t)
+                                      : tuned_for == ZEN5 && mpich_on_zen5_needs_trials(t);
+    return may_gain && !t->is_padded && !is_quicker_packed(&receive);
 }
 
 bool exchanges_have_trials(void)

@@ -20,10 +20,13 @@ static int datatypes_made_to_pass(mps_slice s)
     return spy.commits - commits;
 }
 
-static void assert_sender_makes(int datatypes, mps_slice s)
+/* Under Open MPI a receiver that unpacks makes one for its guard. */
+enum { SENDER, RECEIVER };
+
+static void assert_makes(int end, int datatypes, mps_slice s)
 {
     const int made = datatypes_made_to_pass(s);
-    if (rank == 0) /* a receiver that unpacks makes one for its guard */
+    if (rank == end)
         assert_int_equal(made, datatypes);
 }
 
@@ -139,7 +142,7 @@ TEST(a_long_column_sent_on_zen3_is_packed_unless_its_stride_is_round)
     if (!is_tuned_for("zen3"))
         return;
     assert_int_equal(datatypes_made_to_pass(mps_cols(MPS_ARRAY(even), 0, 1)), 1);
-    assert_sender_makes(0, mps_cols(MPS_ARRAY(odd), 0, 1));
+    assert_makes(SENDER, 0, mps_cols(MPS_ARRAY(odd), 0, 1));
 }
 
 /* A packed receive leaves its array alone until the wait. */
@@ -218,8 +221,8 @@ TEST(a_thin_block_is_packed_on_zen3_and_zen5_if_pages_end_inside_its_rows)
     static _Alignas(4096) char cells[301][8192];
     if (!is_tuned_for("zen3") && !is_tuned_for("zen5"))
         return;
-    assert_sender_makes(0, mps_cols(MPS_ARRAY(cells), 4080, 4112));
-    assert_sender_makes(1, mps_cols(MPS_ARRAY(cells), 4064, 4096));
+    assert_makes(SENDER, 0, mps_cols(MPS_ARRAY(cells), 4080, 4112));
+    assert_makes(SENDER, 1, mps_cols(MPS_ARRAY(cells), 4064, 4096));
 }
 
 TEST(a_box_is_packed_on_zen3_if_its_planes_have_few_short_rows)
@@ -227,8 +230,8 @@ TEST(a_box_is_packed_on_zen3_if_its_planes_have_few_short_rows)
     static double cells[1001][9][7];
     if (!is_tuned_for("zen3"))
         return;
-    assert_sender_makes(0, mps_dim(mps_cols(MPS_ARRAY(cells), 0, 2), 2, 0, 4));
-    assert_sender_makes(1, mps_dim(mps_cols(MPS_ARRAY(cells), 0, 8), 2, 0, 4));
+    assert_makes(SENDER, 0, mps_dim(mps_cols(MPS_ARRAY(cells), 0, 2), 2, 0, 4));
+    assert_makes(SENDER, 1, mps_dim(mps_cols(MPS_ARRAY(cells), 0, 8), 2, 0, 4));
 }
 
 /* Runs of 512 bytes or more need not repeat to get a datatype. */
@@ -263,15 +266,15 @@ TEST(a_column_sent_on_zen4_takes_a_datatype_if_packing_would_wait)
     static float paged[4100][1024], even[65540][128], sparse[196620][32];
     if (!is_tuned_for("zen4"))
         return;
-    assert_sender_makes(0, mps_block(MPS_ARRAY(paged), 0, 4090, 0, 1));
-    assert_sender_makes(1, mps_cols(MPS_ARRAY(paged), 0, 1));
-    assert_sender_makes(0, mps_block(MPS_ARRAY(paged), 0, 4091, 0, 4));
-    assert_sender_makes(1, mps_cols(MPS_ARRAY(paged), 0, 4));
-    assert_sender_makes(0, mps_block(MPS_ARRAY(even), 0, 65530, 0, 2));
-    assert_sender_makes(1, mps_cols(MPS_ARRAY(even), 0, 2));
-    assert_sender_makes(0, mps_cols(MPS_ARRAY(sparse), 0, 2));
-    assert_sender_makes(0, mps_block(MPS_ARRAY(sparse), 0, 196600, 0, 1));
-    assert_sender_makes(1, mps_cols(MPS_ARRAY(sparse), 0, 1));
+    assert_makes(SENDER, 0, mps_block(MPS_ARRAY(paged), 0, 4090, 0, 1));
+    assert_makes(SENDER, 1, mps_cols(MPS_ARRAY(paged), 0, 1));
+    assert_makes(SENDER, 0, mps_block(MPS_ARRAY(paged), 0, 4091, 0, 4));
+    assert_makes(SENDER, 1, mps_cols(MPS_ARRAY(paged), 0, 4));
+    assert_makes(SENDER, 0, mps_block(MPS_ARRAY(even), 0, 65530, 0, 2));
+    assert_makes(SENDER, 1, mps_cols(MPS_ARRAY(even), 0, 2));
+    assert_makes(SENDER, 0, mps_cols(MPS_ARRAY(sparse), 0, 2));
+    assert_makes(SENDER, 0, mps_block(MPS_ARRAY(sparse), 0, 196600, 0, 1));
+    assert_makes(SENDER, 1, mps_cols(MPS_ARRAY(sparse), 0, 1));
 }
 
 TEST(a_large_block_sent_on_zen4_is_packed_if_it_is_narrow_and_fits_the_cache)
@@ -279,13 +282,13 @@ TEST(a_large_block_sent_on_zen4_is_packed_if_it_is_narrow_and_fits_the_cache)
     static double cells[13000][160], paged[14400][512];
     if (!is_tuned_for("zen4"))
         return;
-    assert_sender_makes(0, mps_block(MPS_ARRAY(cells), 0, 4001, 0, 16));
-    assert_sender_makes(1, mps_block(MPS_ARRAY(cells), 0, 1001, 0, 128));
-    assert_sender_makes(1, mps_cols(MPS_ARRAY(cells), 0, 31));
-    assert_sender_makes(0, mps_block(MPS_ARRAY(paged), 0, 6100, 0, 20));
-    assert_sender_makes(1, mps_block(MPS_ARRAY(paged), 0, 6200, 0, 20));
-    assert_sender_makes(!has_fences(), mps_block(MPS_ARRAY(paged), 0, 14300, 0, 16));
-    assert_sender_makes(1, mps_cols(MPS_ARRAY(paged), 0, 16));
+    assert_makes(SENDER, 0, mps_block(MPS_ARRAY(cells), 0, 4001, 0, 16));
+    assert_makes(SENDER, 1, mps_block(MPS_ARRAY(cells), 0, 1001, 0, 128));
+    assert_makes(SENDER, 1, mps_cols(MPS_ARRAY(cells), 0, 31));
+    assert_makes(SENDER, 0, mps_block(MPS_ARRAY(paged), 0, 6100, 0, 20));
+    assert_makes(SENDER, 1, mps_block(MPS_ARRAY(paged), 0, 6200, 0, 20));
+    assert_makes(SENDER, !has_fences(), mps_block(MPS_ARRAY(paged), 0, 14300, 0, 16));
+    assert_makes(SENDER, 1, mps_cols(MPS_ARRAY(paged), 0, 16));
 }
 
 /* Only a staged receive is restarted. */
@@ -330,10 +333,10 @@ TEST(a_block_of_many_megabytes_sent_on_zen4_is_packed_if_it_is_dense)
     static double narrow[30000][50], wide[9000][100];
     if (!is_tuned_for("zen4"))
         return;
-    assert_sender_makes(!has_fences(), mps_cols(MPS_ARRAY(narrow), 0, 26));
-    assert_sender_makes(1, mps_cols(MPS_ARRAY(narrow), 0, 25));
-    assert_sender_makes(!has_fences(), mps_block(MPS_ARRAY(wide), 0, 8000, 0, 80));
-    assert_sender_makes(1, mps_cols(MPS_ARRAY(wide), 0, 80));
+    assert_makes(SENDER, !has_fences(), mps_cols(MPS_ARRAY(narrow), 0, 26));
+    assert_makes(SENDER, 1, mps_cols(MPS_ARRAY(narrow), 0, 25));
+    assert_makes(SENDER, !has_fences(), mps_block(MPS_ARRAY(wide), 0, 8000, 0, 80));
+    assert_makes(SENDER, 1, mps_cols(MPS_ARRAY(wide), 0, 80));
 }
 
 TEST(a_list_of_many_megabytes_sent_on_zen4_is_packed_if_it_is_dense)
@@ -371,8 +374,8 @@ TEST(a_wide_block_sent_on_zen5_is_packed_up_to_640_kb)
     static double cells[1281][150];
     if (!is_tuned_for("zen5"))
         return;
-    assert_sender_makes(0, mps_block(MPS_ARRAY(cells), 0, 1280, 0, 64));
-    assert_sender_makes(1, mps_block(MPS_ARRAY(cells), 0, 1281, 0, 64));
+    assert_makes(SENDER, 0, mps_block(MPS_ARRAY(cells), 0, 1280, 0, 64));
+    assert_makes(SENDER, 1, mps_block(MPS_ARRAY(cells), 0, 1281, 0, 64));
 }
 
 TEST(and_only_from_7_kb)
@@ -380,9 +383,9 @@ TEST(and_only_from_7_kb)
     static double cells[70][151];
     if (!is_tuned_for("zen5"))
         return;
-    assert_sender_makes(0, mps_block(MPS_ARRAY(cells), 0, 59, 0, 15));
-    assert_sender_makes(1, mps_block(MPS_ARRAY(cells), 0, 55, 0, 16));
-    assert_sender_makes(0, mps_block(MPS_ARRAY(cells), 0, 56, 0, 16));
+    assert_makes(SENDER, 0, mps_block(MPS_ARRAY(cells), 0, 59, 0, 15));
+    assert_makes(SENDER, 1, mps_block(MPS_ARRAY(cells), 0, 55, 0, 16));
+    assert_makes(SENDER, 0, mps_block(MPS_ARRAY(cells), 0, 56, 0, 16));
 }
 
 TEST(a_block_sent_on_zen5_takes_a_datatype_once_its_round_stride_outgrows_the_cache)
@@ -390,12 +393,12 @@ TEST(a_block_sent_on_zen5_takes_a_datatype_once_its_round_stride_outgrows_the_ca
     static double even[4003][64], odd[2003][65], paged[401][512];
     if (!is_tuned_for("zen5"))
         return;
-    assert_sender_makes(0, mps_block(MPS_ARRAY(even), 0, 1901, 0, 8));
-    assert_sender_makes(1, mps_block(MPS_ARRAY(even), 0, 2003, 0, 8));
-    assert_sender_makes(0, mps_cols(MPS_ARRAY(odd), 0, 8));
-    assert_sender_makes(0, mps_cols(MPS_ARRAY(even), 0, 4));
-    assert_sender_makes(0, mps_block(MPS_ARRAY(paged), 0, 380, 0, 40));
-    assert_sender_makes(1, mps_cols(MPS_ARRAY(paged), 0, 40));
+    assert_makes(SENDER, 0, mps_block(MPS_ARRAY(even), 0, 1901, 0, 8));
+    assert_makes(SENDER, 1, mps_block(MPS_ARRAY(even), 0, 2003, 0, 8));
+    assert_makes(SENDER, 0, mps_cols(MPS_ARRAY(odd), 0, 8));
+    assert_makes(SENDER, 0, mps_cols(MPS_ARRAY(even), 0, 4));
+    assert_makes(SENDER, 0, mps_block(MPS_ARRAY(paged), 0, 380, 0, 40));
+    assert_makes(SENDER, 1, mps_cols(MPS_ARRAY(paged), 0, 40));
 }
 
 TEST(a_sparse_block_swapped_on_zen5_is_packed_at_both_ends_up_to_1536_kb)
@@ -454,11 +457,11 @@ TEST(a_column_sent_on_zen5_takes_a_datatype_if_packing_would_wait)
     static double dense[140000][8], even[13001][128], odd[13002][129], paged[1003][512];
     if (!is_tuned_for("zen5"))
         return;
-    assert_sender_makes(HAS_ITS_OWN_LOOP, mps_block(MPS_ARRAY(dense), 0, 120001, 0, 1));
-    assert_sender_makes(1, mps_cols(MPS_ARRAY(dense), 0, 1));
-    assert_sender_makes(HAS_ITS_OWN_LOOP, mps_cols(MPS_ARRAY(odd), 0, 1));
-    assert_sender_makes(1, mps_cols(MPS_ARRAY(even), 0, 1));
-    assert_sender_makes(1, mps_cols(MPS_ARRAY(paged), 0, 1));
+    assert_makes(SENDER, HAS_ITS_OWN_LOOP, mps_block(MPS_ARRAY(dense), 0, 120001, 0, 1));
+    assert_makes(SENDER, 1, mps_cols(MPS_ARRAY(dense), 0, 1));
+    assert_makes(SENDER, HAS_ITS_OWN_LOOP, mps_cols(MPS_ARRAY(odd), 0, 1));
+    assert_makes(SENDER, 1, mps_cols(MPS_ARRAY(even), 0, 1));
+    assert_makes(SENDER, 1, mps_cols(MPS_ARRAY(paged), 0, 1));
 }
 
 TEST(so_does_one_over_128_kb_whose_rows_outgrow_their_cache_sets_or_the_tlb)
@@ -466,17 +469,17 @@ TEST(so_does_one_over_128_kb_whose_rows_outgrow_their_cache_sets_or_the_tlb)
     static double even[16385][32], sparse[8300][513];
     if (!is_tuned_for("zen5") || HAS_ITS_OWN_LOOP)
         return;
-    assert_sender_makes(0, mps_block(MPS_ARRAY(even), 0, 16384, 0, 1));
-    assert_sender_makes(1, mps_cols(MPS_ARRAY(even), 0, 1));
-    assert_sender_makes(0, mps_block(MPS_ARRAY(sparse), 0, 8191, 0, 3));
-    assert_sender_makes(1, mps_cols(MPS_ARRAY(sparse), 0, 3));
+    assert_makes(SENDER, 0, mps_block(MPS_ARRAY(even), 0, 16384, 0, 1));
+    assert_makes(SENDER, 1, mps_cols(MPS_ARRAY(even), 0, 1));
+    assert_makes(SENDER, 0, mps_block(MPS_ARRAY(sparse), 0, 8191, 0, 3));
+    assert_makes(SENDER, 1, mps_cols(MPS_ARRAY(sparse), 0, 3));
 }
 
 TEST(a_short_column_at_a_long_stride_is_packed_on_zen5_before_open_mpi_5)
 {
     static double cells[2091][3039];
     if (is_tuned_for("zen5"))
-        assert_sender_makes(HAS_ITS_OWN_LOOP, mps_cols(MPS_ARRAY(cells), 61, 62));
+        assert_makes(SENDER, HAS_ITS_OWN_LOOP, mps_cols(MPS_ARRAY(cells), 61, 62));
 }
 
 TEST(a_column_sent_on_zen5_is_left_to_open_mpi_5_if_it_is_long_and_narrow)
@@ -484,17 +487,17 @@ TEST(a_column_sent_on_zen5_is_left_to_open_mpi_5_if_it_is_long_and_narrow)
     static float cells[12289][23];
     if (!is_tuned_for("zen5"))
         return;
-    assert_sender_makes(0, mps_block(MPS_ARRAY(cells), 0, 12288, 0, 8));
-    assert_sender_makes(HAS_ITS_OWN_LOOP, mps_cols(MPS_ARRAY(cells), 0, 8));
-    assert_sender_makes(0, mps_cols(MPS_ARRAY(cells), 0, 9));
+    assert_makes(SENDER, 0, mps_block(MPS_ARRAY(cells), 0, 12288, 0, 8));
+    assert_makes(SENDER, HAS_ITS_OWN_LOOP, mps_cols(MPS_ARRAY(cells), 0, 8));
+    assert_makes(SENDER, 0, mps_cols(MPS_ARRAY(cells), 0, 9));
 }
 
 TEST(a_few_long_doubles_at_a_time_are_not_left_to_open_mpi_5)
 {
 #ifdef __x86_64__
     static long double cells[25001][33];
-    assert_sender_makes(!HAS_ITS_OWN_LOOP, mps_cols(MPS_ARRAY(cells), 0, 8));
-    assert_sender_makes(1, mps_cols(MPS_ARRAY(cells), 0, 9));
+    assert_makes(SENDER, !HAS_ITS_OWN_LOOP, mps_cols(MPS_ARRAY(cells), 0, 8));
+    assert_makes(SENDER, 1, mps_cols(MPS_ARRAY(cells), 0, 9));
 #endif
 }
 
@@ -503,8 +506,8 @@ TEST(a_large_box_is_packed_on_zen5_only_if_its_planes_have_few_short_rows)
     static double cells[24000][9][7];
     if (!is_tuned_for("zen5"))
         return;
-    assert_sender_makes(0, mps_dim(mps_cols(MPS_ARRAY(cells), 0, 2), 2, 0, 4));
-    assert_sender_makes(1, mps_dim(mps_block(MPS_ARRAY(cells), 0, 6000, 0, 8), 2, 0, 4));
+    assert_makes(SENDER, 0, mps_dim(mps_cols(MPS_ARRAY(cells), 0, 2), 2, 0, 4));
+    assert_makes(SENDER, 1, mps_dim(mps_block(MPS_ARRAY(cells), 0, 6000, 0, 8), 2, 0, 4));
 }
 
 /* Only a kept plan has its runs sorted, and only its receive is restarted. */
@@ -627,19 +630,12 @@ TEST(the_wider_a_block_sent_on_zen5_the_sooner_it_takes_a_datatype)
     static double cells[2400][515];
     if (!is_tuned_for("zen5"))
         return;
-    assert_sender_makes(0, mps_block(MPS_ARRAY(cells), 0, 2400, 0, 127));
-    assert_sender_makes(0, mps_block(MPS_ARRAY(cells), 0, 2048, 0, 128));
-    assert_sender_makes(1, mps_block(MPS_ARRAY(cells), 0, 2049, 0, 128));
-    assert_sender_makes(0, mps_block(MPS_ARRAY(cells), 0, 64, 0, 256));
-    assert_sender_makes(1, mps_block(MPS_ARRAY(cells), 0, 65, 0, 256));
-    assert_sender_makes(1, mps_block(MPS_ARRAY(cells), 0, 3, 0, 512));
-}
-
-static void assert_receiver_makes(int datatypes, mps_slice s)
-{
-    const int made = datatypes_made_to_pass(s);
-    if (rank == 1)
-        assert_int_equal(made, datatypes);
+    assert_makes(SENDER, 0, mps_block(MPS_ARRAY(cells), 0, 2400, 0, 127));
+    assert_makes(SENDER, 0, mps_block(MPS_ARRAY(cells), 0, 2048, 0, 128));
+    assert_makes(SENDER, 1, mps_block(MPS_ARRAY(cells), 0, 2049, 0, 128));
+    assert_makes(SENDER, 0, mps_block(MPS_ARRAY(cells), 0, 64, 0, 256));
+    assert_makes(SENDER, 1, mps_block(MPS_ARRAY(cells), 0, 65, 0, 256));
+    assert_makes(SENDER, 1, mps_block(MPS_ARRAY(cells), 0, 3, 0, 512));
 }
 
 TEST(its_receiver_takes_one_from_256_bytes_wide_and_256_kb)
@@ -647,11 +643,11 @@ TEST(its_receiver_takes_one_from_256_bytes_wide_and_256_kb)
     static double cells[1100][41];
     if (!is_tuned_for("zen5"))
         return;
-    assert_receiver_makes(0, mps_block(MPS_ARRAY(cells), 0, 1024, 0, 32));
-    assert_receiver_makes(1, mps_block(MPS_ARRAY(cells), 0, 1025, 0, 32));
-    assert_receiver_makes(0, mps_cols(MPS_ARRAY(cells), 0, 31));
+    assert_makes(RECEIVER, 0, mps_block(MPS_ARRAY(cells), 0, 1024, 0, 32));
+    assert_makes(RECEIVER, 1, mps_block(MPS_ARRAY(cells), 0, 1025, 0, 32));
+    assert_makes(RECEIVER, 0, mps_cols(MPS_ARRAY(cells), 0, 31));
     static double box[600][3][41];
-    assert_receiver_makes(0, mps_dim(mps_cols(MPS_ARRAY(box), 0, 2), 2, 0, 32));
+    assert_makes(RECEIVER, 0, mps_dim(mps_cols(MPS_ARRAY(box), 0, 2), 2, 0, 32));
 }
 
 static bool is_debians_mpich(void)
