@@ -19,11 +19,12 @@ ALWAYS_INLINE char *move_piece(stretch_copier *copy, piece rows, size_t row_byte
     return flat + bytes;
 }
 
-ALWAYS_INLINE void move_solid_pieces_with(stretch_copier *copy, const layout *given, char *flat,
-                                          direction way, foresight fetches)
+/* Returns the end of what was copied in `flat`. */
+ALWAYS_INLINE char *move_first_pieces(stretch_copier *copy, const layout *given, size_t n,
+                                      char *flat, direction way, foresight fetches)
 {
     const layout l = {.pieces = given->pieces, .origin = given->origin, .scale = given->scale};
-    const size_t row_bytes = given->row_stride, n = given->piece_count;
+    const size_t row_bytes = given->row_stride;
     size_t i = 0;
     if (fetches != NOTHING && lie_far_apart(given)) {
         for (; i + PIECES_AHEAD < n; i++) {
@@ -37,6 +38,7 @@ ALWAYS_INLINE void move_solid_pieces_with(stretch_copier *copy, const layout *gi
     }
     for (; i < n; i++)
         flat = move_piece(copy, piece_of(&l, i), row_bytes, flat, way);
+    return flat;
 }
 
 static inline void copy_unless_empty(char *to, const char *from, size_t bytes)
@@ -47,22 +49,22 @@ static inline void copy_unless_empty(char *to, const char *from, size_t bytes)
 
 static void pack_few(const layout *l, char *flat)
 {
-    move_solid_pieces_with(copy_unless_empty, l, flat, PACKING, NOTHING);
+    move_first_pieces(copy_unless_empty, l, l->piece_count, flat, PACKING, NOTHING);
 }
 
 static void unpack_few(const layout *l, char *flat)
 {
-    move_solid_pieces_with(copy_unless_empty, l, flat, UNPACKING, NOTHING);
+    move_first_pieces(copy_unless_empty, l, l->piece_count, flat, UNPACKING, NOTHING);
 }
 
 static void pack_many(const layout *l, char *flat)
 {
-    move_solid_pieces_with(copy_unless_empty, l, flat, PACKING, PIECES_AND_STREAMS);
+    move_first_pieces(copy_unless_empty, l, l->piece_count, flat, PACKING, PIECES_AND_STREAMS);
 }
 
 static void unpack_many(const layout *l, char *flat)
 {
-    move_solid_pieces_with(copy_unless_empty, l, flat, UNPACKING, PIECES_AND_STREAMS);
+    move_first_pieces(copy_unless_empty, l, l->piece_count, flat, UNPACKING, PIECES_AND_STREAMS);
 }
 
 /* Runs of random lengths defeat the branch predictor. These moves overlap instead of branching. */
@@ -83,12 +85,12 @@ static inline void copy_in_eight(char *to, const char *from, size_t bytes)
 
 static void pack_in_eight(const layout *l, char *flat)
 {
-    move_solid_pieces_with(copy_in_eight, l, flat, PACKING, PIECES_AND_STREAMS);
+    move_first_pieces(copy_in_eight, l, l->piece_count, flat, PACKING, PIECES_AND_STREAMS);
 }
 
 static void unpack_in_eight(const layout *l, char *flat)
 {
-    move_solid_pieces_with(copy_in_eight, l, flat, UNPACKING, PIECES_AND_STREAMS);
+    move_first_pieces(copy_in_eight, l, l->piece_count, flat, UNPACKING, PIECES_AND_STREAMS);
 }
 
 #ifdef __x86_64__
@@ -128,14 +130,38 @@ WITH_MASKS static inline void copy_in_four(char *to, const char *from, size_t by
         move_masked(to, from, offset < last ? offset : last, mask);
 }
 
+/* A masked move takes over 100 ns if the bytes that it leaves out reach an absent page, as the one
+ * after a buffer or an array often is. This counts the pieces before those whose moves would. */
+ALWAYS_INLINE size_t pieces_clear_of_the_ends(const layout *l, const char *flat)
+{
+    enum { PAGE = 4096, REACH = 2 * MOVE_BYTES };
+    const uintptr_t highest_start = rounded_up(l->end, PAGE) - REACH;
+    size_t room = -((uintptr_t)flat + l->bytes) % PAGE, n = l->piece_count;
+    for (; n > 0; n--) {
+        const piece last = piece_of(l, n - 1);
+        room += last.rows * l->row_stride;
+        if (LIKELY(room >= REACH && (uintptr_t)last.start <= highest_start))
+            break;
+    }
+    return n;
+}
+
+ALWAYS_INLINE void move_with_masks(stretch_copier *copy, const layout *l, char *flat, direction way)
+{
+    const size_t clear = pieces_clear_of_the_ends(l, flat);
+    flat = move_first_pieces(copy, l, clear, flat, way, PIECES);
+    for (size_t i = clear; UNLIKELY(i < l->piece_count); i++)
+        flat = move_piece(copy_unless_empty, piece_of(l, i), l->row_stride, flat, way);
+}
+
 #define DEFINE_MASKED_MOVERS(moves)                                                                \
     WITH_MASKS static void pack_in_##moves(const layout *l, char *flat)                            \
     {                                                                                              \
-        move_solid_pieces_with(copy_in_##moves, l, flat, PACKING, PIECES);                         \
+        move_with_masks(copy_in_##moves, l, flat, PACKING);                                        \
     }                                                                                              \
     WITH_MASKS static void unpack_in_##moves(const layout *l, char *flat)                          \
     {                                                                                              \
-        move_solid_pieces_with(copy_in_##moves, l, flat, UNPACKING, PIECES);                       \
+        move_with_masks(copy_in_##moves, l, flat, UNPACKING);                                      \
     }
 DEFINE_MASKED_MOVERS(two)
 DEFINE_MASKED_MOVERS(four)

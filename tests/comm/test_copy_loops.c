@@ -120,6 +120,31 @@ TEST(lists_of_like_rows_arrive_before_and_after_they_are_indexed)
                 check_list(kind, widths[w], form % 2, form / 2);
 }
 
+static void check_uneven_runs(ptrdiff_t longest, ptrdiff_t first_length, ptrdiff_t end)
+{
+    enum { UNEVEN_RUNS = 200 };
+    mps_range runs[UNEVEN_RUNS];
+    dice d = {(uint64_t)(first_length + end)};
+    for (ptrdiff_t i = UNEVEN_RUNS - 1, hi = end; i >= 0; hi = runs[i--].lo - 1)
+        runs[i] = (mps_range){hi - (i ? (ptrdiff_t)roll(&d, longest) : first_length), hi};
+    start_selection((size_t)end + PAGE);
+    for (size_t i = 0; i < UNEVEN_RUNS; i++)
+        select_bytes(&chosen, &memory[runs[i].lo], (size_t)(runs[i].hi - runs[i].lo));
+    assert_travels(mps_runs(MPS_ARRAY(memory), runs, UNEVEN_RUNS), &chosen);
+}
+
+/* The length of the first run moves the end of the packed copy. */
+TEST(uneven_runs_arrive_wherever_they_or_their_copy_end_in_a_page)
+{
+    enum { END = 8 * PAGE };
+    for (ptrdiff_t longest = 16; longest <= 128; longest *= 8) {
+        for (ptrdiff_t end = END - 70; end <= END + 70; end++)
+            check_uneven_runs(longest, 1, end);
+        for (ptrdiff_t first_length = 1; first_length <= PAGE; first_length += 11)
+            check_uneven_runs(longest, first_length, END - PAGE / 2);
+    }
+}
+
 /* The last of them go without fetching ahead, and the very last one at a time. */
 TEST(the_shortest_rows_arrive_from_a_list_that_spans_megabytes)
 {
@@ -155,6 +180,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(lists_of_like_rows_arrive_before_and_after_they_are_indexed),
+        cmocka_unit_test(uneven_runs_arrive_wherever_they_or_their_copy_end_in_a_page),
         cmocka_unit_test(the_shortest_rows_arrive_from_a_list_that_spans_megabytes),
         cmocka_unit_test(so_do_those_of_a_column_that_spans_megabytes),
         cmocka_unit_test(nests_of_two_and_three_loops_arrive_whatever_the_innermost_counts),
