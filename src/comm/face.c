@@ -1,56 +1,78 @@
 #include "comm/face.h"
 
-#include "comm/transfer.h"
+#include "comm/kept_slices.h"
 
-/* A face holds a few elements of each row of a table, so listing the rows, and searching them for
- * an overlap, would take longer than the exchange. Hence the kept plans. */
-bool check_padded(call *c, const mps_slice *padded)
+static ptrdiff_t first_outer_layer(const faces *f, int which)
 {
-    pending *kept = is_table(padded) ? plan_for_no_peer(c, padded, RECEIVES) : NULL;
-    layout whole;
-    if (!kept)
-        return check(c, padded, TO_WRITE, &whole);
-    return_slot(kept);
-    return true;
+    return which == BELOW ? 0 : f->of->padded->length[f->dim] - f->of->width;
 }
 
-static void select_first_face(const communicator *comm, const halo *h, int dim, mps_slice *s)
+void select_outer_face(const communicator *comm, faces *f, int which)
 {
-    *s = *h->padded;
+    const ptrdiff_t width = f->of->width;
+    mps_slice *s = &f->slice;
+    *s = *f->of->padded;
     s->flags &= ~MPS_CLAIMED;
     for (int d = 0; d < comm->grid_dims; d++) {
-        const bool has_below = d < dim && comm->neighbours[d][BELOW] != MPI_PROC_NULL;
-        const bool has_above = d < dim && comm->neighbours[d][ABOVE] != MPI_PROC_NULL;
-        const ptrdiff_t lo = d == dim || has_below ? 0 : h->width;
-        const ptrdiff_t hi = d == dim ? h->width : s->length[d] - (has_above ? 0 : h->width);
+        const bool has_below = d < f->dim && comm->neighbours[d][BELOW] != MPI_PROC_NULL;
+        const bool has_above = d < f->dim && comm->neighbours[d][ABOVE] != MPI_PROC_NULL;
+        const ptrdiff_t lo = d == f->dim ? first_outer_layer(f, which) : has_below ? 0 : width;
+        const ptrdiff_t hi = d == f->dim ? lo + width : s->length[d] - (has_above ? 0 : width);
         s->start[d] += lo;
         s->length[d] = hi - lo;
     }
 }
 
-bool lay_out_first_face(call *c, const halo *h, int dim, face *f)
+static bool lay_out_first_face(call *c, faces *f, bool is_kept)
 {
-    const mps_slice *s = &f->slice;
-    f->of = h;
-    f->dim = dim;
-    select_first_face(c->comm, h, dim, &f->slice);
-    f->is_of_listed_rows = is_table(s) && dim == 0;
-    f->stride = s->element_size;
-    for (int d = dim + 1; d < s->dims; d++)
-        f->stride *= (size_t)s->extent[d];
-    f->kept = is_table(s) && dim > 0 ? plan_for_no_peer(c, s, SENDS) : NULL;
-    if (LIKELY(!f->kept))
-        return check(c, s, TO_READ, &f->layout);
-    f->layout = f->kept->plan.layout;
+    layout *first = &f->outer[BELOW].layout;
+    select_outer_face(c->comm, f, BELOW);
+    f->are_of_listed_rows = is_table(&f->slice) && f->dim == 0;
+    if (!check(c, &f->slice, TO_READ, first))
+        return false;
+    if (is_kept && first->pieces && f->dim > 0)
+        arrange_pieces(c, first);
     return true;
 }
 
-/* The slice has moved already. Several rows may lie otherwise in each face. */
-bool move_among_rows(call *c, face *f, ptrdiff_t rows)
+static uintptr_t distance_to_layer(const faces *f, ptrdiff_t layer)
 {
-    if (f->of->width > 1 || f->layout.count == 0)
-        return check(c, &f->slice, TO_READ, &f->layout);
-    char *const *row = selected_rows(&f->slice);
-    shift_layout(&f->layout, (uintptr_t)row[0] - (uintptr_t)row[-rows]);
+    const mps_slice *s = f->of->padded;
+    if (f->are_of_listed_rows)
+        return (uintptr_t)selected_rows(s)[layer] - (uintptr_t)selected_rows(s)[0];
+    size_t distance = (size_t)layer * s->element_size;
+    for (int d = f->dim + 1; d < s->dims; d++)
+        distance *= (size_t)s->extent[d];
+    return distance;
+}
+
+/* Several rows of a table may lie otherwise in each face. */
+ALWAYS_INLINE bool lay_out_from(call *c, faces *f, ptrdiff_t layer, layout *l)
+{
+    const layout *first = &f->outer[BELOW].layout;
+    if (UNLIKELY(f->are_of_listed_rows) && (f->of->width > 1 || first->count == 0)) {
+        f->slice.start[0] = f->of->padded->start[0] + layer;
+        return check(c, &f->slice, TO_READ, l);
+    }
+    *l = *first;
+    shift_layout(l, distance_to_layer(f, layer));
+    return true;
+}
+
+bool lay_out_faces(call *c, const halo *h, int dim, bool are_kept, faces *f)
+{
+    f->of = h;
+    f->dim = dim;
+    f->type = MPI_DATATYPE_NULL;
+    const ptrdiff_t above = first_outer_layer(f, ABOVE);
+    if (!lay_out_first_face(c, f, are_kept) || !lay_out_from(c, f, h->width, &f->inner[BELOW]) ||
+        !lay_out_from(c, f, above - h->width, &f->inner[ABOVE]) ||
+        !lay_out_from(c, f, above, &f->outer[ABOVE].layout))
+        return false;
+    for (int which = BELOW; which <= ABOVE && !is_own_neighbour(c->comm, dim); which++) {
+        f->pack[which] = mover_for(&f->inner[which], PACKING);
+        f->outer[which].move = mover_for(&f->outer[which].layout, UNPACKING);
+        f->outer[which].rule = EXACTLY;
+    }
     return true;
 }

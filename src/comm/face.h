@@ -2,7 +2,7 @@
 #ifndef MPISLICE_COMM_FACE_H
 #define MPISLICE_COMM_FACE_H
 
-#include "comm/request_table.h"
+#include "comm/receive.h"
 
 enum { BELOW, ABOVE, SIDES };
 
@@ -12,52 +12,35 @@ typedef struct {
     ptrdiff_t width;
 } halo;
 
-/* The faces of a dimension all have one shape. This is the one that was last asked for. */
-typedef struct {
+/* Those of one dimension. They have one shape, and share one slice, which need not lie where they
+ * do. Only faces that go to another rank have movers. */
+typedef struct faces {
     const halo *of;
     int dim;
+    bool are_of_listed_rows; /* their layers are rows of a table */
+    MPI_Datatype type;       /* if they are kept and go in place; or else MPI_DATATYPE_NULL */
+    uintptr_t corner;        /* of the array, if they are kept */
+    mover *pack[SIDES];
+    layout inner[SIDES];
+    receive outer[SIDES];
     mps_slice slice;
-    layout layout;
-    bool is_of_listed_rows; /* its layers are rows of a table */
-    size_t stride;          /* or else, from one layer to the next */
-    pending *kept;          /* the plan that holds the layout's pieces, or NULL */
-} face;
+} faces;
 
-/* Checks a whole array for writing. */
-bool check_padded(call *c, const mps_slice *padded);
-
-/* If it succeeds, the face is to be released. */
-bool lay_out_first_face(call *c, const halo *h, int dim, face *f);
-
-ALWAYS_INLINE void release_face(face *f)
+ALWAYS_INLINE bool has_neighbours(const communicator *comm, int dim)
 {
-    if (UNLIKELY(f->kept))
-        return_slot(f->kept);
+    return comm->neighbours[dim][BELOW] != MPI_PROC_NULL ||
+           comm->neighbours[dim][ABOVE] != MPI_PROC_NULL;
 }
 
-bool move_among_rows(call *c, face *f, ptrdiff_t rows);
-
-/* Makes it the layers from `first` on. */
-ALWAYS_INLINE bool move_face(call *c, face *f, ptrdiff_t first)
+ALWAYS_INLINE bool is_own_neighbour(const communicator *comm, int dim)
 {
-    ptrdiff_t *start = &f->slice.start[f->dim];
-    const ptrdiff_t layers = f->of->padded->start[f->dim] + first - *start;
-    *start += layers;
-    if (UNLIKELY(f->is_of_listed_rows))
-        return move_among_rows(c, f, layers);
-    shift_layout(&f->layout, (size_t)layers * f->stride);
-    return true;
+    return comm->neighbours[dim][BELOW] == comm->rank;
 }
 
-ALWAYS_INLINE bool move_to_inner_face(call *c, face *f, int which)
-{
-    const ptrdiff_t width = f->of->width;
-    return move_face(c, f, which == BELOW ? width : f->of->padded->length[f->dim] - 2 * width);
-}
+/* Rows that are to be kept are indexed too. */
+bool lay_out_faces(call *c, const halo *h, int dim, bool are_kept, faces *f);
 
-ALWAYS_INLINE bool move_to_outer_face(call *c, face *f, int which)
-{
-    return move_face(c, f, which == BELOW ? 0 : f->of->padded->length[f->dim] - f->of->width);
-}
+/* Makes the slice that of an outer face, for a problem to describe. */
+void select_outer_face(const communicator *comm, faces *f, int which);
 
 #endif

@@ -8,41 +8,24 @@
 typedef struct {
     int rank;
     bool is_expected;
-    receive received;
     pending *open_plan; /* which has the request, or NULL */
     MPI_Request sending, receiving;
     int error; /* of the receive, as is the status */
     MPI_Status status;
 } side;
 
-ALWAYS_INLINE bool are_twins(const face *f)
+ALWAYS_INLINE bool are_twins(const faces *f)
 {
-    return !f->is_of_listed_rows && can_take_turns(&f->layout);
+    return !f->are_of_listed_rows && can_take_turns(&f->inner[BELOW]);
 }
 
-/* Each outer face is the one that the inner face beside it in the list is bound for. */
-static bool lay_out_faces(call *c, face *f, layout inner[SIDES], layout outer[SIDES])
+bool copy_around(call *c, const faces *f)
 {
-    for (int which = BELOW; which <= ABOVE; which++) {
-        if (!move_to_inner_face(c, f, which))
-            return false;
-        inner[which] = f->layout;
-        if (!move_to_outer_face(c, f, !which))
-            return false;
-        outer[which] = f->layout;
-    }
-    return true;
-}
-
-bool copy_around(call *c, face *f)
-{
-    layout inner[SIDES], outer[SIDES];
-    if (!lay_out_faces(c, f, inner, outer))
-        return false;
+    const layout *below = &f->outer[BELOW].layout, *above = &f->outer[ABOVE].layout;
     if (!are_twins(f))
-        return copy_elements(&inner[BELOW], &outer[BELOW], &c->held.memory, &c->problem) &&
-               copy_elements(&inner[ABOVE], &outer[ABOVE], &c->held.memory, &c->problem);
-    copy_twins(inner, outer);
+        return copy_elements(&f->inner[BELOW], above, &c->held.memory, &c->problem) &&
+               copy_elements(&f->inner[ABOVE], below, &c->held.memory, &c->problem);
+    copy_twins((layout[]){f->inner[BELOW], f->inner[ABOVE]}, (layout[]){*above, *below});
     return true;
 }
 
@@ -63,11 +46,35 @@ ALWAYS_INLINE bool post_face(call *c, const wire *w, int dim, int which, side *s
                                c->comm->halo, &s->sending));
 }
 
-ALWAYS_INLINE bool send_face(call *c, face *f, int which, side *s)
+/* False if the face has yet to be planned. */
+ALWAYS_INLINE bool has_kept_wire(const faces *f, const layout *l, wire *w)
+{
+    if (f->type == MPI_DATATYPE_NULL)
+        return false;
+    *w = (wire){.buffer = l->start, .count = 1, .type = f->type};
+    return true;
+}
+
+ALWAYS_INLINE bool load_face(call *c, const faces *f, int which, wire *w)
+{
+    const layout *l = &f->inner[which];
+    if (has_kept_wire(f, l, w))
+        return true;
+    if (is_contiguous(l))
+        return plan_plain(c, l, TO_READ, w);
+    if (!is_better_packed(c, l, TO_READ, AMONG_OTHERS))
+        return plan_with_datatype(c, l, w);
+    if (!plan_buffer(c, l, w))
+        return false;
+    reclaim(l, AMONG_OTHERS, w->buffer);
+    f->pack[which](l, w->buffer);
+    return true;
+}
+
+ALWAYS_INLINE bool send_face(call *c, const faces *f, int which, side *s)
 {
     wire w;
-    return move_to_inner_face(c, f, which) && plan(c, &f->layout, TO_READ, AMONG_OTHERS, &w) &&
-           post_face(c, &w, f->dim, which, s);
+    return load_face(c, f, which, &w) && post_face(c, &w, f->dim, which, s);
 }
 
 /* The tag stands in for the line, so all halos of a grid and an element share their open plans. */
@@ -85,43 +92,40 @@ ALWAYS_INLINE pending *find_open_plan(const call *c, const layout *l, endpoint s
 }
 
 /* A receive that must probe first is left to await_face. */
-ALWAYS_INLINE bool expect_face(call *c, face *f, int which, side *s)
+ALWAYS_INLINE bool expect_face(call *c, faces *f, int which, side *s)
 {
-    receive *r = &s->received;
+    receive *r = &f->outer[which];
     const wire *w = &r->wire;
     const endpoint source = source_of(s, f->dim, which);
-    if (!move_to_outer_face(c, f, which))
-        return false;
-    r->layout = f->layout;
-    r->rule = EXACTLY;
-    if ((s->open_plan = find_open_plan(c, &r->layout, source))) {
+    const bool is_planned = has_kept_wire(f, &r->layout, &r->wire);
+    r->probes_first = false;
+    if (!is_planned && (s->open_plan = find_open_plan(c, &r->layout, source))) {
         r->wire = s->open_plan->plan.wire;
-        r->move = mover_for(&r->layout, UNPACKING);
-        r->probes_first = false;
         return posted(c, post_receive(s->open_plan, source.tag));
     }
-    return plan_receive(c, r, source.rank, AMONG_OTHERS) &&
+    return (is_planned || plan_receive(c, r, source.rank, AMONG_OTHERS)) &&
            (r->probes_first || posted(c, MPI_Irecv(w->buffer, w->count, w->type, source.rank,
                                                    source.tag, c->comm->halo, &s->receiving)));
 }
 
-ALWAYS_INLINE void await_face(call *c, int dim, int which, side *s)
+ALWAYS_INLINE void await_face(call *c, faces *f, int which, side *s)
 {
-    receive *r = &s->received;
+    receive *r = &f->outer[which];
     s->error = r->probes_first
-                   ? probe_or_post(c, r, source_of(s, dim, which), c->comm->halo, &s->status)
+                   ? probe_or_post(c, r, source_of(s, f->dim, which), c->comm->halo, &s->status)
                    : MPI_Wait(s->open_plan ? &s->open_plan->raw : &s->receiving, &s->status);
 }
 
-/* A problem is described by the face's slice, which has moved on since. */
-ALWAYS_INLINE bool deliver_face(call *c, face *f, int which, const side *s)
+ALWAYS_INLINE bool deliver_face(call *c, faces *f, int which, const side *s)
 {
-    return deliver_if_exact(&s->received, s->error, &s->status) ||
-           (move_to_outer_face(c, f, which) &&
-            complete_receive(c, &s->received, c->comm->handle, s->error, &s->status));
+    const receive *r = &f->outer[which];
+    if (deliver_if_exact(r, s->error, &s->status))
+        return true;
+    select_outer_face(c->comm, f, which);
+    return complete_receive(c, r, c->comm->handle, s->error, &s->status);
 }
 
-ALWAYS_INLINE bool swap_one_by_one(call *c, face *f, side sides[SIDES])
+ALWAYS_INLINE bool swap_one_by_one(call *c, faces *f, side sides[SIDES])
 {
     bool ok = true;
     for (int which = BELOW; which <= ABOVE; which++)
@@ -130,7 +134,7 @@ ALWAYS_INLINE bool swap_one_by_one(call *c, face *f, side sides[SIDES])
     for (int which = ABOVE; which >= BELOW; which--) {
         side *s = &sides[which];
         if (s->is_expected)
-            await_face(c, f->dim, which, s);
+            await_face(c, f, which, s);
         const bool has_received = s->is_expected && deliver_face(c, f, which, s);
         ok &= has_received || !s->is_expected;
         if (s->open_plan)
@@ -139,12 +143,11 @@ ALWAYS_INLINE bool swap_one_by_one(call *c, face *f, side sides[SIDES])
     return ok;
 }
 
-static bool send_twins(call *c, face *f, side sides[SIDES])
+static bool send_twins(call *c, const faces *f, side sides[SIDES])
 {
-    layout inner[SIDES], outer[SIDES];
+    layout inner[SIDES] = {f->inner[BELOW], f->inner[ABOVE]};
     wire below, above;
-    if (!lay_out_faces(c, f, inner, outer) || !plan_buffer(c, &inner[BELOW], &below) ||
-        !plan_buffer(c, &inner[ABOVE], &above))
+    if (!plan_buffer(c, &inner[BELOW], &below) || !plan_buffer(c, &inner[ABOVE], &above))
         return false;
     reclaim(&inner[BELOW], AMONG_OTHERS, below.buffer);
     reclaim(&inner[ABOVE], AMONG_OTHERS, above.buffer);
@@ -153,27 +156,27 @@ static bool send_twins(call *c, face *f, side sides[SIDES])
     return post_face(c, &above, f->dim, ABOVE, &sides[ABOVE]) && has_sent_below;
 }
 
-static bool is_ready_to_unpack(const side *s)
+static bool is_ready_to_unpack(const receive *r, const side *s)
 {
-    return s->received.wire.is_staged && fills_exactly(&s->received, s->error, &s->status);
+    return r->wire.is_staged && fills_exactly(r, s->error, &s->status);
 }
 
-static bool receive_twins(call *c, face *f, side sides[SIDES])
+static bool receive_twins(call *c, faces *f, side sides[SIDES])
 {
-    await_face(c, f->dim, ABOVE, &sides[ABOVE]);
-    await_face(c, f->dim, BELOW, &sides[BELOW]);
-    if (!is_ready_to_unpack(&sides[BELOW]) || !is_ready_to_unpack(&sides[ABOVE])) {
+    const receive *below = &f->outer[BELOW], *above = &f->outer[ABOVE];
+    await_face(c, f, ABOVE, &sides[ABOVE]);
+    await_face(c, f, BELOW, &sides[BELOW]);
+    if (!is_ready_to_unpack(below, &sides[BELOW]) || !is_ready_to_unpack(above, &sides[ABOVE])) {
         const bool has_received_above = deliver_face(c, f, ABOVE, &sides[ABOVE]);
         return deliver_face(c, f, BELOW, &sides[BELOW]) && has_received_above;
     }
-    const receive *below = &sides[BELOW].received, *above = &sides[ABOVE].received;
     move_twins((layout[]){below->layout, above->layout},
                (char *[]){below->wire.buffer, above->wire.buffer}, UNPACKING);
     return true;
 }
 
 /* Such faces are too large for an open plan. */
-NEVER_INLINE static bool swap_twins(call *c, face *f, side sides[SIDES])
+NEVER_INLINE static bool swap_twins(call *c, faces *f, side sides[SIDES])
 {
     const bool has_sent = send_twins(c, f, sides);
     return receive_twins(c, f, sides) && has_sent;
@@ -181,14 +184,14 @@ NEVER_INLINE static bool swap_twins(call *c, face *f, side sides[SIDES])
 
 /* One face can then no longer travel while the other is packed. That pays once their pages begin to
  * outnumber the TLB's entries. */
-ALWAYS_INLINE bool are_quicker_swapped_as_twins(const call *c, const face *f)
+ALWAYS_INLINE bool are_quicker_swapped_as_twins(const call *c, const faces *f)
 {
-    const layout *l = &f->layout;
+    const layout *l = &f->inner[BELOW];
     return UNLIKELY(l->bytes >= SMALL_BYTES) && l->end - l->lowest >= 4 << 20 && are_twins(f) &&
            stretch_count(l) >= 1024 && is_better_packed(c, l, TO_READ, AMONG_OTHERS);
 }
 
-bool swap_faces(call *c, face *f)
+bool swap_faces(call *c, faces *f)
 {
     side sides[SIDES];
     bool ok = true;

@@ -2,6 +2,7 @@
  * carries the corners without any diagonal message. */
 #include "comm/face_swap.h"
 #include "comm/grid.h"
+#include "comm/kept_faces.h"
 #include "slice/wording.h"
 
 #include <mpislice/whole_array.h>
@@ -25,18 +26,15 @@ static bool check_width(call *c, const halo *h, const mps_slice *given)
     return true;
 }
 
-static bool exchange_dimension(call *c, const halo *h, int dim)
+ALWAYS_INLINE bool exchange_faces(call *c, faces *f)
 {
-    const int *neighbours = c->comm->neighbours[dim];
-    if (neighbours[BELOW] == MPI_PROC_NULL && neighbours[ABOVE] == MPI_PROC_NULL)
-        return true;
-    const bool is_alone = neighbours[BELOW] == c->comm->rank && neighbours[ABOVE] == c->comm->rank;
-    face f;
-    if (!lay_out_first_face(c, h, dim, &f))
-        return false;
-    const bool ok = is_alone ? copy_around(c, &f) : swap_faces(c, &f);
-    release_face(&f);
-    return ok;
+    return is_own_neighbour(c->comm, f->dim) ? copy_around(c, f) : swap_faces(c, f);
+}
+
+NEVER_INLINE static bool lay_out_and_exchange(call *c, const halo *h, int dim)
+{
+    faces f;
+    return lay_out_faces(c, h, dim, false, &f) && exchange_faces(c, &f);
 }
 
 /* The private communicator keeps the faces away from the program's wildcard receives. */
@@ -52,22 +50,44 @@ static bool open_channel(call *c)
     return true;
 }
 
-static bool exchange_all(call *c, const halo *h)
+/* `plan` may be NULL. Its slot is given back. */
+static bool exchange_all(call *c, const halo *h, pending *plan)
 {
     bool ok = true;
     for (int dim = 0; dim < c->comm->grid_dims; dim++)
-        ok &= exchange_dimension(c, h, dim);
+        if (has_neighbours(c->comm, dim))
+            ok &= plan ? exchange_faces(c, kept_faces(plan, h, dim))
+                       : lay_out_and_exchange(c, h, dim);
+    if (plan)
+        return_slot(plan);
     return ok;
+}
+
+/* Runs are restated as a table, which may have a plan. */
+static bool check_and_exchange(call *c, const mps_slice *padded, ptrdiff_t width)
+{
+    mps_slice restated;
+    layout whole;
+    halo h = {padded, width};
+    pending *plan = recall_faces(c, &h);
+    if (UNLIKELY(!plan)) {
+        if (!check(c, padded, TO_WRITE, &whole) ||
+            !make_cuttable(c, "padded", &h.padded, c->comm->grid_dims, &restated) ||
+            !check_width(c, &h, padded))
+            return false;
+        if (width == 0)
+            return true;
+        if (!open_channel(c))
+            return false;
+        if (h.padded == padded || !(plan = recall_faces(c, &h)))
+            plan = keep_faces(c, &h, &whole);
+    }
+    return exchange_all(c, &h, plan);
 }
 
 int mps_halo_exchange_at(mps_site site, mps_slice padded, ptrdiff_t width, MPI_Comm cart)
 {
     call c;
-    mps_slice restated;
-    halo h = {&padded, width};
     return end_call(&c, begin_call(&c, site, "mps_halo_exchange", cart) && check_grid(&c) &&
-                            check_padded(&c, &padded) &&
-                            make_cuttable(&c, "padded", &h.padded, c.comm->grid_dims, &restated) &&
-                            check_width(&c, &h, &padded) &&
-                            (width == 0 || (open_channel(&c) && exchange_all(&c, &h))));
+                            check_and_exchange(&c, &padded, width));
 }

@@ -167,29 +167,18 @@ static void keep_parts(call *c, pending *plan, plan_key key)
         forget_plan(plan);
 }
 
-/* In a call of its own, so that the slot gets what the checks hold. */
 static pending *plan_anew(const call *c, plan_key key, const mps_slice *out, const mps_slice *in,
                           size_t n)
 {
     call own;
-    own.header = c->header;
-    own.comm = c->comm;
-    pending *plan = new_slot(&own.problem);
+    pending *plan = start_own_call(c, &own);
     if (!plan)
         return NULL;
-    plan->comm = c->comm->handle;
-    plan->home = NULL;
-    hold_nothing(&own);
-    scratch_use_area(&own.held.memory, plan->area, sizeof plan->area);
     all_parts *all = plan->kept.parts = take(&own, 1, sizeof *all);
     const bool is_sound = all && check_all_parts(&own, all, out, in, n);
     if (is_sound)
         keep_parts(&own, plan, key);
-    move_holdings(&own.held, &plan->held);
-    if (is_sound)
-        return plan;
-    empty_slot(plan);
-    return NULL;
+    return end_own_call(&own, plan, is_sound);
 }
 
 pending *plan_for_all_parts(call *c, const mps_slice *out, const mps_slice *in, size_t n)

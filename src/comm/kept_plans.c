@@ -212,6 +212,29 @@ bool start_keeping(pending *p, plan_key key, uint64_t since)
     return is_kept;
 }
 
+pending *start_own_call(const call *c, call *own)
+{
+    pending *p = new_slot(&own->problem);
+    if (!p)
+        return NULL;
+    p->comm = c->comm->handle;
+    p->home = NULL;
+    own->header = c->header;
+    own->comm = c->comm;
+    hold_nothing(own);
+    scratch_use_area(&own->held.memory, p->area, sizeof p->area);
+    return p;
+}
+
+pending *end_own_call(call *own, pending *p, bool is_planned)
+{
+    move_holdings(&own->held, &p->held);
+    if (is_planned)
+        return p;
+    empty_slot(p);
+    return NULL;
+}
+
 void forget_plan(pending *p)
 {
     lock_caches();
@@ -360,11 +383,10 @@ static bool own_the_list(call *c, pending *p)
     return true;
 }
 
-/* Halos copy by the layouts of plans that have no peer. */
-static void arrange_for_copying(call *c, receive *plan, errand task, int peer)
+static void arrange_for_copying(call *c, receive *plan, errand task)
 {
     layout *l = &plan->layout;
-    if (!l->pieces || (!plan->wire.is_staged && peer != MPI_PROC_NULL))
+    if (!l->pieces || !plan->wire.is_staged)
         return;
     const direction way = (task & RECEIVES) ? UNPACKING : PACKING;
     const bool has_usual_mover = plan->move == mover_for(l, way);
@@ -445,7 +467,7 @@ bool keep_plan(call *c, pending *p, plan_key key, errand task, endpoint peer)
     p->kept.doubt = has_more ? MORE_THAN_THE_ROUTE : p->kept.is_routed ? ONLY_THE_ROUTE : NO_DOUBT;
     if (!start_keeping(p, key, since))
         return false;
-    arrange_for_copying(c, &p->plan, task, peer.rank);
+    arrange_for_copying(c, &p->plan, task);
     if (!own_the_list(c, p) || (c->held.type_count == 0 && !hold_the_element(c, l))) {
         forget_plan(p);
         return false;

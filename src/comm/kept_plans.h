@@ -15,8 +15,8 @@ enum { PLAN_BUCKET_BITS = 10, CENSUS_BITS = 12, FEW_RUNS = 8 };
 /* What a call does with its slice: it sends or receives, and may do so in these ways. */
 typedef unsigned errand;
 enum { SENDS = 0, RECEIVES = 1, COMPLETES_LATER = 2, MAY_FALL_SHORT = 4, IN_A_PAIR = 8 };
-/* These two mark the keys of open plans and of all-to-alls. */
-enum { OF_ANY_SHAPE = 16, WITH_ALL_PEERS = 32, ERRAND_BITS = 6 };
+/* These mark the keys of open plans, of all-to-alls and of halos. */
+enum { OF_ANY_SHAPE = 16, WITH_ALL_PEERS = 32, OF_A_HALO = 64, ERRAND_BITS = 7 };
 
 /* Threads may lose each other's writes to `clock` and `recent`. That only delays keeping. */
 INTERNAL struct kept_plans {
@@ -173,6 +173,11 @@ uint64_t start_of_streak(plan_key key);
 
 /* Finds room for a plan whose `kept.bytes` is set. Plans idle from before `since` may give way. */
 bool start_keeping(pending *p, plan_key key, uint64_t since);
+
+/* A collective plans in a call of its own, so that the slot gets what that holds, and a problem is
+ * left for the collective to find. Both give the slot, or NULL. */
+pending *start_own_call(const call *c, call *own);
+pending *end_own_call(call *own, pending *p, bool is_planned);
 
 /* Starting a persistent receive saves Open MPI as much time as the guard costs it. */
 void make_persistent(pending *p);

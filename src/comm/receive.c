@@ -73,6 +73,14 @@ static bool plan_with_holes(call *c, receive *r, int source, call_mode mode)
     return plan_small_guard(c, l, 1, &r->wire);
 }
 
+static bool plan_unguarded(call *c, const layout *l, call_mode mode, wire *w)
+{
+    if (is_contiguous(l))
+        return plan_plain(c, l, TO_WRITE, w);
+    return is_better_packed(c, l, TO_WRITE, mode) ? plan_buffer(c, l, w)
+                                                  : plan_with_datatype(c, l, w);
+}
+
 bool plan_any_receive(call *c, receive *r, int source, call_mode mode)
 {
     const layout *l = &r->layout;
@@ -81,7 +89,7 @@ bool plan_any_receive(call *c, receive *r, int source, call_mode mode)
         return true;
     }
     if (!runtime.overruns_receives)
-        return plan(c, l, TO_WRITE, mode, &r->wire);
+        return plan_unguarded(c, l, mode, &r->wire);
     if (room_of(l) == 0)
         return plan_small_guard(c, l, 0, &r->wire);
     if (!is_contiguous(l) && !is_better_packed(c, l, TO_WRITE, mode))

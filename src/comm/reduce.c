@@ -48,7 +48,7 @@ static bool plan_sides(call *c, reduction *r)
 {
     if (!plan_side(c, &r->in, TO_READ, &r->sent))
         return false;
-    return r->is_in_place ? plan_staged(c, &r->out, TO_WRITE, COLLECTIVE, &r->received)
+    return r->is_in_place ? plan_staged(c, &r->out, TO_WRITE, &r->received)
                           : plan_side(c, &r->out, TO_WRITE, &r->received);
 }
 

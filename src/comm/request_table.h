@@ -45,7 +45,10 @@ typedef struct {
         uint64_t serial;
         uintptr_t distance;
     } apart_from; /* the send that this receive was last found not to overlap, and where it lay */
-    struct all_parts *parts; /* if it is the plan of an all-to-all */
+    union {
+        struct all_parts *parts; /* if it is the plan of an all-to-all */
+        struct faces *faces;     /* or of a halo */
+    };
 } plan_record;
 
 enum { SLOT_AREA = 1280 }; /* enough to guard a receive of 512 bytes */

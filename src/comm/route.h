@@ -36,6 +36,15 @@ ALWAYS_INLINE bool may_gain_by_packing(const layout *l)
     return LIKELY(!has_holes(&l->element)) || (l->pieces && is_only_padded(&l->element));
 }
 
+/* For a slice that repeats. Its gaps are then all the guard that a receive needs. Not for a box,
+ * since Open MPI is slow to start each plane. */
+ALWAYS_INLINE bool is_small_block_better_in_place(const layout *l)
+{
+    return UNLIKELY(l->bytes > MOST_BYTES_COPIED_BY_A_LOOP) && l->pattern.depth == 1 &&
+           !l->pieces && has_named_element(l->slice) && l->bytes >= runtime.silent_cut_limit &&
+           is_small_block_quicker_in_place(l->bytes, l->pattern.chunk);
+}
+
 /* For a layout that is not contiguous. */
 ALWAYS_INLINE bool is_better_packed(const call *c, const layout *l, purpose use, call_mode mode)
 {

@@ -97,7 +97,7 @@ static bool plan_within_group(call *c, purpose use, share *s)
         return plan_with_datatype(c, l, &s->wire);
     s->has_a_gap = is_better_with_a_gap(l, COLLECTIVE, false);
     if (!s->has_a_gap)
-        return plan_staged(c, l, use, COLLECTIVE, &s->wire);
+        return plan_staged(c, l, use, &s->wire);
     if (!plan_buffer_with_a_gap(c, l, &s->wire))
         return false;
     if (use == TO_READ)

@@ -52,14 +52,6 @@ static bool outlive_call(call *c, pending *p, bool is_kept)
            copy_list(&p->slice, l, &c->held.memory, &c->problem);
 }
 
-/* Its gaps are then all the guard that a receive needs. */
-static bool is_small_block_better_in_place(const layout *l)
-{
-    return UNLIKELY(l->bytes > MOST_BYTES_COPIED_BY_A_LOOP) && !is_contiguous(l) && !l->pieces &&
-           has_named_element(l->slice) && l->bytes >= runtime.silent_cut_limit &&
-           is_small_block_quicker_in_place(l->bytes, l->pattern.chunk);
-}
-
 static bool plan_errand(call *c, pending *p, plan_key key, errand task, int peer)
 {
     receive *r = &p->plan;
@@ -158,19 +150,6 @@ pending *plan_transfer(call *c, const mps_slice *s, errand task, MPI_Comm comm)
                                                              *peer_in(&c->header, task), comm)
                                       : NULL;
     return p ? p : find_or_plan(c, s, task, comm);
-}
-
-pending *plan_for_no_peer(const call *c, const mps_slice *s, errand task)
-{
-    const endpoint nobody = {MPI_PROC_NULL, 0};
-    pending *p = recall_transfer(s, task, c->header.site.line, nobody, c->comm->handle);
-    if (p)
-        return p;
-    call own;
-    start_header(&own.header, c->header.site, c->header.name);
-    name_endpoints(&own.header, &nobody, &nobody);
-    hold_nothing(&own);
-    return plan_transfer(&own, s, task, c->comm->handle);
 }
 
 /* A plan gives up its request when its tag changes, and makes another once the tag has settled. */

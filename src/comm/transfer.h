@@ -136,10 +136,6 @@ ALWAYS_INLINE pending *recall_transfer(const mps_slice *s, errand task, int line
 /* A slot with a plan, for a call that holds nothing; or NULL if the call is refused. */
 pending *plan_transfer(call *c, const mps_slice *s, errand task, MPI_Comm comm);
 
-/* The plan of a transfer with MPI_PROC_NULL, which is of use for its check and its layout. The call
- * may hold anything. NULL tells it nothing: it must then check the slice itself. */
-pending *plan_for_no_peer(const call *c, const mps_slice *s, errand task);
-
 /* The wire of a planned send, with the slice's elements in it. */
 ALWAYS_INLINE const wire *loaded_wire(const pending *p)
 {

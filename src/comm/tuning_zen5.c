@@ -176,9 +176,10 @@ bool zen5_needs_trials(const traffic *t)
     return t->stretch < KB(4) && (!is_exchange(t) || t->bytes > KB(768) || !zen5_packs(t));
 }
 
-/* Between far cores each store counts, and memcpy rounds a short copy up by stores that overlap. */
+/* Between far cores each store counts, and memcpy rounds a copy up by stores that overlap. */
 bool zen5_leaves_small_block_in_place(size_t bytes, size_t stretch)
 {
-    const size_t unit = stretch <= 256 ? 128 : stretch <= 512 ? 256 : 1;
-    return bytes <= 3328 && bytes / stretch * rounded_up(stretch, unit) <= 3840;
+    const size_t stored =
+        stretch <= 512 ? rounded_up(stretch, stretch <= 256 ? 128 : 256) : stretch + 160;
+    return bytes <= 3328 && bytes / stretch * stored <= 3840;
 }

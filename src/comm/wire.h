@@ -73,13 +73,13 @@ ALWAYS_INLINE bool plan_buffer(call *c, const layout *l, wire *w)
     return w->buffer && wire_of_elements(c, &l->element, l->count, w);
 }
 
-/* Plans a staging buffer, and packs it if it is to be read. */
-ALWAYS_INLINE bool plan_staged(call *c, const layout *l, purpose use, call_mode mode, wire *w)
+/* Plans a collective's staging buffer, and packs it if it is to be read. */
+ALWAYS_INLINE bool plan_staged(call *c, const layout *l, purpose use, wire *w)
 {
     if (!plan_buffer(c, l, w))
         return false;
     if (use == TO_READ) {
-        reclaim(l, mode, w->buffer);
+        reclaim(l, COLLECTIVE, w->buffer);
         pack(l, w->buffer);
     }
     return true;
@@ -92,19 +92,10 @@ bool plan_with_datatype(call *c, const layout *l, wire *w);
 ALWAYS_INLINE bool plan_plain(call *c, const layout *l, purpose use, wire *w)
 {
     if (!is_contiguous(l))
-        return plan_staged(c, l, use, COLLECTIVE, w);
+        return plan_staged(c, l, use, w);
     w->buffer = l->start;
     w->is_staged = false;
     return wire_of_elements(c, &l->element, l->count, w);
-}
-
-/* Plans whatever is fastest, and packs what is to be read. */
-ALWAYS_INLINE bool plan(call *c, const layout *l, purpose use, call_mode mode, wire *w)
-{
-    if (is_contiguous(l))
-        return plan_plain(c, l, use, w);
-    return is_better_packed(c, l, use, mode) ? plan_staged(c, l, use, mode, w)
-                                             : plan_with_datatype(c, l, w);
 }
 
 /* After MPI has written `count` elements to the wire, brings them into the layout. */

@@ -4,7 +4,7 @@
 
 size_t cut_at_page_ends(const layout *l)
 {
-    enum { QUARTER_PAGE = 1024, LONGEST_CUT = 128 };
+    enum { QUARTER_PAGE = 1024 };
     const pattern *p = &l->pattern;
     if (l->pieces || p->depth == 0 || p->depth > 2 || p->loops[0].stride % QUARTER_PAGE != 0)
         return 0;

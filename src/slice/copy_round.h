@@ -4,7 +4,7 @@
 
 #include "slice/copy.h"
 
-enum { ROUND_STRIDE = 512 };
+enum { ROUND_STRIDE = 512, LONGEST_CUT = 128 };
 
 /* Where to cut each stretch so that no move crosses the end of a page, or 0 for nowhere. Such a
  * move costs Zen 3 more than all the rest of a short stretch, and under a round stride it comes in

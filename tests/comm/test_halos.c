@@ -202,7 +202,8 @@ TEST(a_table_without_columns_is_not_read)
 {
     int **none = NULL;
     MPI_Comm line = new_line(true);
-    assert_ok(mps_halo_exchange(MPS_ROW_PTRS(none, 3, 0), 1, line));
+    for (int step = 0; step < WARM_UP; step++)
+        assert_ok(mps_halo_exchange(MPS_ROW_PTRS(none, 3, 0), 1, line));
     MPI_Comm_free(&line);
 }
 

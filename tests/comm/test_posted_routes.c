@@ -188,7 +188,24 @@ TEST(on_zen5_a_small_block_goes_in_place_if_packing_would_take_a_string_move)
     assert_in_place_on_zen5((work){1, 26, 16, false}, gains, gains);
     assert_in_place_on_zen5((work){1, 27, 16, false}, false, false);
     assert_in_place_on_zen5((work){1, 4, 75, false}, gains, gains);
+    assert_in_place_on_zen5((work){1, 4, 101, false}, false, false);
+    assert_in_place_on_zen5((work){1, 3, 138, false}, gains, gains);
     assert_in_place_on_zen5((work){1, 34, 8, false}, false, false);
+}
+
+TEST(a_small_box_is_packed_all_the_same)
+{
+    static double out[12][4][16], in[12][4][16];
+    for (int step = 0; step < STEPS_TO_A_PLAN; step++) {
+        mps_request requests[2];
+        assert_ok(mps_irecv(mps_dim(mps_cols(MPS_ARRAY(in), 0, 2), 2, 0, 12), NEXT, 0, WORLD,
+                            &requests[0]));
+        assert_int_not_equal(last_route(in[0][0]), IN_PLACE);
+        assert_ok(mps_isend(mps_dim(mps_cols(MPS_ARRAY(out), 0, 2), 2, 0, 12), NEXT, 0, WORLD,
+                            &requests[1]));
+        assert_int_equal(last_route(out[0][0]), PACKED);
+        assert_ok(mps_waitall(2, requests, MPI_STATUSES_IGNORE));
+    }
 }
 
 static bool takes_a_fence(int rows)
@@ -225,6 +242,7 @@ int main(void)
         cmocka_unit_test(on_zen5_a_large_wide_block_is_packed_by_its_sender_alone),
         cmocka_unit_test(on_zen5_a_thin_block_is_received_in_place_where_near_cores_gain_by_it),
         cmocka_unit_test(on_zen5_a_small_block_goes_in_place_if_packing_would_take_a_string_move),
+        cmocka_unit_test(a_small_box_is_packed_all_the_same),
         cmocka_unit_test(a_block_just_too_long_to_leave_at_once_is_kept_from_the_kernels_copy),
         cmocka_unit_test(on_zen5_narrow_blocks_are_copied_once_from_four_megabytes_in_all),
     };
