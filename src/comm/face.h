@@ -12,8 +12,9 @@ typedef struct {
     ptrdiff_t width;
 } halo;
 
-/* Those of one dimension. They have one shape, and share one slice, which need not lie where they
- * do. Only faces that go to another rank have movers. */
+/* Those of one dimension, which have one shape. Only those that go to another rank have movers.
+ * Their layouts share one slice, whose name and address may be left from an earlier call: use
+ * select_outer_face before a problem describes it. */
 typedef struct faces {
     const halo *of;
     int dim;
@@ -37,7 +38,7 @@ ALWAYS_INLINE bool is_own_neighbour(const communicator *comm, int dim)
     return comm->neighbours[dim][BELOW] == comm->rank;
 }
 
-/* Rows that are to be kept are indexed too. */
+/* Faces that are to be kept, and that cross a table's rows, are indexed too. */
 bool lay_out_faces(call *c, const halo *h, int dim, bool are_kept, faces *f);
 
 /* Makes the slice that of an outer face, for a problem to describe. */

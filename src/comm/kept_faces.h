@@ -7,11 +7,12 @@
 #include "comm/face.h"
 #include "comm/request_table.h"
 
-/* A slot with a plan, which is to be returned; or NULL.
+/* A slot with a plan, which the caller gives to return_slot; or NULL.
  */
 pending *recall_faces(const call *c, const halo *h);
 
-/* The same, for a halo that has been checked instead, and has no runs. */
+/* The same, for a halo that has been checked instead. Where there is no room to keep the plan, it
+ * serves this call alone. */
 pending *keep_faces(const call *c, const halo *h, const layout *whole);
 
 /* For a dimension that has neighbours. It moves them to the halo's array. */

@@ -131,7 +131,8 @@ WITH_MASKS static inline void copy_in_four(char *to, const char *from, size_t by
 }
 
 /* A masked move takes over 100 ns if the bytes that it leaves out reach an absent page, as the one
- * after a buffer or an array often is. This counts the pieces before those whose moves would. */
+ * after a buffer or an array often is. This counts the pieces before any last ones whose moves
+ * would; those in the midst of a shuffled list are not looked for. */
 ALWAYS_INLINE size_t pieces_clear_of_the_ends(const layout *l, const char *flat)
 {
     enum { PAGE = 4096, REACH = 2 * MOVE_BYTES };
