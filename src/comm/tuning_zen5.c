@@ -179,7 +179,7 @@ bool zen5_needs_trials(const traffic *t)
 /* Between far cores each store counts, and memcpy rounds a copy up by stores that overlap. */
 bool zen5_leaves_small_block_in_place(size_t bytes, size_t stretch)
 {
-    const size_t stored =
-        stretch <= 512 ? rounded_up(stretch, stretch <= 256 ? 128 : 256) : stretch + 160;
+    const size_t stored = stretch <= 512 ? rounded_up(stretch, stretch <= 256 ? 128 : 256)
+                                         : rounded_up(stretch + 160, 256);
     return bytes <= 3328 && bytes / stretch * stored <= 3840;
 }

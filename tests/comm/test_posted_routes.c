@@ -188,7 +188,7 @@ TEST(on_zen5_a_small_block_goes_in_place_if_packing_would_take_a_string_move)
     assert_in_place_on_zen5((work){1, 26, 16, false}, gains, gains);
     assert_in_place_on_zen5((work){1, 27, 16, false}, false, false);
     assert_in_place_on_zen5((work){1, 4, 75, false}, gains, gains);
-    assert_in_place_on_zen5((work){1, 4, 101, false}, false, false);
+    assert_in_place_on_zen5((work){1, 4, 77, false}, false, false);
     assert_in_place_on_zen5((work){1, 3, 138, false}, gains, gains);
     assert_in_place_on_zen5((work){1, 34, 8, false}, false, false);
 }
