@@ -88,7 +88,7 @@ NEVER_INLINE static pending *recall_among_threads(const mps_slice *s, errand tas
 
 static bool ends_an_exchange_on_trial(const pending *p, errand task)
 {
-    return UNLIKELY(p->plan.layout.bytes > MOST_BYTES_WITHOUT_TRIALS) && is_posted_receive(task) &&
+    return UNLIKELY(p->plan.layout.bytes > MOST_MODEST_BYTES) && is_posted_receive(task) &&
            p->planned_role == RECEIVING && exchanges_have_trials();
 }
 

@@ -79,7 +79,8 @@ bool needs_trials(const traffic *t)
     traffic receive = *t;
     receive.use = TO_WRITE;
     const bool may_gain = IS_OPEN_MPI ? exchanges_have_trials() && zen5_needs_trials(t)
-                                      : tuned_for == ZEN5 && mpich_on_zen5_needs_trials(t);
+                                      : tuned_for == ZEN5 && t->bytes > MOST_MODEST_BYTES &&
+                                            mpich_on_zen5_needs_trials(t);
     return may_gain && !t->is_padded && !is_quicker_packed(&receive);
 }
 

@@ -46,8 +46,9 @@ bool is_quicker_with_a_gap(const layout *l, call_mode mode);
 /* Whether a larger one does too, since it stands in for the datatype that a like receiver takes. */
 bool stands_in_for_a_datatype(const traffic *t);
 
-/* Whether it depends on where the peer runs, if a send is quicker packed or in place. */
-enum { MOST_BYTES_WITHOUT_TRIALS = 128 << 10 };
+/* Whether it depends on where the peer runs, if a send is quicker packed or in place. Few modest
+ * sends have trials, and none in an exchange. */
+enum { MOST_MODEST_BYTES = 128 << 10 };
 bool needs_trials(const traffic *t);
 bool exchanges_have_trials(void);
 

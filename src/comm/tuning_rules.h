@@ -24,10 +24,11 @@ static inline bool is_listed(const traffic *t)
     return t->stride == 0;
 }
 
-/* Collectives and halos have none. */
+/* For the route of a receive, which modest trials do not change. Collectives and halos have none.
+ */
 static inline bool may_have_trials(const traffic *t)
 {
-    return t->bytes > MOST_BYTES_WITHOUT_TRIALS && t->mode != COLLECTIVE && t->mode != AMONG_OTHERS;
+    return t->bytes > MOST_MODEST_BYTES && t->mode != COLLECTIVE && t->mode != AMONG_OTHERS;
 }
 
 /* Open MPI 5 copies such stretches element by element, in a loop for their type. */

@@ -169,10 +169,20 @@ bool zen5_packs(const traffic *t)
     return has_short_passes(t) || (is_exchange(t) ? zen5_packs_two_ways(t) : zen5_packs_one_way(t));
 }
 
+/* A trial adds up to 3% to 5 KB, and a packed message on trial up to 10% to 8 KB. */
+static bool zen5_needs_trials_though_modest(const traffic *t)
+{
+    if (is_exchange(t) || is_listed(t))
+        return false;
+    return zen5_packs(t) ? t->stretches >= 1024 : t->stretch < 512 || t->bytes >= KB(7);
+}
+
 /* Packing gains nothing over long stretches, and in a modest exchange it loses little even between
  * near cores. */
 bool zen5_needs_trials(const traffic *t)
 {
+    if (t->bytes <= MOST_MODEST_BYTES && !zen5_needs_trials_though_modest(t))
+        return false;
     return t->stretch < KB(4) && (!is_exchange(t) || t->bytes > KB(768) || !zen5_packs(t));
 }
 

@@ -1,4 +1,4 @@
-/* A large send that repeats takes the route that it has timed as quicker. The messages are real,
+/* A send that repeats takes the route that it has timed as quicker. The messages are real,
  * but the test sets how long each seems to take. Pairs of ranks, tuned for Zen 5. */
 #include "mpi_suite.h"
 #include "spy.h"
@@ -103,21 +103,22 @@ static mps_slice shuffled_rows(int rows)
 }
 
 static mps_slice (*select_rows)(int rows) = adjacent_rows;
+static int width = WIDTH;
 
-/* Both ranks select the same rows, whose left half goes to the other's right. */
+/* Both ranks select the same rows, whose first columns go to the other's last. */
 static bool packs_next(exchange *form, int rows)
 {
     static int step;
     const mps_slice both = select_rows(rows);
-    const mps_slice out = mps_cols(both, 0, WIDTH), in = mps_cols(both, WIDTH + 1, STRIDE);
+    const mps_slice out = mps_cols(both, 0, width), in = mps_cols(both, STRIDE - width, STRIDE);
     int arrived = 0;
     step++;
     for (int row = 0; row < 2 * ROWS; row++)
-        cells[row][0] = cells[row][WIDTH - 1] = 4.0 * (step * 2 * ROWS + row) + rank;
+        cells[row][0] = cells[row][width - 1] = 4.0 * (step * 2 * ROWS + row) + rank;
     form(&out, &in);
     for (int row = 0; row < 2 * ROWS; row++)
-        arrived += cells[row][WIDTH + 1] == cells[row][0] - rank + PEER &&
-                   cells[row][STRIDE - 1] == cells[row][WIDTH + 1];
+        arrived += cells[row][STRIDE - width] == cells[row][0] - rank + PEER &&
+                   cells[row][STRIDE - 1] == cells[row][STRIDE - width];
     assert_int_equal(arrived, rows);
     return was_packed();
 }
@@ -150,6 +151,38 @@ TEST(a_send_keeps_to_the_quicker_route)
         assert_verdict(forms[i], ROWS, between_near_cores, false);
     }
     assert_verdict(send_blocking, FEW_ROWS, between_near_cores, false);
+}
+
+TEST(so_does_a_modest_one_that_goes_one_way_under_open_mpi)
+{
+    width = 20;
+    for (size_t i = 0; i < 2 && UNDER_OPEN_MPI; i++) {
+        assert_verdict(forms[i], 30, (pace){4, 3}, true);
+        assert_verdict(forms[i], 30, (pace){1, 2}, false);
+    }
+    width = WIDTH;
+}
+
+static bool is_timed(exchange *form, ptrdiff_t rows, ptrdiff_t columns, ptrdiff_t stride)
+{
+    static _Alignas(64) char sent[2 << 20], received[2 << 20];
+    const mps_slice out = mps_cols(MPS_PTR(&sent[0], rows, stride), 0, columns);
+    const mps_slice in = mps_cols(MPS_PTR(&received[0], rows, stride), 0, columns);
+    const int readings_before = readings;
+    line_of_case++;
+    for (int repeat = 0; repeat < 4; repeat++)
+        form(&out, &in);
+    return readings > readings_before;
+}
+
+TEST(a_modest_send_is_timed_only_where_that_is_worth_its_cost)
+{
+    assert_false(is_timed(swap_blocking, 30, 160, 300));
+    assert_false(is_timed(send_blocking, 10, 512, 700));
+    assert_int_equal(is_timed(send_blocking, 10, 511, 700), UNDER_OPEN_MPI);
+    assert_int_equal(is_timed(send_blocking, 3, 3500, 4000), UNDER_OPEN_MPI);
+    assert_false(is_timed(send_blocking, 1023, 16, 1024));
+    assert_int_equal(is_timed(send_blocking, 1024, 16, 1024), UNDER_OPEN_MPI);
 }
 
 TEST(it_reads_no_clock_until_the_next_trial_which_starts_afresh)
@@ -312,6 +345,8 @@ int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_send_keeps_to_the_quicker_route),
+        cmocka_unit_test(so_does_a_modest_one_that_goes_one_way_under_open_mpi),
+        cmocka_unit_test(a_modest_send_is_timed_only_where_that_is_worth_its_cost),
         cmocka_unit_test(it_reads_no_clock_until_the_next_trial_which_starts_afresh),
         cmocka_unit_test(a_send_that_mostly_waits_goes_by_the_rule),
         cmocka_unit_test(it_packs_only_for_a_clear_gain),

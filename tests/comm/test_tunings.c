@@ -222,7 +222,7 @@ TEST(a_thin_block_is_packed_on_zen3_and_zen5_if_pages_end_inside_its_rows)
     if (!is_tuned_for("zen3") && !is_tuned_for("zen5"))
         return;
     assert_makes(SENDER, 0, mps_cols(MPS_ARRAY(cells), 4080, 4112));
-    assert_makes(SENDER, 1, mps_cols(MPS_ARRAY(cells), 4064, 4096));
+    assert_makes(SENDER, 1, mps_block(MPS_ARRAY(cells), 0, 300, 4064, 4096));
 }
 
 TEST(a_box_is_packed_on_zen3_if_its_planes_have_few_short_rows)
