@@ -12,7 +12,7 @@
 /* A receive from MPI_PROC_NULL has nothing to complete, and counts as a send. */
 typedef enum __attribute__((packed)) { NO_REQUEST, SENDING, RECEIVING, ADOPTED } request_role;
 
-/* A send's `trial` may choose the wire of each message, and go by when large receives end. */
+/* A send's `trial` may choose the wire of each message, and go by when its receives end. */
 typedef enum __attribute__((packed)) { UNTIMED, ON_TRIAL, NOTES_ARRIVAL } timing;
 
 typedef struct {

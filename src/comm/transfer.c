@@ -88,8 +88,8 @@ NEVER_INLINE static pending *recall_among_threads(const mps_slice *s, errand tas
 
 static bool ends_an_exchange_on_trial(const pending *p, errand task)
 {
-    return UNLIKELY(p->plan.layout.bytes > MOST_MODEST_BYTES) && is_posted_receive(task) &&
-           p->planned_role == RECEIVING && exchanges_have_trials();
+    return UNLIKELY(p->plan.layout.bytes >= SMALL_BYTES) && is_posted_receive(task) &&
+           p->planned_role == RECEIVING && may_end_a_trial(&p->plan.layout, p->plan.wire.is_staged);
 }
 
 static void take_first_turn(pending *p, bool is_kept)

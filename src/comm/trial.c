@@ -68,7 +68,7 @@ bool plan_trial(call *c, const layout *l, call_mode mode, trial *t, wire *w, mov
 void go_by_the_rule(trial *t)
 {
     t->turn = TIMED_TURNS + 1;
-    t->packs = t->packs_by_rule;
+    t->least[false] = t->least[true] = DBL_MAX;
 }
 
 bool goes_on_trying(trial *t, const layout *l, call_mode mode, int line)
@@ -122,8 +122,6 @@ static void judge_last_turn(trial *t)
     const double seconds = end_of_exchange(t) - t->start;
     if (seconds < t->least[t->was_packed])
         t->least[t->was_packed] = seconds;
-    if (t->turn == TIMED_TURNS)
-        t->packs = has_packing_won(t);
 }
 
 void begin_turn(trial *t, const layout *l, wire *w)
@@ -133,7 +131,7 @@ void begin_turn(trial *t, const layout *l, wire *w)
     else if (t->turn <= TIMED_TURNS)
         judge_last_turn(t);
     const bool is_timed = t->turn < TIMED_TURNS;
-    if (is_timed ? t->turn < TURNS_OF_A_ROUTE : t->packs)
+    if (is_timed ? t->turn < TURNS_OF_A_ROUTE : has_packing_won(t))
         try_to_stage(t, l, w);
     t->was_packed = w->is_staged;
     t->arrivals = arrivals.count;

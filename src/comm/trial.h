@@ -1,4 +1,4 @@
-/* Between far cores a large send may take half as long packed, and between near ones twice as long.
+/* Between far cores a send may take half as long packed, and between near ones twice as long.
  * Nothing tells a rank where its peer runs. So a repeated send times both routes now and then,
  * and takes the quicker until the next time. Its receiver cannot tell them apart. */
 #ifndef MPISLICE_COMM_TRIAL_H
@@ -13,11 +13,11 @@ typedef struct {
     double start, end;   /* of the last message that was timed */
     double least[2];     /* seconds, in place and packed */
     double longest_copy; /* a message that takes longer has waited for something else */
-    unsigned arrivals;   /* of large receives, when that message started */
+    unsigned arrivals;   /* of receives that are timed, when that message started */
     uint8_t turn;        /* it wraps, which starts the next trial */
     uint8_t exchanges;
     bool is_posted, was_packed;
-    bool packs_by_rule, packs;
+    bool packs_by_rule;
 } trial;
 
 /* Whether the send of a layout with gaps, at this line, is one to try. `packs` is its route if not.
@@ -43,7 +43,7 @@ void begin_turn(trial *t, const layout *l, wire *w);
 /* For when MPI has done with the message. */
 void end_turn(trial *t, const layout *l, wire *w);
 
-/* For the end of a large posted receive. */
+/* For the end of a posted receive that may end a trial. */
 void note_arrival(void);
 
 #endif

@@ -73,6 +73,11 @@ bool stands_in_for_a_datatype(const traffic *t)
     return runtime.overruns_receives && tuned_for == ZEN5 && zen5_packs_only_to_send(t);
 }
 
+static bool exchanges_have_trials(void)
+{
+    return tuned_for == ZEN5 && runtime.overruns_receives;
+}
+
 /* Only the sender's route is tried, so a like receiver must take a datatype. */
 bool needs_trials(const traffic *t)
 {
@@ -84,9 +89,11 @@ bool needs_trials(const traffic *t)
     return may_gain && !t->is_padded && !is_quicker_packed(&receive);
 }
 
-bool exchanges_have_trials(void)
+bool may_end_a_trial(const layout *l, bool is_staged)
 {
-    return tuned_for == ZEN5 && runtime.overruns_receives;
+    return exchanges_have_trials() &&
+           (l->bytes > MOST_MODEST_BYTES ||
+            (!is_staged && !l->pieces && stretch_count(l) >= STRETCHES_OF_A_TRIED_EXCHANGE));
 }
 
 /* A second copy is quick only while the cache holds all that is pending. */

@@ -46,11 +46,13 @@ bool is_quicker_with_a_gap(const layout *l, call_mode mode);
 /* Whether a larger one does too, since it stands in for the datatype that a like receiver takes. */
 bool stands_in_for_a_datatype(const traffic *t);
 
-/* Whether it depends on where the peer runs, if a send is quicker packed or in place. Few modest
- * sends have trials, and none in an exchange. */
-enum { MOST_MODEST_BYTES = 128 << 10 };
+/* Whether it depends on where the peer runs, if a send is quicker packed or in place. Only some
+ * modest sends are worth finding that out for. */
+enum { MOST_MODEST_BYTES = 128 << 10, STRETCHES_OF_A_TRIED_EXCHANGE = 256 };
 bool needs_trials(const traffic *t);
-bool exchanges_have_trials(void);
+
+/* Whether a posted receive may be in an exchange that has them. */
+bool may_end_a_trial(const layout *l, bool is_staged);
 
 /* Whether a posted receive gains by a fence: one that is packed anyway, and one that is not. */
 bool is_quicker_fenced(const layout *l, size_t exchanges);

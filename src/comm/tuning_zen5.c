@@ -172,18 +172,22 @@ bool zen5_packs(const traffic *t)
 /* A trial adds up to 3% to 5 KB, and a packed message on trial up to 10% to 8 KB. */
 static bool zen5_needs_trials_though_modest(const traffic *t)
 {
-    if (is_exchange(t) || is_listed(t))
+    if (is_listed(t))
         return false;
+    if (is_exchange(t))
+        return t->stretches >= STRETCHES_OF_A_TRIED_EXCHANGE;
     return zen5_packs(t) ? t->stretches >= 1024 : t->stretch < 512 || t->bytes >= KB(7);
 }
 
-/* Packing gains nothing over long stretches, and in a modest exchange it loses little even between
- * near cores. */
+/* Packing gains nothing over long stretches, and in an exchange of a few hundred KB it loses little
+ * even between near cores. */
 bool zen5_needs_trials(const traffic *t)
 {
-    if (t->bytes <= MOST_MODEST_BYTES && !zen5_needs_trials_though_modest(t))
+    if (t->stretch >= KB(4))
         return false;
-    return t->stretch < KB(4) && (!is_exchange(t) || t->bytes > KB(768) || !zen5_packs(t));
+    if (t->bytes <= MOST_MODEST_BYTES)
+        return zen5_needs_trials_though_modest(t);
+    return !is_exchange(t) || t->bytes > KB(768) || !zen5_packs(t);
 }
 
 /* Between far cores each store counts, and memcpy rounds a copy up by stores that overlap. */

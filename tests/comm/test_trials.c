@@ -177,7 +177,8 @@ static bool is_timed(exchange *form, ptrdiff_t rows, ptrdiff_t columns, ptrdiff_
 
 TEST(a_modest_send_is_timed_only_where_that_is_worth_its_cost)
 {
-    assert_false(is_timed(swap_blocking, 30, 160, 300));
+    assert_false(is_timed(swap_blocking, 255, 160, 300));
+    assert_int_equal(is_timed(swap_blocking, 256, 160, 300), UNDER_OPEN_MPI);
     assert_false(is_timed(send_blocking, 10, 512, 700));
     assert_int_equal(is_timed(send_blocking, 10, 511, 700), UNDER_OPEN_MPI);
     assert_int_equal(is_timed(send_blocking, 3, 3500, 4000), UNDER_OPEN_MPI);
@@ -215,6 +216,10 @@ TEST(a_posted_exchange_is_timed_until_its_receive_ends)
 {
     after_sends = (pace){150, 10};
     assert_verdict(swap_posted, ROWS, between_near_cores, true);
+    width = 20;
+    after_sends = (pace){30, 1};
+    assert_verdict(swap_posted, 256, (pace){5, 7}, true);
+    width = WIDTH;
     after_sends = (pace){0, 0};
 }
 
