@@ -1,5 +1,7 @@
 #include "comm/plain_rows.h"
 
+#include "slice/share.h"
+
 #include "slice/copy.h"
 
 ALWAYS_INLINE bool take_counts(call *c, plain_parts *p)
@@ -79,12 +81,11 @@ bool find_listed_shares(call *c, const mps_slice *slices, size_t n, purpose use,
            find_mine(mine, use, found);
 }
 
-/* As mps_share cuts them, without a division for each rank. */
 static void list_shares(const strip *whole, int row_length, int ranks, const plain_parts *shares)
 {
-    const int rows = (int)whole->rows, longer = rows % ranks, least = rows / ranks * row_length;
+    const sharing rows = sharing_of(whole->rows, ranks);
     for (int rank = 0, before = 0; rank < ranks; before += shares->counts[rank++]) {
-        shares->counts[rank] = rank < longer ? least + row_length : least;
+        shares->counts[rank] = (int)length_of_share(rows, (size_t)rank) * row_length;
         shares->displacements[rank] = before;
     }
 }

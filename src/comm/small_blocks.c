@@ -1,25 +1,22 @@
 #include "comm/small_blocks.h"
 
 #include "comm/plain_rows.h"
-#include "slice/copy.h"
+#include "slice/copy_loops.h"
+#include "slice/share.h"
 
-/* MPI numbers a grid's ranks in row-major order. */
-static void cut_blocks(const mps_slice *s, const strip *whole, int down, int across, strip *blocks)
+typedef struct {
+    strip whole, mine;
+    size_t element_size, down, across;
+    sharing rows, columns;
+    char *own;    /* the root's block of the whole */
+    char *packed; /* all the others */
+    int *counts, *displacements;
+} small_blocks;
+
+ALWAYS_INLINE char *start_of_block(const small_blocks *s, size_t i, size_t j)
 {
-    for (int i = 0; i < down; i++) {
-        const mps_range rows = mps_share(s->length[0], down, i);
-        for (int j = 0; j < across; j++) {
-            const mps_range columns = mps_share(s->length[1], across, j);
-            strip *block = blocks++;
-            block->start = whole->start + (size_t)rows.lo * whole->stride +
-                           (size_t)columns.lo * s->element_size;
-            block->stride = whole->stride;
-            block->rows = (size_t)(rows.hi - rows.lo);
-            block->width = (size_t)(columns.hi - columns.lo) * s->element_size;
-            block->count = block->rows * (size_t)(columns.hi - columns.lo);
-            block->bytes = block->rows * block->width;
-        }
-    }
+    return s->whole.start + start_of_share(s->rows, i) * s->whole.stride +
+           start_of_share(s->columns, j) * s->element_size;
 }
 
 /* Shares that are adjacent rows need no packing. */
@@ -34,70 +31,93 @@ ALWAYS_INLINE bool are_like_matrices(const mps_slice *a, const mps_slice *b)
     return a->dims == 2 && b->dims == 2 && a->element == b->element;
 }
 
-bool find_small_blocks(call *c, const mps_slice *whole, purpose use, const mps_slice *mine,
-                       division by, small_blocks *found)
+/* MPI numbers a grid's ranks in row-major order. `use` is that of the whole. */
+ALWAYS_INLINE bool find_blocks(call *c, const mps_slice *whole, purpose use, const mps_slice *mine,
+                               division by, small_blocks *s)
 {
     const size_t ranks = (size_t)c->comm->size;
-    const strip *given = &found->mine;
     if (by.dims < 1 || by.dims > 2 || own_part_to_leave_out(c) == NO_PART)
         return false;
     const int across = by.dims == 2 ? by.parts[1] : 1;
-    strip all;
-    if (!are_like_matrices(whole, mine) || !is_strip(whole, use, &all) ||
-        !is_worth_packing(&all, ranks, across) || !is_strip(mine, opposite_of(use), &found->mine) ||
-        !lie_apart(&all, given) ||
-        !(found->blocks = take(c, ranks, sizeof(strip) + 2 * sizeof(int))))
+    if (!are_like_matrices(whole, mine) || !is_strip(whole, use, &s->whole) ||
+        !is_worth_packing(&s->whole, ranks, across) ||
+        !is_strip(mine, opposite_of(use), &s->mine) || !lie_apart(&s->whole, &s->mine))
         return false;
-    cut_blocks(whole, &all, by.parts[0], across, found->blocks);
-    const strip *own = &found->blocks[c->comm->rank];
-    if (given->rows != own->rows || given->width != own->width)
+    s->element_size = whole->element_size;
+    s->down = (size_t)by.parts[0];
+    s->across = (size_t)across;
+    s->rows = sharing_of(s->whole.rows, by.parts[0]);
+    s->columns = sharing_of((size_t)whole->length[1], across);
+    const size_t i = (size_t)(c->comm->rank / across), j = (size_t)(c->comm->rank % across);
+    if (s->mine.rows != length_of_share(s->rows, i) ||
+        (size_t)mine->length[1] != length_of_share(s->columns, j))
         return false;
-    found->counts = (int *)(found->blocks + ranks);
-    found->displacements = found->counts + ranks;
-    for (int rank = 0, before = 0; rank < c->comm->size; before += found->counts[rank++]) {
-        found->counts[rank] = rank == c->comm->rank ? 0 : (int)found->blocks[rank].count;
-        found->displacements[rank] = before;
+    s->own = start_of_block(s, i, j);
+    const size_t lists = rounded_up(2 * ranks * sizeof(int), CACHE_LINE);
+    if (!(s->counts = take(c, 1, lists + s->whole.bytes - s->mine.bytes)))
+        return false;
+    s->displacements = s->counts + ranks;
+    s->packed = (char *)s->counts + lists;
+    return true;
+}
+
+ALWAYS_INLINE void copy_rows(char *to, size_t to_stride, const char *from, size_t from_stride,
+                             size_t rows, size_t width)
+{
+    loops_for(width)->copy(to, to_stride, from, from_stride, rows, width);
+}
+
+typedef enum { LIST, LIST_AND_PACK, UNPACK } chore;
+
+ALWAYS_INLINE void visit_other_blocks(const call *c, const small_blocks *s, chore task)
+{
+    size_t rank = 0, before = 0;
+    for (size_t i = 0; i < s->down; i++) {
+        for (size_t j = 0; j < s->across; j++, rank++) {
+            const size_t rows = rank == (size_t)c->comm->rank ? 0 : length_of_share(s->rows, i);
+            const size_t columns = length_of_share(s->columns, j),
+                         width = columns * s->element_size;
+            char *const flat = s->packed + before * s->element_size;
+            if (task != UNPACK) {
+                s->counts[rank] = (int)(rows * columns);
+                s->displacements[rank] = (int)before;
+            }
+            before += rows * columns;
+            if (task == LIST_AND_PACK && rows * columns > 0)
+                copy_rows(flat, width, start_of_block(s, i, j), s->whole.stride, rows, width);
+            if (task == UNPACK && rows * columns > 0)
+                copy_rows(start_of_block(s, i, j), s->whole.stride, flat, width, rows, width);
+        }
     }
-    found->type = named_types[whole->element].datatype;
-    return (found->packed = take(c, 1, all.bytes - own->bytes));
 }
 
-ALWAYS_INLINE void move_other_blocks(const call *c, const small_blocks *s, direction way)
+bool scatter_small_blocks(call *c, const mps_slice *whole, const mps_slice *mine, division by,
+                          int *error)
 {
-    char *flat = s->packed;
-    for (int rank = 0; rank < c->comm->size; rank++) {
-        const strip *block = &s->blocks[rank];
-        if (s->counts[rank] == 0)
-            continue;
-        if (way == PACKING)
-            copy_chunks(flat, block->width, block->start, block->stride, block->rows, block->width);
-        else
-            copy_chunks(block->start, block->stride, flat, block->width, block->rows, block->width);
-        flat += block->bytes;
-    }
+    small_blocks s;
+    if (!find_blocks(c, whole, TO_READ, mine, by, &s))
+        return false;
+    MPI_Datatype type = named_types[whole->element].datatype;
+    visit_other_blocks(c, &s, LIST_AND_PACK);
+    *error = MPI_Scatterv(s.packed, s.counts, s.displacements, type, MPI_IN_PLACE, 0, type,
+                          c->header.root, c->comm->handle);
+    if (*error == MPI_SUCCESS)
+        copy_rows(s.mine.start, s.mine.stride, s.own, s.whole.stride, s.mine.rows, s.mine.width);
+    return true;
 }
 
-static void copy_block(const strip *to, const strip *from)
+bool gather_small_blocks(call *c, const mps_slice *mine, const mps_slice *whole, division by,
+                         int *error)
 {
-    copy_chunks(to->start, to->stride, from->start, from->stride, to->rows, to->width);
-}
-
-int scatter_small_blocks(const call *c, const small_blocks *s)
-{
-    move_other_blocks(c, s, PACKING);
-    const int error = MPI_Scatterv(s->packed, s->counts, s->displacements, s->type, MPI_IN_PLACE, 0,
-                                   s->type, c->header.root, c->comm->handle);
-    if (error == MPI_SUCCESS)
-        copy_block(&s->mine, &s->blocks[c->comm->rank]);
-    return error;
-}
-
-int gather_small_blocks(const call *c, const small_blocks *s)
-{
-    copy_block(&s->blocks[c->comm->rank], &s->mine);
-    const int error = MPI_Gatherv(MPI_IN_PLACE, 0, s->type, s->packed, s->counts, s->displacements,
-                                  s->type, c->header.root, c->comm->handle);
-    if (error == MPI_SUCCESS)
-        move_other_blocks(c, s, UNPACKING);
-    return error;
+    small_blocks s;
+    if (!find_blocks(c, whole, TO_WRITE, mine, by, &s))
+        return false;
+    MPI_Datatype type = named_types[whole->element].datatype;
+    visit_other_blocks(c, &s, LIST);
+    copy_rows(s.own, s.whole.stride, s.mine.start, s.mine.stride, s.mine.rows, s.mine.width);
+    *error = MPI_Gatherv(MPI_IN_PLACE, 0, type, s.packed, s.counts, s.displacements, type,
+                         c->header.root, c->comm->handle);
+    if (*error == MPI_SUCCESS)
+        visit_other_blocks(c, &s, UNPACK);
+    return true;
 }

@@ -98,9 +98,9 @@ static bool scatter(call *c, const mps_slice *whole, const mps_slice *mine, divi
     if (by.dims == 1 &&
         find_plain_shares(c, whole, TO_READ, mine, own_part_to_leave_out(c), &plain))
         return posted(c, scatter_plain_shares(c, &plain));
-    small_blocks small;
-    if (find_small_blocks(c, whole, TO_READ, mine, by, &small))
-        return posted(c, scatter_small_blocks(c, &small));
+    int error;
+    if (scatter_small_blocks(c, whole, mine, by, &error))
+        return posted(c, error);
     return cut(c, &a, whole, TO_READ, mine, by) && scatter_as_root(c, &a.shares, &a.mine);
 }
 
@@ -113,9 +113,9 @@ static bool gather(call *c, const mps_slice *mine, const mps_slice *whole, divis
     if (by.dims == 1 &&
         find_plain_shares(c, whole, TO_WRITE, mine, own_part_to_leave_out(c), &plain))
         return posted(c, gather_plain_shares(c, &plain));
-    small_blocks small;
-    if (find_small_blocks(c, whole, TO_WRITE, mine, by, &small))
-        return posted(c, gather_small_blocks(c, &small));
+    int error;
+    if (gather_small_blocks(c, mine, whole, by, &error))
+        return posted(c, error);
     return cut(c, &a, whole, TO_WRITE, mine, by) && gather_as_root(c, &a.shares, &a.mine);
 }
 

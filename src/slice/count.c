@@ -1,13 +1,13 @@
 #include "slice/rows.h"
+#include "slice/share.h"
 
 mps_range mps_share(ptrdiff_t n, int parts, int index)
 {
     if (n < 0 || index < 0 || index >= parts)
         return (mps_range){-1, -1};
-    const ptrdiff_t each = n / parts;
-    const ptrdiff_t longer = n % parts;
-    const ptrdiff_t lo = index * each + (index < longer ? index : longer);
-    return (mps_range){lo, lo + each + (index < longer)};
+    const sharing shares = sharing_of((size_t)n, parts);
+    const size_t lo = start_of_share(shares, (size_t)index);
+    return (mps_range){(ptrdiff_t)lo, (ptrdiff_t)(lo + length_of_share(shares, (size_t)index))};
 }
 
 size_t mps_count(mps_slice s)

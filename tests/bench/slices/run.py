@@ -5,6 +5,7 @@ Needs the default preset to be configured, or another build that MPISLICE_TEST_B
 """
 
 import argparse
+import shutil
 import statistics
 import sys
 from pathlib import Path
@@ -73,6 +74,8 @@ def main() -> None:
     options = parser.parse_args()
     if options.jobs < 1 or options.jobs * options.rounds < 2:
         parser.error("a spread needs two rounds or more")
+    if options.plot and not shutil.which("gnuplot"):
+        parser.error("--plot needs gnuplot")
     checked(["cmake", "--build", BUILD, "-t", "bench_slices", "bench_planning", "bench_memory"])
     work = [options.only, options.rounds] + ([] if options.random is None else [options.random])
     jobs = (launch(2, "bench_slices", *work) for _ in range(options.jobs))
