@@ -2,13 +2,8 @@
 
 #include "slice/wording.h"
 
-bool begin_rooted(call *c, mps_site site, const char *name, int root, MPI_Comm comm)
+bool check_root_that_is_no_rank(call *c, int root)
 {
-    const bool has_begun = begin_call(c, site, name, comm);
-    c->header.has = HAS_ROOT;
-    c->header.root = root;
-    if (!has_begun || (root >= 0 && root < c->comm->peers))
-        return has_begun;
     if (!c->comm->is_inter)
         return REFUSE(&c->problem, MPS_KIND_ARGUMENT, MPI_ERR_ROOT,
                       "the communicator has ranks 0 to %d (%d in all)", c->comm->size - 1,

@@ -8,8 +8,16 @@
 /* A bystander is in the root's group of an intercommunicator, and MPI ignores its arguments. */
 typedef enum { ROOT, MEMBER, BYSTANDER } rooted_role;
 
+bool check_root_that_is_no_rank(call *c, int root);
+
 /* Begins a call and refuses a bad root. */
-bool begin_rooted(call *c, mps_site site, const char *name, int root, MPI_Comm comm);
+ALWAYS_INLINE bool begin_rooted(call *c, mps_site site, const char *name, int root, MPI_Comm comm)
+{
+    const bool has_begun = begin_call(c, site, name, comm);
+    c->header.has = HAS_ROOT;
+    c->header.root = root;
+    return has_begun && (has_peer(c->comm, root) || check_root_that_is_no_rank(c, root));
+}
 
 static inline rooted_role role_of(const call *c)
 {

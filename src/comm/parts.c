@@ -65,11 +65,6 @@ bool check_parts_apart(call *c, const parts *p, const buffer_use *other)
     return check_no_conflict(uses, n + (other != NULL), &c->held.memory, &c->problem);
 }
 
-int own_part_to_leave_out(const call *c)
-{
-    return c->comm->is_inter || attached_tool.reads_data ? NO_PART : c->comm->rank;
-}
-
 static size_t count_of(const parts *p, int index)
 {
     return index == p->left_out ? 0 : p->layouts[index].count;

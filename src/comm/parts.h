@@ -48,7 +48,10 @@ static inline buffer_use use_of_part(const parts *p, int index)
 bool check_parts_apart(call *c, const parts *p, const buffer_use *other);
 
 /* The index of the part that this rank need not hand to MPI: its own. */
-int own_part_to_leave_out(const call *c);
+ALWAYS_INLINE int own_part_to_leave_out(const call *c)
+{
+    return c->comm->is_inter || attached_tool.reads_data ? NO_PART : c->comm->rank;
+}
 
 /* The route, counts and displacements. They hold while the parts keep their distances. */
 bool arrange_parts(call *c, parts *p);

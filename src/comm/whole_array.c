@@ -89,7 +89,7 @@ static bool cut(call *c, cut_array *a, const mps_slice *whole, purpose use, cons
     return check_shape(c, a);
 }
 
-static bool scatter(call *c, const mps_slice *whole, const mps_slice *mine, division by)
+ALWAYS_INLINE bool scatter(call *c, const mps_slice *whole, const mps_slice *mine, division by)
 {
     cut_array a;
     if (role_of(c) != ROOT)
@@ -104,7 +104,7 @@ static bool scatter(call *c, const mps_slice *whole, const mps_slice *mine, divi
     return cut(c, &a, whole, TO_READ, mine, by) && scatter_as_root(c, &a.shares, &a.mine);
 }
 
-static bool gather(call *c, const mps_slice *mine, const mps_slice *whole, division by)
+ALWAYS_INLINE bool gather(call *c, const mps_slice *mine, const mps_slice *whole, division by)
 {
     cut_array a;
     if (role_of(c) != ROOT)
