@@ -55,10 +55,21 @@ static bool zen5_packs_listed(const traffic *t)
     return t->bytes <= KB(t->stretch < 48 ? 3072 : t->stretch < 112 ? 1536 : 256);
 }
 
+/* The loops of copy_round.c then unpack much sooner than a datatype does. */
+static bool zen5_gains_by_spacing(const traffic *t, bool shares_one_set)
+{
+    if (t->cut || t->stretch > CACHE_LINE || (t->pass && t->pass < 32))
+        return false;
+    return is_exchange(t) ? shares_one_set || t->stretch <= 32
+                          : shares_one_set && t->stretches <= 1536;
+}
+
 /* Unpacking suffers more from crowded cache sets than packing does. */
 static bool zen5_packs_in_a_crowd(const traffic *t)
 {
     const bool shares_one_set = roundness_of(t->stride) >= KB(4);
+    if (zen5_gains_by_spacing(t, shares_one_set))
+        return true;
     if (is_exchange(t) && t->stretches >= (t->cut ? 4096 : shares_one_set ? 16384 : 8192))
         return true;
     if (t->use != TO_READ || t->bytes > KB(64))

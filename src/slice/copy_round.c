@@ -27,8 +27,9 @@ static bool is_quicker_spaced(const layout *l)
            p->chunk <= CACHE_LINE;
 }
 
-/* Stretches are cut or else spaced. The cut is found anew, since a kept layout gets shifted. */
-ALWAYS_INLINE void move_round(const layout *l, char *flat, direction way)
+/* Stretches are cut, or else have `spacers` other stores between them. The cut is found anew, since
+ * a kept layout gets shifted. */
+ALWAYS_INLINE void move_round(const layout *l, char *flat, direction way, int spacers)
 {
     const size_t chunk = l->pattern.chunk, cut = cut_at_page_ends(l);
     const loop inner = l->pattern.loops[0];
@@ -44,7 +45,10 @@ ALWAYS_INLINE void move_round(const layout *l, char *flat, direction way)
                 copy_stretch(to + cut, from + cut, chunk - cut);
             } else {
                 copy_stretch(to, from, chunk);
-                __attribute__((unused)) const volatile size_t spacer = i;
+#pragma GCC unroll 8
+                for (int n = 0; n < spacers; n++) {
+                    __attribute__((unused)) const volatile size_t spacer = i;
+                }
             }
         }
     }
@@ -52,12 +56,39 @@ ALWAYS_INLINE void move_round(const layout *l, char *flat, direction way)
 
 static void pack_round(const layout *l, char *flat)
 {
-    move_round(l, flat, PACKING);
+    move_round(l, flat, PACKING, 1);
 }
 
 static void unpack_round(const layout *l, char *flat)
 {
-    move_round(l, flat, UNPACKING);
+    move_round(l, flat, UNPACKING, 1);
+}
+
+static void unpack_into_two_sets(const layout *l, char *flat)
+{
+    move_round(l, flat, UNPACKING, 4);
+}
+
+static void unpack_into_one_set(const layout *l, char *flat)
+{
+    move_round(l, flat, UNPACKING, 8);
+}
+
+/* Zen 5 takes up to four times as long if, among its hundred or so pending stores, more than a
+ * dozen fall into one cache set. So the fewer the sets, the more spacers. */
+static mover *mover_on_zen5(const pattern *p, direction way)
+{
+    const loop inner = p->loops[0];
+    if (p->chunk > CACHE_LINE || inner.count > 16384 ||
+        inner.count < (inner.stride % 4096 == 0 ? 20 : 32))
+        return NULL;
+    if (way == PACKING)
+        return inner.stride % 4096 == 2048 && p->chunk <= 16 && inner.count >= 96 ? pack_round
+                                                                                  : NULL;
+    if (inner.stride % 2048 == 0)
+        return inner.stride % 4096 == 0 ? unpack_into_one_set : unpack_into_two_sets;
+    return p->chunk <= 16 && inner.count >= (inner.stride % 1024 == 0 ? 96 : 512) ? unpack_round
+                                                                                  : NULL;
 }
 
 static bool is_quicker_round(const layout *l)
@@ -71,6 +102,8 @@ static bool is_quicker_round(const layout *l)
 
 mover *mover_of_round_stride(const layout *l, direction way)
 {
+    if (tuned_for == ZEN5)
+        return mover_on_zen5(&l->pattern, way);
     if (!is_quicker_round(l))
         return NULL;
     return way == PACKING ? pack_round : unpack_round;

@@ -82,6 +82,25 @@ TEST(stretches_arrive_wherever_a_page_ends_in_them)
             check_page_end(planes, widths[w]);
 }
 
+static void check_round_column(int rows, int stride, int width)
+{
+    enum { FIRST = 3 };
+    unsigned char(*matrix)[stride] = (void *)memory;
+    start_selection((size_t)rows * sizeof *matrix);
+    for (int i = 0; i < rows; i++)
+        select_bytes(&chosen, &matrix[i][FIRST], (size_t)width);
+    assert_travels(mps_cols(MPS_PTR(matrix, rows), FIRST, FIRST + width), &chosen);
+}
+
+/* Each stride has a length from which its rows are spaced, if no page ends in them. */
+TEST(columns_arrive_at_each_round_stride)
+{
+    static const int rows[] = {513, 97, 97, 33};
+    for (size_t w = 0; w < LENGTH(widths) && widths[w] <= 65; w++)
+        for (int order = 0; order < 4; order++)
+            check_round_column(rows[order], 512 << order, widths[w]);
+}
+
 typedef enum { SINGLE_ROWS, A_FEW_OTHERS, TRIPLES, TRIPLES_BUT_ONE, LISTS } list_kind;
 enum { RUNS = 70 };
 
@@ -186,6 +205,7 @@ int main(void)
         cmocka_unit_test(nests_of_two_and_three_loops_arrive_whatever_the_innermost_counts),
         cmocka_unit_test(so_do_listed_rows_with_one_or_two_loops_of_their_own),
         cmocka_unit_test(stretches_arrive_wherever_a_page_ends_in_them),
+        cmocka_unit_test(columns_arrive_at_each_round_stride),
     };
     return run_suite(tests, LENGTH(tests), MPI_THREAD_SINGLE);
 }

@@ -218,11 +218,21 @@ TEST(a_dense_thin_block_swapped_on_zen3_takes_a_datatype_from_two_megabytes)
 
 TEST(a_thin_block_is_packed_on_zen3_and_zen5_if_pages_end_inside_its_rows)
 {
-    static _Alignas(4096) char cells[301][8192];
+    static _Alignas(4096) char cells[1601][8192];
+    const int rows = is_tuned_for("zen3") ? 301 : 1601;
     if (!is_tuned_for("zen3") && !is_tuned_for("zen5"))
         return;
-    assert_makes(SENDER, 0, mps_cols(MPS_ARRAY(cells), 4080, 4112));
-    assert_makes(SENDER, 1, mps_block(MPS_ARRAY(cells), 0, 300, 4064, 4096));
+    assert_makes(SENDER, 0, mps_block(MPS_ARRAY(cells), 0, rows, 4080, 4112));
+    assert_makes(SENDER, 1, mps_block(MPS_ARRAY(cells), 0, rows - 1, 4064, 4096));
+}
+
+TEST(on_zen5_a_column_whose_rows_share_a_cache_set_is_packed_until_it_is_long)
+{
+    static _Alignas(4096) char cells[1537][4096];
+    if (!is_tuned_for("zen5"))
+        return;
+    assert_makes(SENDER, 0, mps_block(MPS_ARRAY(cells), 0, 1536, 0, 16));
+    assert_makes(SENDER, 1, mps_block(MPS_ARRAY(cells), 0, 1537, 0, 16));
 }
 
 TEST(a_box_is_packed_on_zen3_if_its_planes_have_few_short_rows)
@@ -454,7 +464,7 @@ TEST(a_wide_block_in_a_posted_exchange_on_zen5_is_packed_by_its_sender_up_to_768
 
 TEST(a_column_sent_on_zen5_takes_a_datatype_if_packing_would_wait)
 {
-    static double dense[140000][8], even[13001][128], odd[13002][129], paged[1003][512];
+    static double dense[140000][8], even[13001][128], odd[13002][129], paged[2003][512];
     if (!is_tuned_for("zen5"))
         return;
     assert_makes(SENDER, HAS_ITS_OWN_LOOP, mps_block(MPS_ARRAY(dense), 0, 120001, 0, 1));
@@ -719,6 +729,7 @@ int main(void)
         cmocka_unit_test(a_narrow_column_sent_on_zen3_takes_a_datatype_once_it_outgrows_the_cache),
         cmocka_unit_test(a_dense_thin_block_swapped_on_zen3_takes_a_datatype_from_two_megabytes),
         cmocka_unit_test(a_thin_block_is_packed_on_zen3_and_zen5_if_pages_end_inside_its_rows),
+        cmocka_unit_test(on_zen5_a_column_whose_rows_share_a_cache_set_is_packed_until_it_is_long),
         cmocka_unit_test(a_box_is_packed_on_zen3_if_its_planes_have_few_short_rows),
         cmocka_unit_test(so_are_listed_planes_unless_their_rows_go_on_in_the_next),
         cmocka_unit_test(a_column_sent_on_zen4_takes_a_datatype_if_packing_would_wait),
