@@ -92,6 +92,10 @@ TEST(a_column_that_found_no_room_is_packed_again_once_there_is_some)
     for (int i = 0; i < 4; i++)
         assert_ok(mps_cancel(&fillers[i]));
     assert_ok(mps_waitall(4, fillers, MPI_STATUSES_IGNORE));
+#if OMPI_MAJOR_VERSION >= 5 /* where the column goes in place, and so has a trial */
+    for (int step = 0; step < STEPS_TO_A_VERDICT && is_tuned_for("zen5"); step++)
+        is_modest_column_staged();
+#endif
     assert_int_equal(is_modest_column_staged(), is_usually_staged);
     free(array);
 }
