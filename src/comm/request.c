@@ -135,7 +135,7 @@ static void give_up(pending *request)
         /* MPI may read what the request holds for as long as it likes. */
         MPI_Request_free(&request->raw);
         if (request->timing == ON_TRIAL)
-            start_no_more_trials();
+            end_all_trials();
         retire_request(request);
         return;
     }

@@ -47,7 +47,7 @@ bool may_go_on_trial(trial *t, const layout *l, call_mode mode, int line, bool p
            (!l->pieces || !packs || is_worth_a_datatype_to_try(t, l, line));
 }
 
-void start_no_more_trials(void)
+void end_all_trials(void)
 {
     are_trials_over = true;
 }
@@ -74,7 +74,7 @@ void go_by_the_rule(trial *t)
 bool goes_on_trying(trial *t, const layout *l, call_mode mode, int line)
 {
     const uint8_t exchanges = exchanges_at(line, TO_READ);
-    if (exchanges != t->exchanges && !consult_the_rule(t, l, mode, exchanges))
+    if (are_trials_over || (exchanges != t->exchanges && !consult_the_rule(t, l, mode, exchanges)))
         return false;
     if (mode == NONBLOCKING)
         count_request();

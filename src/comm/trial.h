@@ -24,8 +24,8 @@ typedef struct {
  * A yes leaves the trial ready for plan_trial. */
 bool may_go_on_trial(trial *t, const layout *l, call_mode mode, int line, bool packs);
 
-/* An abandoned send never gives its buffer back, so a program that abandons one starts no more. */
-void start_no_more_trials(void);
+/* An abandoned send never gives its buffer back, so a program that abandons one has no more. */
+void end_all_trials(void);
 
 /* Makes the wire the slice's own datatype, as it is between turns, and the first that the call
  * holds. `load` will fill a staged one. */

@@ -329,10 +329,13 @@ TEST(a_send_whose_plan_finds_no_room_goes_by_the_rule)
 }
 
 /* Each would leave its buffer on loan for good. */
-TEST(no_trial_starts_once_one_has_been_abandoned)
+TEST(all_trials_end_once_one_has_been_abandoned)
 {
     static double flat[ROWS * WIDTH];
     const mps_slice s = mps_block(MPS_ARRAY(cells), 0, ROWS, 0, WIDTH);
+    const int line_on_trial = ++line_of_case;
+    for (int repeat = 0; repeat < 2; repeat++)
+        packs_next(send_blocking, ROWS);
     const int readings_before = readings;
     line_of_case++;
     for (int repeat = 0; repeat < 12; repeat++) {
@@ -343,6 +346,8 @@ TEST(no_trial_starts_once_one_has_been_abandoned)
         MPI_Recv(flat, LENGTH(flat), MPI_DOUBLE, PEER, 0, WORLD, MPI_STATUS_IGNORE);
         MPI_Barrier(WORLD);
     }
+    line_of_case = line_on_trial;
+    packs_next(send_blocking, ROWS);
     assert_int_equal(readings - readings_before, 1);
 }
 
@@ -361,7 +366,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(packed_rows_that_keep_changing_get_few_datatypes_to_try),
         cmocka_unit_test(a_slot_that_has_noted_an_arrival_reads_no_clock_afterwards),
         cmocka_unit_test(a_send_whose_plan_finds_no_room_goes_by_the_rule),
-        cmocka_unit_test(no_trial_starts_once_one_has_been_abandoned),
+        cmocka_unit_test(all_trials_end_once_one_has_been_abandoned),
     };
     spy.clock = paced_clock;
     setenv("MPISLICE_TUNING", "zen5", 1);
