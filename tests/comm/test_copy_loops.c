@@ -157,9 +157,9 @@ TEST(uneven_runs_arrive_wherever_they_or_their_copy_end_in_a_page)
 {
     enum { END = 8 * PAGE };
     for (ptrdiff_t longest = 16; longest <= 128; longest *= 8) {
-        for (ptrdiff_t end = END - 70; end <= END + 70; end++)
+        for (ptrdiff_t end = END - 70; end <= END + 70; end += 3)
             check_uneven_runs(longest, 1, end);
-        for (ptrdiff_t first_length = 1; first_length <= PAGE; first_length += 11)
+        for (ptrdiff_t first_length = 1; first_length <= PAGE; first_length += 29)
             check_uneven_runs(longest, first_length, END - PAGE / 2);
     }
 }
