@@ -1,8 +1,7 @@
 #include "comm/plain_rows.h"
 
-#include "slice/share.h"
-
 #include "slice/copy.h"
+#include "slice/share.h"
 
 ALWAYS_INLINE bool take_counts(call *c, plain_parts *p)
 {

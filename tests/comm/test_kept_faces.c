@@ -77,11 +77,17 @@ static void fill(field cells, const window *w, const grid *g)
     }
 }
 
+static bool is_as_expected(const void *cells)
+{
+    const void *const bytes = expected;
+    return memcmp(cells, bytes, sizeof expected) == 0;
+}
+
 static void exchange_and_verify(field cells, const window *w, const grid *g)
 {
     fill(cells, w, g);
     assert_ok(exchange(within(MPS_PTR(cells, PLANES), w), w->width, g));
-    assert_int_equal(memcmp(cells, expected, sizeof expected), 0);
+    assert_true(is_as_expected(cells));
 }
 
 /* The window stays, moves within its array, and moves to the other. */
@@ -165,7 +171,7 @@ static void send_too_much(const window *w, const window *longer, const grid *g)
     for (ptrdiff_t j = 1; j < w->lengths[1] - 1; j++)
         memset(&second[7][j][1], 0, (size_t)(w->lengths[2] - 2) * sizeof(double));
     memset(expected, 0, sizeof expected);
-    assert_int_equal(memcmp(second, expected, sizeof expected), 0);
+    assert_true(is_as_expected(second));
 }
 
 TEST(a_long_message_stops_at_the_end_of_a_kept_face_and_names_it)
