@@ -12,10 +12,7 @@ ALWAYS_INLINE bool may_have_a_plan(const halo *h)
 /* The width stands in for the peer. */
 ALWAYS_INLINE plan_key key_of_halo(const call *c, const halo *h)
 {
-    const mps_slice *s = h->padded;
-    const plan_key key =
-        key_of(s, MPS_MAX_DIMS, OF_A_HALO, c->header.site.line, (int)h->width, c->comm->handle);
-    return UNLIKELY(is_table(s)) ? key_of_table(key, s, MPS_MAX_DIMS) : key;
+    return key_of_slice(h->padded, OF_A_HALO, c->header.site.line, (int)h->width, c->comm->handle);
 }
 
 pending *recall_faces(const call *c, const halo *h)
@@ -25,8 +22,7 @@ pending *recall_faces(const call *c, const halo *h)
         may_have_a_plan(h) ? take_idle_plan(key_of_halo(c, h), s, c->comm->handle) : NULL;
     if (!plan || LIKELY(!is_table(s)) || confirm_table(plan->kept.table, plan->kept.key, s))
         return plan;
-    forget_plan(plan);
-    empty_slot(plan);
+    drop_plan(plan);
     return NULL;
 }
 
@@ -59,10 +55,12 @@ static bool plan_faces(call *c, const halo *h, int dim, faces *f)
 static bool plan_all_faces(call *c, const halo *h, pending *plan)
 {
     faces *all = plan->kept.faces = take(c, (size_t)c->comm->grid_dims, sizeof *all);
-    for (int dim = 0; all && dim < c->comm->grid_dims; dim++)
+    if (!all)
+        return false;
+    for (int dim = 0; dim < c->comm->grid_dims; dim++)
         if (has_neighbours(c->comm, dim) && !plan_faces(c, h, dim, &all[dim]))
             return false;
-    return all != NULL;
+    return true;
 }
 
 static bool remember_array(call *c, const mps_slice *s, const layout *whole, pending *plan)

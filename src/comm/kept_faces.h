@@ -7,8 +7,7 @@
 #include "comm/face.h"
 #include "comm/request_table.h"
 
-/* A slot with a plan, which the caller gives to return_slot; or NULL.
- */
+/* A slot with a plan, which the caller gives to return_slot; or NULL. */
 pending *recall_faces(const call *c, const halo *h);
 
 /* The same, for a halo that has been checked instead. Where there is no room to keep the plan, it

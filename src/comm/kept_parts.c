@@ -195,7 +195,6 @@ pending *plan_for_all_parts(call *c, const mps_slice *out, const mps_slice *in, 
     }
     if (follow_parts(c, plan, out, in))
         return plan;
-    forget_plan(plan);
-    empty_slot(plan);
+    drop_plan(plan);
     return NULL;
 }

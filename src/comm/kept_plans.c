@@ -346,8 +346,7 @@ bool confirm_plan(pending *p, const mps_slice *s, errand task, int line)
     if (has_same_list(p, s) && follow_with_spare(p) &&
         (p->timing == ON_TRIAL ? takes_next_turn(p, task, line) : has_same_route(p, task, line)))
         return true;
-    forget_plan(p);
-    empty_slot(p);
+    drop_plan(p);
     return false;
 }
 

@@ -191,6 +191,13 @@ bool drop_if_stale(pending *p);
 /* Has a slot that is in use emptied when it ends, even if its plan was to be kept. */
 void forget_plan(pending *p);
 
+/* For a plan that has been taken, and turns out not to serve. */
+static inline void drop_plan(pending *p)
+{
+    forget_plan(p);
+    empty_slot(p);
+}
+
 /* A receive that failed may have left its request in any state, so its plan is not kept. */
 ALWAYS_INLINE void return_slot_of_receive(pending *p, bool has_received)
 {

@@ -1,7 +1,7 @@
 #include "comm/small_blocks.h"
 
 #include "comm/plain_rows.h"
-#include "slice/copy_loops.h"
+#include "slice/copy.h"
 #include "slice/share.h"
 
 typedef struct {
@@ -61,12 +61,6 @@ ALWAYS_INLINE bool find_blocks(call *c, const mps_slice *whole, purpose use, con
     return true;
 }
 
-ALWAYS_INLINE void copy_rows(char *to, size_t to_stride, const char *from, size_t from_stride,
-                             size_t rows, size_t width)
-{
-    loops_for(width)->copy(to, to_stride, from, from_stride, rows, width);
-}
-
 typedef enum { LIST, LIST_AND_PACK, UNPACK } chore;
 
 ALWAYS_INLINE void visit_other_blocks(const call *c, const small_blocks *s, chore task)
@@ -84,9 +78,9 @@ ALWAYS_INLINE void visit_other_blocks(const call *c, const small_blocks *s, chor
             }
             before += rows * columns;
             if (task == LIST_AND_PACK && rows * columns > 0)
-                copy_rows(flat, width, start_of_block(s, i, j), s->whole.stride, rows, width);
+                copy_chunks(flat, width, start_of_block(s, i, j), s->whole.stride, rows, width);
             if (task == UNPACK && rows * columns > 0)
-                copy_rows(start_of_block(s, i, j), s->whole.stride, flat, width, rows, width);
+                copy_chunks(start_of_block(s, i, j), s->whole.stride, flat, width, rows, width);
         }
     }
 }
@@ -102,7 +96,7 @@ bool scatter_small_blocks(call *c, const mps_slice *whole, const mps_slice *mine
     *error = MPI_Scatterv(s.packed, s.counts, s.displacements, type, MPI_IN_PLACE, 0, type,
                           c->header.root, c->comm->handle);
     if (*error == MPI_SUCCESS)
-        copy_rows(s.mine.start, s.mine.stride, s.own, s.whole.stride, s.mine.rows, s.mine.width);
+        copy_chunks(s.mine.start, s.mine.stride, s.own, s.whole.stride, s.mine.rows, s.mine.width);
     return true;
 }
 
@@ -114,7 +108,7 @@ bool gather_small_blocks(call *c, const mps_slice *mine, const mps_slice *whole,
         return false;
     MPI_Datatype type = named_types[whole->element].datatype;
     visit_other_blocks(c, &s, LIST);
-    copy_rows(s.own, s.whole.stride, s.mine.start, s.mine.stride, s.mine.rows, s.mine.width);
+    copy_chunks(s.own, s.whole.stride, s.mine.start, s.mine.stride, s.mine.rows, s.mine.width);
     *error = MPI_Gatherv(MPI_IN_PLACE, 0, type, s.packed, s.counts, s.displacements, type,
                          c->header.root, c->comm->handle);
     if (*error == MPI_SUCCESS)

@@ -22,9 +22,11 @@ static atomic_bool are_trials_over;
 static bool consult_the_rule(trial *t, const layout *l, call_mode mode, uint8_t exchanges)
 {
     const traffic send = traffic_of(l, TO_READ, mode, exchanges);
+    if (!needs_trials(&send))
+        return false;
     t->exchanges = exchanges;
     t->packs_by_rule = is_quicker_packed(&send);
-    return needs_trials(&send);
+    return true;
 }
 
 /* Without a gap, Open MPI would have the kernel copy the message to a contiguous receiver. */
