@@ -33,9 +33,10 @@ MPS_INLINE void move_runs(const region *r, char *array, char *flat, size_t size,
     }
 }
 
-MPS_INLINE void move_listed_rows(const region *r, char *array, char *flat, size_t width,
+MPS_INLINE void move_listed_rows(const region *r, char *array, char *flat, size_t known_width,
                                  bool is_packing)
 {
+    const size_t width = known_width ? known_width : r->width;
     const int *starts = r->run_starts;
     for (int i = 0, n = r->run_count; i < n; i++, flat += width)
         move(array + (size_t)starts[i] * sizeof(double), flat, width, is_packing);
@@ -58,7 +59,7 @@ MPS_INLINE void move_region(const region *r, char *array, char *flat, region_for
 {
     if (form == RUNS)
         move_runs(r, array, flat, bytes, is_packing);
-    else if (form == INDEX || form == TABLE || form == PICKS)
+    else if (form == INDEX)
         move_listed_rows(r, array, flat, bytes, is_packing);
     else if (form == FIELD)
         move_field(r, array, flat, is_packing);
@@ -71,7 +72,7 @@ MPS_INLINE void move_region(const region *r, char *array, char *flat, region_for
     X(F, 1) X(F, 3) X(F, 4) X(F, 8) X(F, 12) X(F, 16) X(F, 24) X(F, 32) X(F, 48) X(F, 64) X(F, 0)
 #define EACH_LOOP(X) \
     X(RUNS, 1) X(RUNS, 4) X(RUNS, 8) X(RUNS, 16) EACH_WIDTH(X, MATRIX) EACH_WIDTH(X, BOX) \
-    X(INDEX, 8) X(INDEX, 24) X(TABLE, 8) X(TABLE, 32) X(PICKS, 32) X(FIELD, 8)
+    X(INDEX, 40) X(INDEX, 56) EACH_WIDTH(X, INDEX) X(FIELD, 8)
 /* clang-format on */
 
 #define DEFINE_LOOPS(form, bytes)                                                                  \
@@ -95,8 +96,9 @@ void choose_hand_loops(region *r)
         hand_loop *pack, *unpack;
     } loops[] = {EACH_LOOP(LIST_LOOPS)};
     const size_t bytes = r->form == RUNS ? r->element_size : r->width;
+    const region_form form = r->form == TABLE || r->form == PICKS ? INDEX : r->form;
     size_t i = 0;
-    while (loops[i].form != r->form || (loops[i].bytes && loops[i].bytes != bytes))
+    while (loops[i].form != form || (loops[i].bytes && loops[i].bytes != bytes))
         i++;
     r->pack = loops[i].pack;
     r->unpack = loops[i].unpack;

@@ -71,3 +71,27 @@ region draw_shape(unsigned *seed, int least_bytes, int most_bytes, char name[LON
     const int count = draw_between(seed, least_bytes, most_bytes) / (int)size;
     return forms[(size_t)rand_r(seed) % LENGTH_OF(forms)](seed, size, count, name);
 }
+
+static region draw_rows(unsigned *seed, region_form form, int count, char name[LONGEST_NAME])
+{
+    const int most = form == TABLE ? TABLE_COLUMNS : 64;
+    const int width = draw_between(seed, 1, count / 4 < most ? count / 4 : most);
+    const int slot = form == TABLE ? TABLE_SLOT : width + 1 + draw_between(seed, 1, 8 * width);
+    const bool is_shuffled = rand_r(seed) % 2;
+    snprintf(name, LONGEST_NAME, "%s, %d of each %d%s", form == TABLE ? "table" : "index", width,
+             slot, is_shuffled ? ", shuffled" : "");
+    return make_spaced_rows(form, count / width, width, slot, is_shuffled, *seed);
+}
+
+region draw_list(unsigned *seed, int least_bytes, int most_bytes, char name[LONGEST_NAME])
+{
+    const int count = draw_between(seed, least_bytes, most_bytes) / (int)sizeof(double);
+    const int kind = rand_r(seed) % 4;
+    if (kind > 0)
+        return draw_rows(seed, kind == 1 ? TABLE : INDEX, count, name);
+    const int length = draw_stretch(seed, count);
+    snprintf(name, LONGEST_NAME, "index, runs of about %d, shuffled", length);
+    region r = make_runs(sizeof(double), (count + length - 1) / length, length, *seed);
+    shuffle_runs(&r, *seed);
+    return r;
+}

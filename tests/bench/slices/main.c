@@ -178,12 +178,14 @@ static void race_grids(void)
 
 static void race_drawn_shapes(unsigned seed)
 {
-    enum { LARGE_SHAPES = 150, SMALL_SHAPES = 100 };
+    enum { LARGE_SHAPES = 150, SMALL_SHAPES = 100, LISTS = 100 };
     char name[LONGEST_NAME];
     for (int raced = 0; raced < LARGE_SHAPES;)
         raced += race_each_form(name, draw_shape(&seed, 4 << 10, 8 << 20, name));
     for (int raced = 0; raced < SMALL_SHAPES;)
         raced += race_each_form(name, draw_shape(&seed, 128, 4 << 10, name));
+    for (int raced = 0; raced < LISTS;)
+        raced += race_each_form(name, draw_list(&seed, 128, 8 << 20, name));
 }
 
 static void race_listed_work(void)

@@ -67,14 +67,25 @@ region make_runs(size_t element_size, int run_count, int mean_length, unsigned s
     return r;
 }
 
-region make_listed_rows(region_form form, int rows, int width, bool is_shuffled, unsigned seed)
+void shuffle_runs(region *r, unsigned seed)
 {
-    const int slot = (form == INDEX ? 2 * width : TABLE_COLUMNS) + 4;
+    for (int i = 1; i < r->run_count; i++) {
+        const int place = rand_r(&seed) % (i + 1);
+        const int start = r->run_starts[i], length = r->run_lengths[i];
+        set_run(r, i, r->run_starts[place], r->run_lengths[place]);
+        set_run(r, place, start, length);
+    }
+}
+
+region make_spaced_rows(region_form form, int rows, int width, int slot, bool is_shuffled,
+                        unsigned seed)
+{
+    const int leeway = slot - width < LEEWAY ? slot - width : LEEWAY;
     region r = without_runs_yet(form, sizeof(double), rows, slot);
     for (int i = 0; i < rows; i++) {
         const int place = is_shuffled ? rand_r(&seed) % (i + 1) : i;
         set_run(&r, i, r.run_starts[place], width);
-        set_run(&r, place, i * slot + rand_r(&seed) % 4, width);
+        set_run(&r, place, i * slot + rand_r(&seed) % leeway, width);
     }
     r.count = rows * width;
     r.width = (size_t)width * sizeof(double);
@@ -87,6 +98,12 @@ region make_listed_rows(region_form form, int rows, int width, bool is_shuffled,
     }
     choose_hand_loops(&r);
     return r;
+}
+
+region make_listed_rows(region_form form, int rows, int width, bool is_shuffled, unsigned seed)
+{
+    const int slot = form == INDEX ? 2 * width + LEEWAY : TABLE_SLOT;
+    return make_spaced_rows(form, rows, width, slot, is_shuffled, seed);
 }
 
 region make_field(int planes, int rows)

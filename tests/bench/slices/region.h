@@ -42,8 +42,13 @@ region make_window(size_t element_size, const int extent[3], const int start[3],
 /* Random runs of 1 to 2 * mean_length - 1 elements, each in a slot of 4 * mean_length. */
 region make_runs(size_t element_size, int run_count, int mean_length, unsigned seed);
 
-/* An index, a table or picks of `rows` stretches at uneven distances, in ascending or random order.
- */
+void shuffle_runs(region *r, unsigned seed);
+
+/* An index, a table or picks of `rows` stretches, in ascending or random order. Each starts in one
+ * of the first places of a wider slot. */
+enum { LEEWAY = 4, TABLE_SLOT = TABLE_COLUMNS + LEEWAY };
+region make_spaced_rows(region_form form, int rows, int width, int slot, bool is_shuffled,
+                        unsigned seed);
 region make_listed_rows(region_form form, int rows, int width, bool is_shuffled, unsigned seed);
 
 /* The first component of a ghost layer, across the fastest dimension of a padded grid. */

@@ -70,7 +70,7 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=7, help="in each job")
     either = parser.add_mutually_exclusive_group()
     either.add_argument("--plot", type=Path, help="an SVG file to draw; needs gnuplot")
-    either.add_argument("--random", type=int, metavar="SEED", help="race 250 random shapes instead")
+    either.add_argument("--random", type=int, metavar="SEED", help="race 350 random shapes instead")
     options = parser.parse_args()
     if options.jobs < 1 or options.jobs * options.rounds < 2:
         parser.error("a spread needs two rounds or more")
