@@ -44,13 +44,13 @@ static _Atomic(uint64_t) *entry_of(uint64_t name)
     return set;
 }
 
-bool is_likely_to_pay(outlay what, int line, uint64_t digest)
+static bool count_use(outlay what, int line, uint64_t digest, bool may_trust)
 {
     const uint64_t name = scrambled(digest + what) & ~(uint64_t)STATE;
     _Atomic(uint64_t) *const entry = entry_of(name);
     uint64_t state = atomic_load_explicit(entry, memory_order_relaxed) ^ name;
     if (state > STATE)
-        state = grant_on_trust(what, line) ? IS_GRANTED : 0;
+        state = may_trust && grant_on_trust(what, line) ? IS_GRANTED : 0;
     if ((state & USES) == what)
         return true;
     if ((++state & USES) == what) {
@@ -59,4 +59,14 @@ bool is_likely_to_pay(outlay what, int line, uint64_t digest)
     }
     atomic_store_explicit(entry, name | state, memory_order_relaxed);
     return state & IS_GRANTED;
+}
+
+bool is_likely_to_pay(outlay what, int line, uint64_t digest)
+{
+    return count_use(what, line, digest, true);
+}
+
+bool would_have_paid(outlay what, int line, uint64_t digest)
+{
+    return count_use(what, line, digest, false);
 }

@@ -14,6 +14,9 @@ typedef enum { FOR_A_PLAN = 8, FOR_A_DATATYPE = 32 } outlay;
  */
 bool is_likely_to_pay(outlay what, int line, uint64_t digest);
 
+/* The same, but it takes no list on trust. */
+bool would_have_paid(outlay what, int line, uint64_t digest);
+
 /* For a list whose uses are counted elsewhere. */
 void note_that_it_paid(outlay what, int line);
 

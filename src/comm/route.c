@@ -2,6 +2,7 @@
 
 #include "comm/patience.h"
 #include "slice/copy_round.h"
+#include "slice/row_index.h"
 
 /* The datatype of a list costs more to build than it saves once, unless the message is large and
  * its pieces are long, so it waits for a second use. For the shortest pieces it pays only while its
@@ -56,6 +57,7 @@ NEVER_INLINE traffic traffic_of(const layout *l, purpose use, call_mode mode, ui
                      .use = use,
                      .mode = mode,
                      .is_shuffled = !l->ascends,
+                     .is_ragged = has_solid_pieces(l) && !seems_to_suit_an_index(l),
                      .is_dense = is_dense(l),
                      .is_padded = has_holes(&l->element),
                      .has_long_doubles =

@@ -35,8 +35,9 @@ enum { PACKS_WITH_A_GAP = IS_OPEN_MPI };
 /* For a list that would do without one. A table's rows may change at any step. */
 static bool is_worth_a_datatype_to_try(const trial *t, const layout *l, int line)
 {
-    return !is_table(l->slice) && t->packs_by_rule &&
-           is_likely_to_pay(FOR_A_DATATYPE, line, l->fingerprint);
+    return t->packs_by_rule &&
+           (is_table(l->slice) ? would_have_paid(FOR_A_DATATYPE, line, l->fingerprint)
+                               : is_likely_to_pay(FOR_A_DATATYPE, line, l->fingerprint));
 }
 
 bool may_go_on_trial(trial *t, const layout *l, call_mode mode, int line, bool packs)

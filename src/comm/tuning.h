@@ -25,6 +25,7 @@ typedef struct {
     purpose use;
     call_mode mode;
     bool is_shuffled; /* the stretches do not ascend in memory */
+    bool is_ragged;   /* they differ in length, which defeats the branch predictor in MPI's copy */
     bool is_dense;    /* the stretches are longer than the gaps of the innermost loop or list */
     bool is_padded;   /* the elements are structs, which MPI copies one by one on either route */
     bool has_long_doubles;

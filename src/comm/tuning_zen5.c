@@ -50,7 +50,7 @@ static bool zen5_packs_listed(const traffic *t)
 {
     if (t->stretch >= 192)
         return zen5_packs_long_stretches(t);
-    if (is_exchange(t) || t->stretch < (t->is_shuffled ? 56 : 32))
+    if (is_exchange(t) || t->stretch < (t->is_ragged ? 80 : t->is_shuffled ? 56 : 32))
         return true;
     return t->bytes <= KB(t->stretch < 48 ? 3072 : t->stretch < 112 ? 1536 : 256);
 }
@@ -152,8 +152,13 @@ static bool zen5_receives_in_place_for_trials(const traffic *t)
 {
     if (!may_have_trials(t))
         return false;
+    if (is_listed(t) && is_exchange(t))
+        return t->is_dense && t->bytes > MB(2) &&
+               t->stretch >= (t->is_ragged     ? 384
+                              : t->is_shuffled ? 160
+                                               : 112);
     if (is_listed(t))
-        return !is_exchange(t) && !t->is_shuffled && t->stretch >= 80;
+        return t->stretch >= (t->is_ragged || t->is_shuffled ? 80 : 56);
     if (is_exchange(t))
         return t->stretch >= 24 && t->stride <= 4 * t->stretch && t->bytes > MB(2);
     return (t->stretch >= 24 && t->bytes > KB(512)) || zen5_stalls_in_a_column(t);

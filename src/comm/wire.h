@@ -5,6 +5,7 @@
 #include "comm/call.h"
 #include "comm/reclaim.h"
 #include "comm/route.h"
+#include "slice/row_index.h"
 #include "slice/rows.h"
 #include "slice/sorted_runs.h"
 #include "slice/strip.h"
@@ -48,12 +49,13 @@ ALWAYS_INLINE bool wire_of_elements(call *c, const element_type *e, size_t count
  * indexed, by not being searched for overlaps again, or by not being read from a table. */
 ALWAYS_INLINE bool is_kept_for_its_runs(const layout *l)
 {
-    if (!l->pieces || l->bytes >= (l->ascends ? 4 << 20 : MOST_STAGED_BYTES))
+    if (!l->pieces || l->bytes >= MOST_STAGED_BYTES)
         return false;
     const bool is_dear = !l->ascends || (is_table(l->slice) && l->slice->run_count > 0);
     if (l->bytes >= (is_dear ? 256 : 56) * l->piece_count)
         return false;
-    return !l->ascends || is_worth_sorting(l) || has_lone_rows(l) || is_table(l->slice);
+    return !l->ascends || seems_to_suit_an_index(l) ||
+           (l->bytes < 4 << 20 && (is_worth_sorting(l) || is_table(l->slice)));
 }
 
 /* A buffer that may be kept is padded to a huge page only if the kernel may copy it. */

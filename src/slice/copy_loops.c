@@ -1,6 +1,6 @@
 #include "slice/copy_loops.h"
 
-#include "slice/copy_runs.h"
+#include "slice/look_ahead.h"
 
 /* The lengths of stretch that have a loop of their own: the most bytes, and the width of the moves.
  * A stretch as long as the width takes one move; a longer one two or three, which may overlap. */
@@ -118,10 +118,13 @@ ALWAYS_INLINE bool gains_by_fetching_rows(const layout *l, size_t most)
     return !ARE_SHORTEST(most) && lie_far_apart(l);
 }
 
-ALWAYS_INLINE void fetch_row(const char *row, size_t chunk)
+ALWAYS_INLINE void fetch_row(const char *row, size_t chunk, const char *flat, look_ahead ahead,
+                             size_t most)
 {
-    __builtin_prefetch(row);
-    __builtin_prefetch((const char *)((uintptr_t)row + chunk - 1));
+    const bool is_thorough = !most && ahead.is_thorough;
+    fetch_stretch(row, chunk, is_thorough);
+    if (is_thorough)
+        read_ahead(flat, 1);
 }
 
 ALWAYS_INLINE char *move_rows(piece rows, size_t stride, char *flat, size_t chunk, direction way,
@@ -143,8 +146,8 @@ ALWAYS_INLINE void move_listed(const layout *given, char *flat, direction way, s
     const size_t stride = given->row_stride, n = given->piece_count;
     size_t i = 0;
     if (gains_by_fetching_rows(given, most)) {
-        for (; i + PIECES_AHEAD < n; i++) {
-            fetch_row(piece_of(&l, i + PIECES_AHEAD).start, chunk);
+        for (const look_ahead ahead = look_ahead_for(given, n); i + ahead.pieces < n; i++) {
+            fetch_row(piece_of(&l, i + ahead.pieces).start, chunk, flat, ahead, most);
             flat = move_rows(piece_of(&l, i), stride, flat, chunk, way, most, width);
         }
     }
@@ -211,8 +214,9 @@ ALWAYS_INLINE void move_indexed(const layout *l, char *flat, direction way, size
     const uint32_t *row = l->index.offsets, *const end = row + l->bytes / chunk;
     char *const lowest = (char *)l->lowest;
     if (gains_by_fetching_rows(l, most)) {
-        for (; end - row > PIECES_AHEAD; row++) {
-            fetch_row(lowest + row[PIECES_AHEAD], chunk);
+        const look_ahead ahead = look_ahead_for(l, (size_t)(end - row));
+        for (; (size_t)(end - row) > ahead.pieces; row++) {
+            fetch_row(lowest + row[ahead.pieces], chunk, flat, ahead, most);
             flat = move_chunk(lowest + *row, flat, chunk, way, most, width);
         }
     } else if (ARE_SHORTEST(most) && l->end - l->lowest >= FAR_FOR_THE_SHORTEST) {

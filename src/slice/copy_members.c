@@ -1,7 +1,8 @@
 #include "slice/copy_members.h"
 
-#include "slice/copy_runs.h"
+#include "slice/copy.h"
 #include "slice/cursor.h"
+#include "slice/look_ahead.h"
 
 #include <limits.h>
 

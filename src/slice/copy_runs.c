@@ -1,6 +1,6 @@
 #include "slice/copy_runs.h"
 
-#include "slice/processor.h"
+#include "slice/look_ahead.h"
 
 #ifdef __x86_64__
 #include <immintrin.h>
@@ -8,8 +8,33 @@
 
 typedef void stretch_copier(char *to, const char *from, size_t bytes);
 
+/* The width of a masked move. Wider ones slow some processors' clocks. */
+enum { MOVE_BYTES = 32 };
+
+/* Such a move waits for each cache line that it reaches, even if it leaves out all of that. */
+ALWAYS_INLINE size_t reach_of_masked_moves(size_t bytes)
+{
+    return bytes > MOVE_BYTES ? bytes : MOVE_BYTES;
+}
+
 /* What is fetched early, where the pieces lie far apart. */
-typedef enum { NOTHING, PIECES, PIECES_AND_STREAMS } foresight;
+typedef enum { NOTHING, FOR_PLAIN_MOVES, FOR_TWO_MASKED, FOR_FOUR_MASKED } foresight;
+
+ALWAYS_INLINE void fetch_piece(const layout *l, size_t index, size_t row_bytes, const char *flat,
+                               look_ahead ahead, foresight fetches)
+{
+    const piece later = piece_of(l, index + ahead.pieces);
+    const size_t bytes = later.rows * row_bytes;
+    if (fetches == FOR_PLAIN_MOVES) {
+        fetch_stretch(later.start, bytes, ahead.is_thorough);
+        fetch_ahead(&l->pieces[index], flat);
+        return;
+    }
+    fetch_stretch(later.start, reach_of_masked_moves(bytes), false);
+    if (fetches == FOR_FOUR_MASKED)
+        fetch_byte(later.start, bytes / 2);
+    read_ahead(flat, 1);
+}
 
 ALWAYS_INLINE char *move_piece(stretch_copier *copy, piece rows, size_t row_bytes, char *flat,
                                direction way)
@@ -27,12 +52,8 @@ ALWAYS_INLINE char *move_first_pieces(stretch_copier *copy, const layout *given,
     const size_t row_bytes = given->row_stride;
     size_t i = 0;
     if (fetches != NOTHING && lie_far_apart(given)) {
-        for (; i + PIECES_AHEAD < n; i++) {
-            const piece later = piece_of(&l, i + PIECES_AHEAD);
-            __builtin_prefetch(later.start);
-            __builtin_prefetch((char *)((uintptr_t)later.start + later.rows * row_bytes - 1));
-            if (fetches == PIECES_AND_STREAMS)
-                fetch_ahead(&l.pieces[i], flat);
+        for (const look_ahead ahead = look_ahead_for(given, n); i + ahead.pieces < n; i++) {
+            fetch_piece(&l, i, row_bytes, flat, ahead, fetches);
             flat = move_piece(copy, piece_of(&l, i), row_bytes, flat, way);
         }
     }
@@ -59,12 +80,12 @@ static void unpack_few(const layout *l, char *flat)
 
 static void pack_many(const layout *l, char *flat)
 {
-    move_first_pieces(copy_unless_empty, l, l->piece_count, flat, PACKING, PIECES_AND_STREAMS);
+    move_first_pieces(copy_unless_empty, l, l->piece_count, flat, PACKING, FOR_PLAIN_MOVES);
 }
 
 static void unpack_many(const layout *l, char *flat)
 {
-    move_first_pieces(copy_unless_empty, l, l->piece_count, flat, UNPACKING, PIECES_AND_STREAMS);
+    move_first_pieces(copy_unless_empty, l, l->piece_count, flat, UNPACKING, FOR_PLAIN_MOVES);
 }
 
 /* Runs of random lengths defeat the branch predictor. These moves overlap instead of branching. */
@@ -85,49 +106,42 @@ static inline void copy_in_eight(char *to, const char *from, size_t bytes)
 
 static void pack_in_eight(const layout *l, char *flat)
 {
-    move_first_pieces(copy_in_eight, l, l->piece_count, flat, PACKING, PIECES_AND_STREAMS);
+    move_first_pieces(copy_in_eight, l, l->piece_count, flat, PACKING, FOR_PLAIN_MOVES);
 }
 
 static void unpack_in_eight(const layout *l, char *flat)
 {
-    move_first_pieces(copy_in_eight, l, l->piece_count, flat, UNPACKING, PIECES_AND_STREAMS);
+    move_first_pieces(copy_in_eight, l, l->piece_count, flat, UNPACKING, FOR_PLAIN_MOVES);
 }
 
 #ifdef __x86_64__
 #define WITH_MASKS __attribute__((target("avx512bw,avx512vl,bmi2")))
 
-/* Masked moves need no branch for the shortest runs either. They are 256 bits wide because wider
- * ones slow some processors' clocks. */
-enum { MOVE_BYTES = 32 };
-
-WITH_MASKS ALWAYS_INLINE void move_masked(char *to, const char *from, size_t offset, __mmask32 mask)
+/* Masked moves need no branch for the shortest runs either. They overlap, so that only a stretch
+ * shorter than one reaches beyond its end. */
+WITH_MASKS ALWAYS_INLINE void copy_masked(char *to, const char *from, size_t bytes, size_t moves)
 {
-    _mm256_mask_storeu_epi8(to + offset, mask, _mm256_maskz_loadu_epi8(mask, from + offset));
-}
-
-WITH_MASKS static inline void copy_in_two(char *to, const char *from, size_t bytes)
-{
-    if (UNLIKELY(bytes > 2 * (size_t)MOVE_BYTES)) {
-        memcpy(to, from, bytes);
-        return;
-    }
-    const uint64_t mask = _bzhi_u64(UINT64_MAX, (unsigned)bytes);
-    move_masked(to, from, 0, (__mmask32)mask);
-    move_masked(to, from, MOVE_BYTES, (__mmask32)(mask >> MOVE_BYTES));
-}
-
-/* The moves overlap, so that none reaches a cache line that the stretch does not. */
-WITH_MASKS static inline void copy_in_four(char *to, const char *from, size_t bytes)
-{
-    if (UNLIKELY(bytes > 4 * (size_t)MOVE_BYTES)) {
+    if (UNLIKELY(bytes > moves * MOVE_BYTES)) {
         memcpy(to, from, bytes);
         return;
     }
     const __mmask32 mask = _bzhi_u32(UINT32_MAX, (unsigned)bytes);
-    const size_t last = (bytes > MOVE_BYTES ? bytes : MOVE_BYTES) - MOVE_BYTES;
+    const size_t last = reach_of_masked_moves(bytes) - MOVE_BYTES;
 #pragma GCC unroll 4
-    for (size_t offset = 0; offset < 4 * (size_t)MOVE_BYTES; offset += MOVE_BYTES)
-        move_masked(to, from, offset < last ? offset : last, mask);
+    for (size_t move = 0; move < moves; move++) {
+        const size_t at = move + 1 < moves && move * MOVE_BYTES <= last ? move * MOVE_BYTES : last;
+        _mm256_mask_storeu_epi8(to + at, mask, _mm256_maskz_loadu_epi8(mask, from + at));
+    }
+}
+
+WITH_MASKS static inline void copy_in_two(char *to, const char *from, size_t bytes)
+{
+    copy_masked(to, from, bytes, 2);
+}
+
+WITH_MASKS static inline void copy_in_four(char *to, const char *from, size_t bytes)
+{
+    copy_masked(to, from, bytes, 4);
 }
 
 /* A masked move takes over 100 ns if the bytes that it leaves out reach an absent page, as the one
@@ -135,37 +149,38 @@ WITH_MASKS static inline void copy_in_four(char *to, const char *from, size_t by
  * would; those in the midst of a shuffled list are not looked for. */
 ALWAYS_INLINE size_t pieces_clear_of_the_ends(const layout *l, const char *flat)
 {
-    enum { PAGE = 4096, REACH = 2 * MOVE_BYTES };
-    const uintptr_t highest_start = rounded_up(l->end, PAGE) - REACH;
+    enum { PAGE = 4096 };
+    const uintptr_t highest_start = rounded_up(l->end, PAGE) - MOVE_BYTES;
     size_t room = -((uintptr_t)flat + l->bytes) % PAGE, n = l->piece_count;
     for (; n > 0; n--) {
         const piece last = piece_of(l, n - 1);
         room += last.rows * l->row_stride;
-        if (LIKELY(room >= REACH && (uintptr_t)last.start <= highest_start))
+        if (LIKELY(room >= MOVE_BYTES && (uintptr_t)last.start <= highest_start))
             break;
     }
     return n;
 }
 
-ALWAYS_INLINE void move_with_masks(stretch_copier *copy, const layout *l, char *flat, direction way)
+ALWAYS_INLINE void move_with_masks(stretch_copier *copy, const layout *l, char *flat, direction way,
+                                   foresight fetches)
 {
     const size_t clear = pieces_clear_of_the_ends(l, flat);
-    flat = move_first_pieces(copy, l, clear, flat, way, PIECES);
+    flat = move_first_pieces(copy, l, clear, flat, way, fetches);
     for (size_t i = clear; UNLIKELY(i < l->piece_count); i++)
         flat = move_piece(copy_unless_empty, piece_of(l, i), l->row_stride, flat, way);
 }
 
-#define DEFINE_MASKED_MOVERS(moves)                                                                \
+#define DEFINE_MASKED_MOVERS(moves, fetches)                                                       \
     WITH_MASKS static void pack_in_##moves(const layout *l, char *flat)                            \
     {                                                                                              \
-        move_with_masks(copy_in_##moves, l, flat, PACKING);                                        \
+        move_with_masks(copy_in_##moves, l, flat, PACKING, fetches);                               \
     }                                                                                              \
     WITH_MASKS static void unpack_in_##moves(const layout *l, char *flat)                          \
     {                                                                                              \
-        move_with_masks(copy_in_##moves, l, flat, UNPACKING);                                      \
+        move_with_masks(copy_in_##moves, l, flat, UNPACKING, fetches);                             \
     }
-DEFINE_MASKED_MOVERS(two)
-DEFINE_MASKED_MOVERS(four)
+DEFINE_MASKED_MOVERS(two, FOR_TWO_MASKED)
+DEFINE_MASKED_MOVERS(four, FOR_FOUR_MASKED)
 #endif
 
 bool has_masked_moves(void)

@@ -7,6 +7,9 @@
 #include "slice/layout.h"
 #include "slice/scratch.h"
 
+/* For a layout with pieces, of which it reads only a few. */
+bool seems_to_suit_an_index(const layout *l);
+
 /* For a layout with pieces: sets its `index`, unless it would not gain or there is no memory. */
 void index_rows(layout *l, scratch *memory, problem *p);
 

@@ -1,6 +1,7 @@
 #include "slice/sorted_runs.h"
 
 #include "slice/copy_runs.h"
+#include "slice/look_ahead.h"
 
 /* Group k has runs of 2^k to 2^(k+1) bytes, and the last has all longer ones. A larger batch would
  * stray so far from the order of memory that the processor stopped fetching ahead. */

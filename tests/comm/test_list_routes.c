@@ -18,13 +18,15 @@ typedef struct {
 static char out[CELLS], in[CELLS];
 static mps_range runs[MOST_RUNS];
 
+static bool are_ragged; /* then pairs of runs share their bytes unevenly */
+
 static void draw(list l)
 {
     const ptrdiff_t length = (ptrdiff_t)l.bytes_in_run;
     dice d = {1};
     for (ptrdiff_t i = 0; i < (ptrdiff_t)l.runs; i++) {
         const ptrdiff_t lo = l.variant + i * (length + 3) + i % 2;
-        runs[i] = (mps_range){lo, lo + length};
+        runs[i] = (mps_range){lo, lo + length + (!are_ragged ? 0 : i % 2 ? -1 : 1)};
     }
     if (l.is_shuffled)
         shuffle(&d, runs, l.runs, sizeof *runs);
@@ -242,19 +244,51 @@ TEST(short_runs_that_go_one_way_on_zen5_are_packed_at_any_size)
     assert_packed_on("zen5", false, 3200, 48, false, false);
     assert_packed_on("zen5", true, 3200, 48, true, false);
     assert_packed_on("zen5", false, 3200, 64, true, false);
-    assert_packed_on("zen5", true, 250, 128, true, false);
-    assert_packed_on("zen5", false, 260, 128, true, false);
-    assert_packed_on("zen5", true, 128, 80, false, false);
+    are_ragged = true;
+    assert_packed_on("zen5", true, 3200, 79, false, false);
     assert_packed_on("zen5", false, 129, 80, false, false);
+    are_ragged = false;
 }
 
-TEST(over_4_mb_only_a_shuffled_list_keeps_its_plan)
+TEST(longer_ones_are_received_in_place_from_128_kb)
+{
+    assert_packed_on("zen5", true, 128, 80, true, false);
+    assert_packed_on("zen5", false, 129, 80, true, false);
+    assert_packed_on("zen5", true, 129, 79, true, false);
+    assert_packed_on("zen5", true, 128, 56, false, false);
+    assert_packed_on("zen5", false, 129, 56, false, false);
+    assert_packed_on("zen5", true, 129, 55, false, false);
+}
+
+TEST(so_are_dense_lists_of_long_runs_in_an_exchange_of_over_2_mb)
+{
+    assert_packed_on("zen5", true, 2048, 112, false, true);
+    assert_packed_on("zen5", false, 2049, 112, false, true);
+    assert_packed_on("zen5", true, 2049, 111, false, true);
+    assert_packed_on("zen5", false, 2049, 160, true, true);
+    assert_packed_on("zen5", true, 2049, 159, true, true);
+    are_ragged = true;
+    assert_packed_on("zen5", false, 2049, 384, false, true);
+    assert_packed_on("zen5", true, 2049, 383, false, true);
+    are_ragged = false;
+}
+
+/* Runs of one length gain by an index, and shuffled ones by not being searched for overlaps. */
+TEST(over_4_mb_an_ascending_list_keeps_its_plan_only_if_its_runs_have_one_length)
 {
     const int line = __LINE__;
     if (!is_tuned_for("zen5"))
         return;
-    assert_at_receiver(after_steps(4, (list){MOST_RUNS, 28, true, 0}, line, false).is_kept);
-    assert_at_receiver(!after_steps(4, (list){MOST_RUNS, 28, false, 0}, line + 1, false).is_kept);
+    assert_at_receiver(after_steps(3, (list){MOST_RUNS, 28, false, 0}, line, false).is_kept);
+    are_ragged = true;
+    assert_at_receiver(after_steps(3, (list){MOST_RUNS, 28, true, 0}, line + 1, false).is_kept);
+    assert_at_receiver(!after_steps(3, (list){MOST_RUNS, 28, false, 0}, line + 2, false).is_kept);
+    are_ragged = false;
+}
+
+TEST(a_modest_one_of_that_kind_keeps_it_on_any_processor)
+{
+    assert_at_receiver(after_steps(3, (list){9000, 10, false, 0}, __LINE__, false).is_kept);
 }
 
 static void assert_only_sender_packs(bool is_so, int kilobytes, size_t bytes_in_run,
@@ -311,7 +345,11 @@ int main(void)
         cmocka_unit_test(an_exchange_on_zen3_packs_longer_runs_if_they_are_shuffled),
         cmocka_unit_test(so_does_a_large_message_one_way),
         cmocka_unit_test(short_runs_that_go_one_way_on_zen5_are_packed_at_any_size),
-        cmocka_unit_test(over_4_mb_only_a_shuffled_list_keeps_its_plan),
+        cmocka_unit_test(longer_ones_are_received_in_place_from_128_kb),
+        cmocka_unit_test(so_are_dense_lists_of_long_runs_in_an_exchange_of_over_2_mb),
+        cmocka_unit_test(
+            over_4_mb_an_ascending_list_keeps_its_plan_only_if_its_runs_have_one_length),
+        cmocka_unit_test(a_modest_one_of_that_kind_keeps_it_on_any_processor),
         cmocka_unit_test(large_lists_of_long_runs_on_zen5_are_packed_by_their_sender_alone),
         cmocka_unit_test(sixty_lists_that_take_turns_all_come_to_have_a_datatype),
     };

@@ -255,6 +255,28 @@ TEST(lists_and_tables_have_trials_too)
     select_rows = adjacent_rows;
 }
 
+static mps_slice ascending_rows(int rows)
+{
+    for (int i = 0; i < rows; i++)
+        table[i] = cells[2 * i + i % 3 / 2];
+    return MPS_ROW_PTRS(table, rows, STRIDE);
+}
+
+TEST(a_table_that_the_rule_packs_has_them_once_it_has_lasted)
+{
+    enum { LASTED = 32 };
+    if (!UNDER_OPEN_MPI)
+        return;
+    select_rows = ascending_rows;
+    of_sends = between_near_cores;
+    line_of_case++;
+    for (int step = 0; step < LASTED; step++)
+        assert_true(packs_next(send_blocking, FEW_ROWS - 1));
+    pass_trial(send_blocking, FEW_ROWS - 1);
+    assert_false(packs_next(send_blocking, FEW_ROWS - 1));
+    select_rows = adjacent_rows;
+}
+
 /* Each comes twice. The receiver's datatypes would count too, so it has none. */
 static int datatypes_made_for_brief_rows(bool is_table)
 {
@@ -363,6 +385,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_posted_exchange_is_timed_until_its_receive_ends),
         cmocka_unit_test(a_send_that_fails_or_is_refused_gives_its_buffer_back),
         cmocka_unit_test(lists_and_tables_have_trials_too),
+        cmocka_unit_test(a_table_that_the_rule_packs_has_them_once_it_has_lasted),
         cmocka_unit_test(packed_rows_that_keep_changing_get_few_datatypes_to_try),
         cmocka_unit_test(a_slot_that_has_noted_an_arrival_reads_no_clock_afterwards),
         cmocka_unit_test(a_send_whose_plan_finds_no_room_goes_by_the_rule),
