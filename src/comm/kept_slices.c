@@ -2,6 +2,7 @@
 
 #include "comm/wire.h"
 #include "slice/row_index.h"
+#include "slice/sorted_runs.h"
 
 mps_slice slice_to_keep(const layout *l)
 {

@@ -57,7 +57,7 @@ NEVER_INLINE traffic traffic_of(const layout *l, purpose use, call_mode mode, ui
                      .use = use,
                      .mode = mode,
                      .is_shuffled = !l->ascends,
-                     .is_ragged = has_solid_pieces(l) && !seems_to_suit_an_index(l),
+                     .is_ragged = seems_ragged(l),
                      .is_dense = is_dense(l),
                      .is_padded = has_holes(&l->element),
                      .has_long_doubles =

@@ -1,5 +1,8 @@
 #include "comm/wire.h"
 
+#include "slice/row_index.h"
+#include "slice/sorted_runs.h"
+
 static bool hold_type(call *c, const type_recipe *recipe, const mps_range *blocks,
                       MPI_Datatype *type)
 {
@@ -48,6 +51,18 @@ bool type_of_layout(call *c, const layout *l, type_finish finish, uintptr_t dist
         recipe.fingerprint = l->fingerprint;
     }
     return hold_type(c, &recipe, l->pieces, type);
+}
+
+bool is_kept_for_its_runs(const layout *l)
+{
+    if (!l->pieces || l->bytes >= MOST_STAGED_BYTES)
+        return false;
+    const bool is_dear = !l->ascends || (is_table(l->slice) && l->slice->run_count > 0);
+    const size_t longest = is_dear ? 256 : 56;
+    if (seems_to_suit_an_index(l))
+        return l->bytes < longest * stretch_count(l);
+    return l->bytes < longest * l->piece_count &&
+           (!l->ascends || (l->bytes < 4 << 20 && (is_worth_sorting(l) || is_table(l->slice))));
 }
 
 bool plan_with_datatype(call *c, const layout *l, wire *w)

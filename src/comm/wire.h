@@ -5,9 +5,7 @@
 #include "comm/call.h"
 #include "comm/reclaim.h"
 #include "comm/route.h"
-#include "slice/row_index.h"
 #include "slice/rows.h"
-#include "slice/sorted_runs.h"
 #include "slice/strip.h"
 
 #include <limits.h>
@@ -47,16 +45,7 @@ ALWAYS_INLINE bool wire_of_elements(call *c, const element_type *e, size_t count
 
 /* Whether a list that repeats gains more than a buffer of its own costs: by being sorted or
  * indexed, by not being searched for overlaps again, or by not being read from a table. */
-ALWAYS_INLINE bool is_kept_for_its_runs(const layout *l)
-{
-    if (!l->pieces || l->bytes >= MOST_STAGED_BYTES)
-        return false;
-    const bool is_dear = !l->ascends || (is_table(l->slice) && l->slice->run_count > 0);
-    if (l->bytes >= (is_dear ? 256 : 56) * l->piece_count)
-        return false;
-    return !l->ascends || seems_to_suit_an_index(l) ||
-           (l->bytes < 4 << 20 && (is_worth_sorting(l) || is_table(l->slice)));
-}
+bool is_kept_for_its_runs(const layout *l);
 
 /* A buffer that may be kept is padded to a huge page only if the kernel may copy it. */
 ALWAYS_INLINE bool can_spare_a_huge_page(const layout *l)
