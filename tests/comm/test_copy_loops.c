@@ -101,11 +101,21 @@ TEST(columns_arrive_at_each_round_stride)
             check_round_column(rows[order], 512 << order, widths[w]);
 }
 
-typedef enum { SINGLE_ROWS, A_FEW_OTHERS, TRIPLES, TRIPLES_BUT_ONE, LISTS } list_kind;
+typedef enum {
+    SINGLE_ROWS,
+    A_FEW_OTHERS,
+    TRIPLES,
+    TRIPLES_BUT_ONE,
+    UP_TO_5,
+    UP_TO_19,
+    LISTS
+} list_kind;
 enum { RUNS = 70 };
 
 static ptrdiff_t length_of_run(list_kind kind, int i)
 {
+    if (kind >= UP_TO_5)
+        return i * 7 % (kind == UP_TO_5 ? 6 : 20);
     if (kind == A_FEW_OTHERS && i % 23 >= 21)
         return i % 23 == 21 ? 0 : 2;
     if (kind == TRIPLES_BUT_ONE && i == RUNS - 1)
@@ -117,7 +127,7 @@ static ptrdiff_t length_of_run(list_kind kind, int i)
 static void check_list(list_kind kind, int width, int gap, bool is_sparse)
 {
     const int columns = width + gap;
-    const ptrdiff_t slot = is_sparse ? 128 * PAGE / RUNS / columns : 6;
+    const ptrdiff_t slot = is_sparse ? 128 * PAGE / RUNS / columns : kind >= UP_TO_5 ? 22 : 6;
     mps_range runs[RUNS];
     dice d = {(uint64_t)width};
     start_selection((size_t)(RUNS * slot * columns));
@@ -180,11 +190,39 @@ TEST(the_shortest_rows_arrive_from_a_list_that_spans_megabytes)
     }
 }
 
+static void check_many_runs(int width, int gap, ptrdiff_t longest)
+{
+    enum { MANY = (24 << 10) + 5 };
+    static mps_range runs[MANY];
+    const int columns = width + gap;
+    const ptrdiff_t slot = longest + 2;
+    dice d = {(uint64_t)longest};
+    start_selection((size_t)(MANY * slot * columns));
+    for (ptrdiff_t i = 0; i < MANY; i++) {
+        const ptrdiff_t lo = i * slot + i % 2;
+        runs[i] = (mps_range){lo, lo + 1 + (ptrdiff_t)roll(&d, longest)};
+        for (ptrdiff_t row = lo; row < runs[i].hi; row++)
+            select_bytes(&chosen, &memory[row * columns + gap], (size_t)width);
+    }
+    const mps_slice rows = mps_runs(MPS_PTR(&memory[0], MANY * slot, columns), runs, MANY);
+    for (int step = 0; step < 3; step++)
+        assert_travels(mps_cols(rows, gap, columns), &chosen);
+}
+
+/* Zen 5 fetches them from further ahead. */
+TEST(so_do_very_many_runs)
+{
+    if (!is_tuned_for("zen5"))
+        return;
+    check_many_runs(17, 1, 1);
+    check_many_runs(1, 0, 36);
+}
+
 TEST(so_do_those_of_a_column_that_spans_megabytes)
 {
-    enum { COLUMNS = 70 };
+    enum { COLUMNS = 70, CELLS = 1 << 16 };
     for (int planes = 1; planes <= 256; planes *= 16) {
-        const int rows = MOST_SELECTED / planes;
+        const int rows = CELLS / planes;
         unsigned char(*grid)[rows + 1][COLUMNS] = (void *)memory;
         start_selection((size_t)planes * sizeof *grid);
         for (int i = 0; i < planes; i++)
@@ -201,6 +239,7 @@ int main(void)
         cmocka_unit_test(lists_of_like_rows_arrive_before_and_after_they_are_indexed),
         cmocka_unit_test(uneven_runs_arrive_wherever_they_or_their_copy_end_in_a_page),
         cmocka_unit_test(the_shortest_rows_arrive_from_a_list_that_spans_megabytes),
+        cmocka_unit_test(so_do_very_many_runs),
         cmocka_unit_test(so_do_those_of_a_column_that_spans_megabytes),
         cmocka_unit_test(nests_of_two_and_three_loops_arrive_whatever_the_innermost_counts),
         cmocka_unit_test(so_do_listed_rows_with_one_or_two_loops_of_their_own),

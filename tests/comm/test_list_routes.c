@@ -286,9 +286,12 @@ TEST(over_4_mb_an_ascending_list_keeps_its_plan_only_if_its_runs_have_one_length
     are_ragged = false;
 }
 
-TEST(a_modest_one_of_that_kind_keeps_it_on_any_processor)
+TEST(a_modest_one_keeps_it_on_any_processor_if_its_runs_have_one_length_or_few_rows)
 {
     assert_at_receiver(after_steps(3, (list){9000, 10, false, 0}, __LINE__, false).is_kept);
+    are_ragged = true;
+    assert_at_receiver(after_steps(3, (list){23000, 3, false, 0}, __LINE__, false).is_kept);
+    are_ragged = false;
 }
 
 static void assert_only_sender_packs(bool is_so, int kilobytes, size_t bytes_in_run,
@@ -349,7 +352,8 @@ int main(void)
         cmocka_unit_test(so_are_dense_lists_of_long_runs_in_an_exchange_of_over_2_mb),
         cmocka_unit_test(
             over_4_mb_an_ascending_list_keeps_its_plan_only_if_its_runs_have_one_length),
-        cmocka_unit_test(a_modest_one_of_that_kind_keeps_it_on_any_processor),
+        cmocka_unit_test(
+            a_modest_one_keeps_it_on_any_processor_if_its_runs_have_one_length_or_few_rows),
         cmocka_unit_test(large_lists_of_long_runs_on_zen5_are_packed_by_their_sender_alone),
         cmocka_unit_test(sixty_lists_that_take_turns_all_come_to_have_a_datatype),
     };
