@@ -58,10 +58,9 @@ bool is_kept_for_its_runs(const layout *l)
     if (!l->pieces || l->bytes >= MOST_STAGED_BYTES)
         return false;
     const bool is_dear = !l->ascends || (is_table(l->slice) && l->slice->run_count > 0);
-    const size_t longest = is_dear ? 256 : 56;
     if (seems_to_suit_an_index(l))
-        return l->bytes < longest * stretch_count(l);
-    return l->bytes < longest * l->piece_count &&
+        return l->bytes < (is_dear ? 256 : 128) * stretch_count(l);
+    return l->bytes < (is_dear ? 256 : 56) * l->piece_count &&
            (!l->ascends || (l->bytes < 4 << 20 && (is_worth_sorting(l) || is_table(l->slice))));
 }
 
