@@ -4,11 +4,14 @@
 
 size_t cut_at_page_ends(const layout *l)
 {
-    enum { QUARTER_PAGE = 1024 };
+    enum { PAGE = 4096, QUARTER_PAGE = PAGE / 4 };
     const pattern *p = &l->pattern;
     if (l->pieces || p->depth == 0 || p->depth > 2 || p->loops[0].stride % QUARTER_PAGE != 0)
         return 0;
-    const size_t head = -(uintptr_t)l->start % QUARTER_PAGE;
+    const size_t strides = p->loops[0].stride | (p->depth > 1 ? p->loops[1].stride : 0) | PAGE;
+    /* How far apart the rows' places in their pages lie. */
+    const size_t period = strides % QUARTER_PAGE ? QUARTER_PAGE : strides & -strides;
+    const size_t head = -(uintptr_t)l->start & (period - 1);
     return head < p->chunk && p->chunk <= LONGEST_CUT ? head : 0;
 }
 

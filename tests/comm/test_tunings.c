@@ -224,6 +224,7 @@ TEST(a_thin_block_is_packed_on_zen3_and_zen5_if_pages_end_inside_its_rows)
         return;
     assert_makes(SENDER, 0, mps_block(MPS_ARRAY(cells), 0, rows, 4080, 4112));
     assert_makes(SENDER, 1, mps_block(MPS_ARRAY(cells), 0, rows - 1, 4064, 4096));
+    assert_makes(SENDER, 1, mps_block(MPS_ARRAY(cells), 0, rows - 2, 2032, 2064));
 }
 
 TEST(on_zen5_a_column_whose_rows_share_a_cache_set_is_packed_until_it_is_long)
