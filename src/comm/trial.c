@@ -42,7 +42,8 @@ static bool is_worth_a_datatype_to_try(const trial *t, const layout *l, int line
 
 bool may_go_on_trial(trial *t, const layout *l, call_mode mode, int line, bool packs)
 {
-    if (LIKELY(l->bytes < SMALL_BYTES) || is_too_large_to_stage(l) || are_trials_over)
+    if (LIKELY(l->bytes < SMALL_BYTES) || !has_trials() || is_too_large_to_stage(l) ||
+        are_trials_over)
         return false;
     *t = (trial){.staged = {.count = 1, .is_staged = true}, .is_posted = mode == NONBLOCKING};
     return consult_the_rule(t, l, mode, exchanges_at(line, TO_READ)) &&

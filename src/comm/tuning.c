@@ -73,9 +73,14 @@ bool stands_in_for_a_datatype(const traffic *t)
     return runtime.overruns_receives && tuned_for == ZEN5 && zen5_packs_only_to_send(t);
 }
 
+bool has_trials(void)
+{
+    return tuned_for == ZEN5;
+}
+
 static bool exchanges_have_trials(void)
 {
-    return tuned_for == ZEN5 && runtime.overruns_receives;
+    return has_trials() && runtime.overruns_receives;
 }
 
 /* Only the sender's route is tried, so a like receiver must take a datatype. */
@@ -83,9 +88,9 @@ bool needs_trials(const traffic *t)
 {
     traffic receive = *t;
     receive.use = TO_WRITE;
-    const bool may_gain = IS_OPEN_MPI ? exchanges_have_trials() && zen5_needs_trials(t)
-                                      : tuned_for == ZEN5 && t->bytes > MOST_MODEST_BYTES &&
-                                            mpich_on_zen5_needs_trials(t);
+    const bool may_gain =
+        IS_OPEN_MPI ? exchanges_have_trials() && zen5_needs_trials(t)
+                    : has_trials() && t->bytes > MOST_MODEST_BYTES && mpich_on_zen5_needs_trials(t);
     return may_gain && !t->is_padded && !is_quicker_packed(&receive);
 }
 

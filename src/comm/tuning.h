@@ -51,6 +51,7 @@ bool stands_in_for_a_datatype(const traffic *t);
  * modest sends are worth finding that out for. */
 enum { MOST_MODEST_BYTES = 128 << 10, STRETCHES_OF_A_TRIED_EXCHANGE = 256 };
 bool needs_trials(const traffic *t);
+bool has_trials(void); /* for any send at all */
 
 /* Whether a posted receive may be in an exchange that has them. */
 bool may_end_a_trial(const layout *l, bool is_staged);

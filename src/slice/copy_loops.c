@@ -122,7 +122,10 @@ ALWAYS_INLINE void fetch_row(const char *row, size_t chunk, const char *flat, lo
                              size_t most)
 {
     const bool is_thorough = !most && ahead.is_thorough;
-    fetch_stretch(row, chunk, is_thorough);
+    if (ARE_SHORTEST(most))
+        fetch_byte(row, 0);
+    else
+        fetch_stretch(row, chunk, is_thorough);
     if (is_thorough)
         read_ahead(flat, 1);
 }
@@ -145,7 +148,7 @@ ALWAYS_INLINE void move_listed(const layout *given, char *flat, direction way, s
     const layout l = {.pieces = given->pieces, .origin = given->origin, .scale = given->scale};
     const size_t stride = given->row_stride, n = given->piece_count;
     size_t i = 0;
-    if (gains_by_fetching_rows(given, most)) {
+    if (gains_by_fetching_rows(given, most) || UNLIKELY(n >= 64 << 10 && tuned_for == ZEN5)) {
         for (const look_ahead ahead = look_ahead_for(given, n); i + ahead.pieces < n; i++) {
             fetch_row(piece_of(&l, i + ahead.pieces).start, chunk, flat, ahead, most);
             flat = move_rows(piece_of(&l, i), stride, flat, chunk, way, most, width);

@@ -190,21 +190,22 @@ TEST(the_shortest_rows_arrive_from_a_list_that_spans_megabytes)
     }
 }
 
-static void check_many_runs(int width, int gap, ptrdiff_t longest)
+enum { MANY = (24 << 10) + 5, VERY_MANY = (64 << 10) + 5 };
+
+static void check_many_runs(ptrdiff_t n, int width, int gap, ptrdiff_t longest)
 {
-    enum { MANY = (24 << 10) + 5 };
-    static mps_range runs[MANY];
+    static mps_range runs[VERY_MANY];
     const int columns = width + gap;
     const ptrdiff_t slot = longest + 2;
     dice d = {(uint64_t)longest};
-    start_selection((size_t)(MANY * slot * columns));
-    for (ptrdiff_t i = 0; i < MANY; i++) {
+    start_selection((size_t)(n * slot * columns));
+    for (ptrdiff_t i = 0; i < n; i++) {
         const ptrdiff_t lo = i * slot + i % 2;
         runs[i] = (mps_range){lo, lo + 1 + (ptrdiff_t)roll(&d, longest)};
         for (ptrdiff_t row = lo; row < runs[i].hi; row++)
             select_bytes(&chosen, &memory[row * columns + gap], (size_t)width);
     }
-    const mps_slice rows = mps_runs(MPS_PTR(&memory[0], MANY * slot, columns), runs, MANY);
+    const mps_slice rows = mps_runs(MPS_PTR(&memory[0], n * slot, columns), runs, (size_t)n);
     for (int step = 0; step < 3; step++)
         assert_travels(mps_cols(rows, gap, columns), &chosen);
 }
@@ -214,8 +215,9 @@ TEST(so_do_very_many_runs)
 {
     if (!is_tuned_for("zen5"))
         return;
-    check_many_runs(17, 1, 1);
-    check_many_runs(1, 0, 36);
+    check_many_runs(MANY, 17, 1, 1);
+    check_many_runs(MANY, 1, 0, 36);
+    check_many_runs(VERY_MANY, 2, 1, 2);
 }
 
 TEST(so_do_those_of_a_column_that_spans_megabytes)
