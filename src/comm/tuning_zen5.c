@@ -146,6 +146,17 @@ static bool zen5_stalls_in_a_column(const traffic *t)
     return t->stride >= KB(2) && t->stretches * (t->stride < KB(4) ? t->stride : KB(4)) >= MB(32);
 }
 
+/* The shortest runs that an exchange receives in place. Beyond the last cache a datatype waits for
+ * each scattered one. */
+static size_t zen5_shortest_exchanged_in_place(const traffic *t)
+{
+    if (t->is_ragged)
+        return 384;
+    if (t->bytes <= MB(3))
+        return 128;
+    return !t->is_dense ? 256 : t->is_shuffled ? 160 : 128;
+}
+
 /* Near cores lose by packing these at both ends. Far ones lose little if the sender alone packs,
  * which its trials will find. */
 static bool zen5_receives_in_place_for_trials(const traffic *t)
@@ -153,10 +164,7 @@ static bool zen5_receives_in_place_for_trials(const traffic *t)
     if (!may_have_trials(t))
         return false;
     if (is_listed(t) && is_exchange(t))
-        return t->is_dense && t->bytes > MB(2) &&
-               t->stretch >= (t->is_ragged     ? 384
-                              : t->is_shuffled ? 160
-                                               : 112);
+        return t->bytes > KB(256) && t->stretch >= zen5_shortest_exchanged_in_place(t);
     if (is_listed(t))
         return t->stretch >= (t->is_ragged || t->is_shuffled ? 80 : 56);
     if (is_exchange(t))

@@ -171,7 +171,7 @@ TEST(a_list_that_has_lasted_is_still_refused_once_it_changes)
 
 TEST(a_list_that_has_lasted_still_follows_its_line_into_an_exchange)
 {
-    const list l = {1500, 200, false, 0};
+    const list l = {1500, 120, false, 0};
     const int line = __LINE__;
     if (!is_tuned_for("zen5") || !has_fences())
         return;
@@ -260,16 +260,16 @@ TEST(longer_ones_are_received_in_place_from_128_kb)
     assert_packed_on("zen5", true, 129, 55, false, false);
 }
 
-TEST(so_are_dense_lists_of_long_runs_in_an_exchange_of_over_2_mb)
+TEST(so_are_long_runs_in_an_exchange_of_over_256_kb)
 {
-    assert_packed_on("zen5", true, 2048, 112, false, true);
-    assert_packed_on("zen5", false, 2049, 112, false, true);
-    assert_packed_on("zen5", true, 2049, 111, false, true);
-    assert_packed_on("zen5", false, 2049, 160, true, true);
-    assert_packed_on("zen5", true, 2049, 159, true, true);
+    assert_packed_on("zen5", true, 256, 128, false, true);
+    assert_packed_on("zen5", false, 257, 128, true, true);
+    assert_packed_on("zen5", true, 257, 127, false, true);
+    assert_packed_on("zen5", false, 3100, 128, false, true);
+    assert_packed_on("zen5", true, 3100, 159, true, true);
     are_ragged = true;
-    assert_packed_on("zen5", false, 2049, 384, false, true);
-    assert_packed_on("zen5", true, 2049, 383, false, true);
+    assert_packed_on("zen5", false, 1600, 384, false, true);
+    assert_packed_on("zen5", true, 1600, 383, false, true);
     are_ragged = false;
 }
 
@@ -349,7 +349,7 @@ int main(void)
         cmocka_unit_test(so_does_a_large_message_one_way),
         cmocka_unit_test(short_runs_that_go_one_way_on_zen5_are_packed_at_any_size),
         cmocka_unit_test(longer_ones_are_received_in_place_from_128_kb),
-        cmocka_unit_test(so_are_dense_lists_of_long_runs_in_an_exchange_of_over_2_mb),
+        cmocka_unit_test(so_are_long_runs_in_an_exchange_of_over_256_kb),
         cmocka_unit_test(
             over_4_mb_an_ascending_list_keeps_its_plan_only_if_its_runs_have_one_length),
         cmocka_unit_test(
