@@ -81,7 +81,7 @@ static bool may_keep_a_buffer(const layout *l, unsigned streak)
            (l->pieces || !is_table(l->slice));
 }
 
-static bool is_keepable(const receive *plan, plan_key key, int line, unsigned streak)
+static bool is_keepable(const receive *plan, plan_key key, errand task, int line, unsigned streak)
 {
     const layout *l = &plan->layout;
     if (is_unusually_empty(l) || !is_running() || attached_tool.overruns ||
@@ -89,6 +89,7 @@ static bool is_keepable(const receive *plan, plan_key key, int line, unsigned st
         return false;
     if (plan->wire.is_staged)
         return may_keep_a_buffer(l, streak) &&
+               ((task & RECEIVES) || !awaits_a_trial(l, mode_of(task), line)) &&
                (!l->pieces || is_likely_to_pay(FOR_A_PLAN, line, key.digest));
     /* A plan's list lies in its datatype, which follow_with_spare replaces. */
     return !plan->serves_one_address || !l->pieces;
@@ -448,7 +449,7 @@ bool keep_plan(call *c, pending *p, plan_key key, errand task, endpoint peer)
     tick(1);
     /* A table's streak is that of its shape, so it must also have come before itself. */
     if ((is_table(s) && !has_come_lately(key)) ||
-        !is_keepable(&p->plan, key, c->header.site.line, streak))
+        !is_keepable(&p->plan, key, task, c->header.site.line, streak))
         return false;
     const bool is_staged = p->plan.wire.is_staged;
     p->slice = slice_to_keep(l);

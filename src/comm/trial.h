@@ -24,6 +24,10 @@ typedef struct {
  * A yes leaves the trial ready for plan_trial. */
 bool may_go_on_trial(trial *t, const layout *l, call_mode mode, int line, bool packs);
 
+/* Whether a packed send is that of a table which will go on trial if it lasts. With a kept plan it
+ * would not be asked again. */
+bool awaits_a_trial(const layout *l, call_mode mode, int line);
+
 /* An abandoned send never gives its buffer back, so a program that abandons one has no more. */
 void end_all_trials(void);
 

@@ -262,18 +262,28 @@ static mps_slice ascending_rows(int rows)
     return MPS_ROW_PTRS(table, rows, STRIDE);
 }
 
-TEST(a_table_that_the_rule_packs_has_them_once_it_has_lasted)
+static void assert_has_trials_once_it_has_lasted(int rows)
 {
     enum { LASTED = 32 };
-    if (!UNDER_OPEN_MPI)
-        return;
-    select_rows = ascending_rows;
-    of_sends = between_near_cores;
     line_of_case++;
     for (int step = 0; step < LASTED; step++)
-        assert_true(packs_next(send_blocking, FEW_ROWS - 1));
-    pass_trial(send_blocking, FEW_ROWS - 1);
-    assert_false(packs_next(send_blocking, FEW_ROWS - 1));
+        assert_true(packs_next(send_blocking, rows));
+    pass_trial(send_blocking, rows);
+    assert_false(packs_next(send_blocking, rows));
+}
+
+/* The shuffled one would otherwise keep its packed plan. */
+TEST(a_table_that_the_rule_packs_has_them_once_it_has_lasted)
+{
+    if (!UNDER_OPEN_MPI)
+        return;
+    of_sends = between_near_cores;
+    select_rows = ascending_rows;
+    assert_has_trials_once_it_has_lasted(FEW_ROWS - 1);
+    select_rows = shuffled_rows;
+    width = 20;
+    assert_has_trials_once_it_has_lasted(ROWS);
+    width = WIDTH;
     select_rows = adjacent_rows;
 }
 
