@@ -40,26 +40,28 @@ static bool is_worth_a_datatype_to_try(const trial *t, const layout *l, int line
                                : is_likely_to_pay(FOR_A_DATATYPE, line, l->fingerprint));
 }
 
-static bool may_have_one(const layout *l)
+/* Leaves aside whether a list has lasted. */
+ALWAYS_INLINE bool is_fit_for_trial(trial *t, const layout *l, call_mode mode, int line)
 {
-    return UNLIKELY(l->bytes >= SMALL_BYTES) && has_trials() && !is_too_large_to_stage(l) &&
-           !are_trials_over;
+    if (LIKELY(l->bytes < SMALL_BYTES) || !has_trials() || is_too_large_to_stage(l) ||
+        are_trials_over)
+        return false;
+    *t = (trial){.staged = {.count = 1, .is_staged = true}, .is_posted = mode == NONBLOCKING};
+    return consult_the_rule(t, l, mode, exchanges_at(line, TO_READ)) &&
+           (!PACKS_WITH_A_GAP || may_have_a_gap(l, true));
 }
 
 bool may_go_on_trial(trial *t, const layout *l, call_mode mode, int line, bool packs)
 {
-    if (!may_have_one(l))
-        return false;
-    *t = (trial){.staged = {.count = 1, .is_staged = true}, .is_posted = mode == NONBLOCKING};
-    return consult_the_rule(t, l, mode, exchanges_at(line, TO_READ)) &&
-           (!PACKS_WITH_A_GAP || may_have_a_gap(l, true)) &&
+    return is_fit_for_trial(t, l, mode, line) &&
            (!l->pieces || !packs || is_worth_a_datatype_to_try(t, l, line));
 }
 
 bool awaits_a_trial(const layout *l, call_mode mode, int line)
 {
-    return l->pieces && is_table(l->slice) && may_have_one(l) &&
-           consult_the_rule(&(trial){0}, l, mode, exchanges_at(line, TO_READ));
+    trial t;
+    return l->pieces && is_table(l->slice) && is_fit_for_trial(&t, l, mode, line) &&
+           t.packs_by_rule;
 }
 
 void end_all_trials(void)

@@ -287,6 +287,28 @@ TEST(a_table_that_the_rule_packs_has_them_once_it_has_lasted)
     select_rows = adjacent_rows;
 }
 
+/* The rule wants datatypes for them, but so many of these would not stay in the cache. Only a check
+ * asks MPI about a datatype that the slice is given. */
+TEST(tables_that_are_packed_because_they_take_turns_keep_their_plans)
+{
+    enum { TABLES = 6, LONG_TABLE = 3000, COLUMNS = 12, STEPS = 6 };
+    static double pool[LONG_TABLE][COLUMNS + TABLES], *rows[LONG_TABLE], flat[LONG_TABLE * COLUMNS];
+    for (int i = 0; i < LONG_TABLE; i++)
+        rows[i] = pool[i ^ 1];
+    const mps_slice whole = mps_typed(MPS_ROW_PTRS(rows, LONG_TABLE, COLUMNS + TABLES), MPI_DOUBLE);
+    line_of_case++;
+    for (int step = 0; step < STEPS; step++) {
+        spy.type_sizes = 0;
+        for (int first = 0; first < TABLES; first++) {
+            const mps_slice out = mps_cols(whole, first, first + COLUMNS);
+            assert_ok(rank % 2 == 0 ? mps_send_at(site(), &out, PEER, 0, WORLD)
+                                    : MPI_Recv(flat, LENGTH(flat), MPI_DOUBLE, PEER, 0, WORLD,
+                                               MPI_STATUS_IGNORE));
+        }
+    }
+    assert_int_equal(spy.type_sizes, 0);
+}
+
 /* Each comes twice. The receiver's datatypes would count too, so it has none. */
 static int datatypes_made_for_brief_rows(bool is_table)
 {
@@ -395,6 +417,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_posted_exchange_is_timed_until_its_receive_ends),
         cmocka_unit_test(a_send_that_fails_or_is_refused_gives_its_buffer_back),
         cmocka_unit_test(lists_and_tables_have_trials_too),
+        cmocka_unit_test(tables_that_are_packed_because_they_take_turns_keep_their_plans),
         cmocka_unit_test(a_table_that_the_rule_packs_has_them_once_it_has_lasted),
         cmocka_unit_test(packed_rows_that_keep_changing_get_few_datatypes_to_try),
         cmocka_unit_test(a_slot_that_has_noted_an_arrival_reads_no_clock_afterwards),
