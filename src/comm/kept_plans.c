@@ -75,7 +75,7 @@ static bool is_unusually_empty(const layout *l)
  * without a guard, where the peer reads the buffer itself and so takes it into its cache. */
 static bool may_keep_a_buffer(const layout *l, unsigned streak)
 {
-    if (l->bytes < SMALL_BYTES || is_kept_for_its_runs(l))
+    if (l->bytes < SMALL_BYTES || is_kept_for_its_runs(l, streak <= 1))
         return true;
     return l->bytes <= (runtime.overruns_receives ? 64 << 10 : 8 << 10) && streak > 1 &&
            (l->pieces || !is_table(l->slice));

@@ -50,7 +50,9 @@ static bool zen5_packs_listed(const traffic *t)
 {
     if (t->stretch >= 192)
         return zen5_packs_long_stretches(t);
-    if (is_exchange(t) || t->stretch < (t->is_ragged ? 80 : t->is_shuffled ? 56 : 32))
+    if (is_exchange(t) || t->stretch < (t->is_shuffled ? 56 : 32))
+        return true;
+    if (t->is_ragged && t->stretch < 80 && (t->is_shuffled || t->bytes < MB(7)))
         return true;
     return t->bytes <= KB(t->stretch < 48 ? 3072 : t->stretch < 112 ? 1536 : 256);
 }

@@ -53,15 +53,17 @@ bool type_of_layout(call *c, const layout *l, type_finish finish, uintptr_t dist
     return hold_type(c, &recipe, l->pieces, type);
 }
 
-bool is_kept_for_its_runs(const layout *l)
+bool is_kept_for_its_runs(const layout *l, bool takes_turns)
 {
     if (!l->pieces || l->bytes >= MOST_STAGED_BYTES)
         return false;
     const bool is_dear = !l->ascends || (is_table(l->slice) && l->slice->run_count > 0);
-    if (seems_to_suit_an_index(l))
+    if (!takes_turns && seems_to_suit_an_index(l))
         return l->bytes < (is_dear ? 256 : 128) * stretch_count(l);
-    return l->bytes < (is_dear ? 256 : 56) * l->piece_count &&
-           (!l->ascends || (l->bytes < 4 << 20 && (is_worth_sorting(l) || is_table(l->slice))));
+    if (l->bytes >= (is_dear ? 256 : 56) * l->piece_count)
+        return false;
+    return !l->ascends ||
+           (l->bytes < 4 << 20 && (is_worth_sorting(l) || has_lone_rows(l) || is_table(l->slice)));
 }
 
 bool plan_with_datatype(call *c, const layout *l, wire *w)

@@ -44,13 +44,14 @@ ALWAYS_INLINE bool wire_of_elements(call *c, const element_type *e, size_t count
 }
 
 /* Whether a list that repeats gains more than a buffer of its own costs: by being sorted or
- * indexed, by not being searched for overlaps again, or by not being read from a table. */
-bool is_kept_for_its_runs(const layout *l);
+ * indexed, by not being searched for overlaps again, or by not being read from a table. A buffer
+ * costs more if the list takes turns with others at its line. */
+bool is_kept_for_its_runs(const layout *l, bool takes_turns);
 
 /* A buffer that may be kept is padded to a huge page only if the kernel may copy it. */
 ALWAYS_INLINE bool can_spare_a_huge_page(const layout *l)
 {
-    return l->bytes > 192 << 10 || !is_kept_for_its_runs(l);
+    return l->bytes > 192 << 10 || !is_kept_for_its_runs(l, false);
 }
 
 /* Plans a staging buffer, and leaves it empty. */

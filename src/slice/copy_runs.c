@@ -117,8 +117,24 @@ static void unpack_in_eight(const layout *l, char *flat)
 #ifdef __x86_64__
 #define WITH_MASKS __attribute__((target("avx512bw,avx512vl,bmi2")))
 
-/* Masked moves need no branch for the shortest runs either. They overlap, so that only a stretch
- * shorter than one reaches beyond its end. */
+WITH_MASKS ALWAYS_INLINE void move_masked(char *to, const char *from, size_t offset, __mmask32 mask)
+{
+    _mm256_mask_storeu_epi8(to + offset, mask, _mm256_maskz_loadu_epi8(mask, from + offset));
+}
+
+/* Masked moves need no branch for the shortest runs either. These are the quickest in the cache. */
+WITH_MASKS static inline void copy_in_a_pair(char *to, const char *from, size_t bytes)
+{
+    if (UNLIKELY(bytes > 2 * (size_t)MOVE_BYTES)) {
+        memcpy(to, from, bytes);
+        return;
+    }
+    const uint64_t mask = _bzhi_u64(UINT64_MAX, (unsigned)bytes);
+    move_masked(to, from, 0, (__mmask32)mask);
+    move_masked(to, from, MOVE_BYTES, (__mmask32)(mask >> MOVE_BYTES));
+}
+
+/* These overlap, so that only a stretch shorter than one of them reaches beyond its end. */
 WITH_MASKS ALWAYS_INLINE void copy_masked(char *to, const char *from, size_t bytes, size_t moves)
 {
     if (UNLIKELY(bytes > moves * MOVE_BYTES)) {
@@ -130,7 +146,7 @@ WITH_MASKS ALWAYS_INLINE void copy_masked(char *to, const char *from, size_t byt
 #pragma GCC unroll 4
     for (size_t move = 0; move < moves; move++) {
         const size_t at = move + 1 < moves && move * MOVE_BYTES <= last ? move * MOVE_BYTES : last;
-        _mm256_mask_storeu_epi8(to + at, mask, _mm256_maskz_loadu_epi8(mask, from + at));
+        move_masked(to, from, at, mask);
     }
 }
 
@@ -149,13 +165,13 @@ WITH_MASKS static inline void copy_in_four(char *to, const char *from, size_t by
  * would; those in the midst of a shuffled list are not looked for. */
 ALWAYS_INLINE size_t pieces_clear_of_the_ends(const layout *l, const char *flat)
 {
-    enum { PAGE = 4096 };
-    const uintptr_t highest_start = rounded_up(l->end, PAGE) - MOVE_BYTES;
+    enum { PAGE = 4096, REACH = 2 * MOVE_BYTES };
+    const uintptr_t highest_start = rounded_up(l->end, PAGE) - REACH;
     size_t room = -((uintptr_t)flat + l->bytes) % PAGE, n = l->piece_count;
     for (; n > 0; n--) {
         const piece last = piece_of(l, n - 1);
         room += last.rows * l->row_stride;
-        if (LIKELY(room >= MOVE_BYTES && (uintptr_t)last.start <= highest_start))
+        if (LIKELY(room >= REACH && (uintptr_t)last.start <= highest_start))
             break;
     }
     return n;
@@ -179,6 +195,7 @@ ALWAYS_INLINE void move_with_masks(stretch_copier *copy, const layout *l, char *
     {                                                                                              \
         move_with_masks(copy_in_##moves, l, flat, UNPACKING, fetches);                             \
     }
+DEFINE_MASKED_MOVERS(a_pair, NOTHING)
 DEFINE_MASKED_MOVERS(two, FOR_TWO_MASKED)
 DEFINE_MASKED_MOVERS(four, FOR_FOUR_MASKED)
 #endif
@@ -199,7 +216,10 @@ mover *mover_of_solid_pieces(const layout *l, direction way)
         return way == PACKING ? pack_few : unpack_few;
 #ifdef __x86_64__
     if (has_masked_moves()) {
-        if (l->bytes < 48 * l->piece_count) /* by their mean length */
+        const bool are_short = l->bytes < 48 * l->piece_count; /* by their mean length */
+        if (are_short && !lie_far_apart(l))
+            return way == PACKING ? pack_in_a_pair : unpack_in_a_pair;
+        if (are_short)
             return way == PACKING ? pack_in_two : unpack_in_two;
         if (l->bytes < 112 * l->piece_count)
             return way == PACKING ? pack_in_four : unpack_in_four;

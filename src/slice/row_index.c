@@ -15,7 +15,10 @@ static size_t rows_in_each(const layout *l, size_t step)
 static size_t most_indexed_rows(const layout *l)
 {
     const size_t n = l->piece_count;
-    return !has_solid_pieces(l) ? 8 * n : l->row_stride <= CACHE_LINE ? 7 * n / 2 : 3 * n / 2;
+    if (!has_solid_pieces(l))
+        return 8 * n;
+    const bool outweighs_its_entry = l->row_stride >= sizeof *l->index.offsets;
+    return outweighs_its_entry && l->row_stride <= CACHE_LINE ? 7 * n / 2 : 3 * n / 2;
 }
 
 /* The rows that each entry would stand for, or 0 if the pieces suit no index. */

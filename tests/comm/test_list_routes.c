@@ -15,7 +15,7 @@ typedef struct {
     bool is_packed, is_kept, is_sent_packed;
 } route;
 
-static char out[CELLS], in[CELLS];
+static _Alignas(int) char out[CELLS], in[CELLS];
 static mps_range runs[MOST_RUNS];
 
 static bool are_ragged; /* then pairs of runs share their bytes unevenly */
@@ -246,6 +246,7 @@ TEST(short_runs_that_go_one_way_on_zen5_are_packed_at_any_size)
     assert_packed_on("zen5", false, 3200, 64, true, false);
     are_ragged = true;
     assert_packed_on("zen5", true, 3200, 79, false, false);
+    assert_packed_on("zen5", false, 7200, 79, false, false);
     assert_packed_on("zen5", false, 129, 80, false, false);
     are_ragged = false;
 }
@@ -286,12 +287,38 @@ TEST(over_4_mb_an_ascending_list_keeps_its_plan_only_if_its_runs_have_one_length
     are_ragged = false;
 }
 
+static bool are_ints_kept(size_t n)
+{
+    const mps_slice s = mps_runs(MPS_PTR((int *)in, CELLS / sizeof(int)), runs, n);
+    mps_request request;
+    assert_ok(mps_irecv(s, rank, 0, WORLD, &request));
+    const bool is_kept = strcmp(spy.last, "MPI_Start") == 0;
+    MPI_Send(out, (int)mps_count(s), MPI_INT, rank, 0, WORLD);
+    assert_ok(mps_wait(&request, MPI_STATUS_IGNORE));
+    return is_kept;
+}
+
 TEST(a_modest_one_keeps_it_on_any_processor_if_its_runs_have_one_length_or_few_rows)
 {
     assert_at_receiver(after_steps(3, (list){9000, 10, false, 0}, __LINE__, false).is_kept);
     are_ragged = true;
-    assert_at_receiver(after_steps(3, (list){23000, 3, false, 0}, __LINE__, false).is_kept);
+    const list few_ints = {6000, 3, false, 0};
+    draw(few_ints);
     are_ragged = false;
+    for (int step = 0; step < 2; step++)
+        are_ints_kept(few_ints.runs);
+    assert_at_receiver(are_ints_kept(few_ints.runs));
+}
+
+/* They share a buffer instead. */
+TEST(it_does_not_if_its_runs_are_longer_and_it_takes_turns)
+{
+    const int line = __LINE__;
+    if (!is_tuned_for("zen5"))
+        return;
+    for (int step = 0; step < 8; step++)
+        assert_at_receiver(!take_step((list){900, 100, false, step % 2}, line, false).is_kept);
+    assert_at_receiver(after_steps(3, (list){900, 100, false, 0}, line, false).is_kept);
 }
 
 static void assert_only_sender_packs(bool is_so, int kilobytes, size_t bytes_in_run,
@@ -354,6 +381,7 @@ int main(void)
             over_4_mb_an_ascending_list_keeps_its_plan_only_if_its_runs_have_one_length),
         cmocka_unit_test(
             a_modest_one_keeps_it_on_any_processor_if_its_runs_have_one_length_or_few_rows),
+        cmocka_unit_test(it_does_not_if_its_runs_are_longer_and_it_takes_turns),
         cmocka_unit_test(large_lists_of_long_runs_on_zen5_are_packed_by_their_sender_alone),
         cmocka_unit_test(sixty_lists_that_take_turns_all_come_to_have_a_datatype),
     };
