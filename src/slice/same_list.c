@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { GROUP = 8, CODE_BITS = 32, FEWEST_ABRIDGED = 1024 };
+enum { GROUP = 8, CODE_BITS = 32, FEWEST_ABRIDGED = 64 };
 
 /* A run's code is its start, with its length in the bits below. The few runs after the last whole
  * group have none. */
@@ -82,11 +82,12 @@ WIDE static bool have_codes(const mps_range *runs, size_t n, const abridged_runs
     const int length_bits = abridged->length_bits;
     __m256i difference = {0};
     bits_in_use used = {{0}, {0}};
+    const intptr_t sign = is_worth_reading_ahead(n) ? -1 : 0;
     for (size_t i = n; i > 0;) {
         i -= GROUP;
-        read_ahead(&runs[i], -1);
-        read_ahead(&runs[i + GROUP / 2], -1);
-        read_ahead(&abridged->codes[i], -1);
+        read_ahead(&runs[i], sign);
+        read_ahead(&runs[i + GROUP / 2], sign);
+        read_ahead(&abridged->codes[i], sign);
         difference |= codes_of_group(&runs[i], length_bits, &used) ^ vector_at(&abridged->codes[i]);
     }
     return is_zero(difference) && fit_their_codes(&used, length_bits);
@@ -127,7 +128,9 @@ bool same_runs(const mps_range *runs, const mps_range *known, size_t n,
                const abridged_runs *abridged)
 {
     const size_t grouped = abridged ? grouped_runs(n) : 0;
-    return memcmp(runs + grouped, known + grouped, (n - grouped) * sizeof *runs) == 0 &&
+    /* Even for no bytes, memcmp may stall beside an absent page. */
+    return (n == grouped ||
+            memcmp(runs + grouped, known + grouped, (n - grouped) * sizeof *runs) == 0) &&
            (!grouped || have_codes(runs, grouped, abridged));
 }
 

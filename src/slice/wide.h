@@ -14,7 +14,13 @@
 
 enum { LANES = 4 };
 
-/* For a pass that goes up through memory, or down if `sign` is -1. */
+/* A short list is mostly in the cache, and fetching beyond it may cost a walk to an absent page. */
+ALWAYS_INLINE bool is_worth_reading_ahead(size_t runs)
+{
+    return runs >= 1024;
+}
+
+/* For a pass that goes up through memory, or down if `sign` is -1. 0 fetches nothing new. */
 ALWAYS_INLINE void read_ahead(const void *at, intptr_t sign)
 {
     enum { AHEAD = 2048 };
