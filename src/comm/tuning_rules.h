@@ -4,15 +4,10 @@
 
 #include "comm/open_mpi.h"
 #include "comm/tuning.h"
+#include "slice/copy_round.h"
 
 #define KB(n) ((size_t)(n) << 10)
 #define MB(n) ((size_t)(n) << 20)
-
-/* The largest power of two that divides a stride. */
-static inline size_t roundness_of(size_t stride)
-{
-    return stride & -stride;
-}
 
 static inline bool is_exchange(const traffic *t)
 {

@@ -72,7 +72,7 @@ ALWAYS_INLINE void move_ahead(const layout *l, char *flat, direction way, size_t
 #pragma GCC unroll 4
         for (size_t i = 0; i < inner.count; i++) {
             char *const spread = first + i * inner.stride;
-            __builtin_prefetch((char *)((uintptr_t)spread + distance));
+            fetch_byte(spread, distance);
             flat = move_chunk(spread, flat, chunk, way, most, width);
         }
     }
@@ -148,7 +148,8 @@ ALWAYS_INLINE void move_listed(const layout *given, char *flat, direction way, s
     const layout l = {.pieces = given->pieces, .origin = given->origin, .scale = given->scale};
     const size_t stride = given->row_stride, n = given->piece_count;
     size_t i = 0;
-    if (gains_by_fetching_rows(given, most) || UNLIKELY(n >= 64 << 10 && tuned_for == ZEN5)) {
+    const bool gains_at_any_length = n >= 64 << 10 && tuned_for == ZEN5;
+    if (gains_by_fetching_rows(given, most) || UNLIKELY(gains_at_any_length)) {
         for (const look_ahead ahead = look_ahead_for(given, n); i + ahead.pieces < n; i++) {
             fetch_row(piece_of(&l, i + ahead.pieces).start, chunk, flat, ahead, most);
             flat = move_rows(piece_of(&l, i), stride, flat, chunk, way, most, width);

@@ -10,7 +10,7 @@ size_t cut_at_page_ends(const layout *l)
         return 0;
     const size_t strides = p->loops[0].stride | (p->depth > 1 ? p->loops[1].stride : 0) | PAGE;
     /* How far apart the rows' places in their pages lie. */
-    const size_t period = strides % QUARTER_PAGE ? QUARTER_PAGE : strides & -strides;
+    const size_t period = strides % QUARTER_PAGE ? QUARTER_PAGE : roundness_of(strides);
     const size_t head = -(uintptr_t)l->start & (period - 1);
     return head < p->chunk && p->chunk <= LONGEST_CUT ? head : 0;
 }

@@ -6,6 +6,12 @@
 
 enum { ROUND_STRIDE = 512, LONGEST_CUT = 128 };
 
+/* The largest power of two that divides a stride. */
+static inline size_t roundness_of(size_t stride)
+{
+    return stride & -stride;
+}
+
 /* Where to cut each stretch so that no move crosses the end of a page, or 0 for nowhere. Such a
  * move costs Zen 3 more than all the rest of a short stretch, and under a round stride it comes in
  * every row or every few: as in the last columns of a large array from malloc, which starts 16

@@ -144,10 +144,8 @@ WITH_MASKS ALWAYS_INLINE void copy_masked(char *to, const char *from, size_t byt
     const __mmask32 mask = _bzhi_u32(UINT32_MAX, (unsigned)bytes);
     const size_t last = reach_of_masked_moves(bytes) - MOVE_BYTES;
 #pragma GCC unroll 4
-    for (size_t move = 0; move < moves; move++) {
-        const size_t at = move + 1 < moves && move * MOVE_BYTES <= last ? move * MOVE_BYTES : last;
-        move_masked(to, from, at, mask);
-    }
+    for (size_t offset = 0; offset < moves * MOVE_BYTES; offset += MOVE_BYTES)
+        move_masked(to, from, offset < last ? offset : last, mask);
 }
 
 WITH_MASKS static inline void copy_in_two(char *to, const char *from, size_t bytes)
