@@ -27,6 +27,12 @@ bool plan_with_spare(call *c, const layout *l, bool is_staged, wire *w)
            type_of_elements(c, &l->element, capacity, WITH_SPARE, (uintptr_t)w->buffer, &w->type);
 }
 
+bool plan_with_one_more(call *c, const layout *l, wire *w)
+{
+    *w = (wire){.buffer = take(c, l->count + 1, l->element.size), .is_staged = true};
+    return w->buffer && wire_of_elements(c, &l->element, l->count + 1, w);
+}
+
 void free_small_guards(void)
 {
     for (int element = 0; element <= MPS_BYTE; element++)

@@ -56,6 +56,9 @@ ALWAYS_INLINE bool plan_small_guard(call *c, const layout *l, size_t count, wire
 /* The slice, or its staging buffer, and then a spare element. */
 bool plan_with_spare(call *c, const layout *l, bool is_staged, wire *w);
 
+/* For structs with holes, which give a staging buffer its gaps. It has room for one more. */
+bool plan_with_one_more(call *c, const layout *l, wire *w);
+
 void free_small_guards(void);
 
 #endif

@@ -456,8 +456,8 @@ bool keep_plan(call *c, pending *p, plan_key key, errand task, endpoint peer)
     p->kept.bytes =
         weight_of_element(&l->element) + weight_of_list(l) + scratch_capacity(&c->held.memory);
     p->kept.corner = corner_of(s, MPS_MAX_DIMS);
-    p->kept.is_routed = l->bytes >= SMALL_BYTES && !is_contiguous(l) && may_gain_by_packing(l) &&
-                        peer.rank != MPI_PROC_NULL;
+    p->kept.is_routed =
+        !is_contiguous(l) && routing_of(l) == BY_THE_RULE && peer.rank != MPI_PROC_NULL;
     p->kept.route = (ruling){.has_buffer = is_staged, .has_datatype = !is_staged};
     p->kept.uses = 1;
     p->kept.is_settled = false;

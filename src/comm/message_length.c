@@ -67,7 +67,7 @@ static bool deliver_first(call *c, const receive *r, size_t count)
 {
     if (!r->wire.is_staged || !has_holes(&r->layout.element))
         return deliver(c, &r->wire, &r->layout, count);
-    unpack_first_padded(&r->layout, r->wire.buffer, count);
+    unpack_first_members(&r->layout, r->wire.buffer, count);
     return true;
 }
 

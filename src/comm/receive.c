@@ -60,17 +60,10 @@ static bool plan_guarded(call *c, receive *r, int source, call_mode mode)
 static bool plan_with_holes(call *c, receive *r, int source, call_mode mode)
 {
     const layout *l = &r->layout;
-    const MPI_Count members = (MPI_Count)l->element.wire_size;
-    MPI_Count first = 0, reach = 0;
-    if (l->count == 1 &&
-        !posted(c, MPI_Type_get_true_extent_x(l->element.datatype, &first, &reach)))
-        return false;
-    if (l->count > 1 || reach > members)
+    if (l->count > 1 || only_member_of(&l->element).bytes == 0)
         return plan_in_place(c, r, source, mode);
-    const bool is_one_leading_stretch = first == 0 && reach == members;
-    if (!is_one_leading_stretch || l->bytes >= SMALL_BYTES)
-        return plan_guarded(c, r, source, mode);
-    return plan_small_guard(c, l, 1, &r->wire);
+    return l->bytes < SMALL_BYTES ? plan_with_one_more(c, l, &r->wire)
+                                  : plan_guarded(c, r, source, mode);
 }
 
 static bool plan_unguarded(call *c, const layout *l, call_mode mode, wire *w)
@@ -96,10 +89,8 @@ bool plan_any_receive(call *c, receive *r, int source, call_mode mode)
         return plan_in_place(c, r, source, mode);
     if (!has_holes(&l->element))
         return plan_guarded(c, r, source, mode);
-    if (is_contiguous(l))
-        return plan_with_holes(c, r, source, mode);
-    return l->bytes < SMALL_BYTES ? plan_small_guard(c, l, l->count, &r->wire)
-                                  : plan_with_spare(c, l, true, &r->wire);
+    return is_contiguous(l) ? plan_with_holes(c, r, source, mode)
+                            : plan_with_one_more(c, l, &r->wire);
 }
 
 /* A probe is there to keep the single copy. A sender with gaps forgoes that anyway, and sends its

@@ -14,7 +14,7 @@ typedef struct {
 
 typedef struct {
     layout layout;
-    wire wire; /* it stages elements with holes only if they are just padded, or have no members */
+    wire wire;
     mover *move; /* between a staged wire and the layout */
     length_rule rule;
     bool probes_first;       /* the wire is unguarded, so the length must be read before the data */
@@ -34,8 +34,13 @@ ALWAYS_INLINE bool plan_receive(call *c, receive *r, int source, call_mode mode)
     if (LIKELY(is_small) ? !plan_small_guard(c, l, l->count, &r->wire)
                          : !plan_any_receive(c, r, source, mode))
         return false;
-    if (r->wire.is_staged)
-        r->move = UNLIKELY(has_holes(&l->element)) ? unpack_padded : mover_for(l, UNPACKING);
+    if (!r->wire.is_staged)
+        return true;
+    if (UNLIKELY(has_holes(&l->element))) {
+        r->move = unpack_members;
+        return (r->layout.members = find_members(&l->element, &c->held.memory, &c->problem));
+    }
+    r->move = mover_for(l, UNPACKING);
     return true;
 }
 

@@ -2,6 +2,7 @@
 
 #include "comm/patience.h"
 #include "slice/copy_round.h"
+#include "slice/members.h"
 #include "slice/row_index.h"
 
 /* The datatype of a list costs more to build than it saves once, unless the message is large and
@@ -42,6 +43,23 @@ static size_t pass_of(const layout *l, size_t stretches)
     return goes_on ? stretches / l->piece_count : inner.count;
 }
 
+static bool is_only_padded(const element_type *e)
+{
+    return has_holes(e) && 2 * only_member_of(e).bytes >= e->size;
+}
+
+/* Open MPI copies them one by one even from a buffer. That gains only over a list, or over rows of
+ * a few, for each of which it would start a loop. */
+routing routing_with_holes(const layout *l)
+{
+    const size_t size = l->element.size, row = l->pattern.chunk;
+    const bool has_short_rows = row > size && row <= 4 * size && row <= 128;
+    if (l->element.wire_size == 0 || (IS_OPEN_MPI && !l->pieces && !has_short_rows))
+        return NEVER_PACKED;
+    const bool may_suit_a_datatype = IS_OPEN_MPI && l->pieces && !is_only_padded(&l->element);
+    return l->bytes < SMALL_BYTES && !may_suit_a_datatype ? ALWAYS_PACKED : BY_THE_RULE;
+}
+
 NEVER_INLINE traffic traffic_of(const layout *l, purpose use, call_mode mode, uint8_t exchanges)
 {
     const size_t stretches = stretch_count(l);
@@ -59,7 +77,8 @@ NEVER_INLINE traffic traffic_of(const layout *l, purpose use, call_mode mode, ui
                      .is_shuffled = !l->ascends,
                      .is_ragged = seems_ragged(l),
                      .is_dense = is_dense(l),
-                     .is_padded = has_holes(&l->element),
+                     .has_holes = has_holes(&l->element),
+                     .is_only_padded = is_only_padded(&l->element),
                      .has_long_doubles =
                          element == MPI_LONG_DOUBLE || element == MPI_C_LONG_DOUBLE_COMPLEX};
 }

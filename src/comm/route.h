@@ -30,10 +30,16 @@ bool is_too_large_to_stage(const layout *l);
 bool is_large_slice_better_packed(int line, const layout *l, purpose use, call_mode mode,
                                   ruling *last);
 
-/* MPI copies structs with holes one by one even from a buffer, which gains only over a list. */
-ALWAYS_INLINE bool may_gain_by_packing(const layout *l)
+typedef enum { NEVER_PACKED, ALWAYS_PACKED, BY_THE_RULE } routing;
+
+routing routing_with_holes(const layout *l);
+
+/* For a layout that is not contiguous. */
+ALWAYS_INLINE routing routing_of(const layout *l)
 {
-    return LIKELY(!has_holes(&l->element)) || (l->pieces && is_only_padded(&l->element));
+    if (UNLIKELY(has_holes(&l->element)))
+        return routing_with_holes(l);
+    return l->bytes < SMALL_BYTES ? ALWAYS_PACKED : BY_THE_RULE;
 }
 
 /* For a slice that repeats. Its gaps are then all the guard that a receive needs. Not for a box,
@@ -48,10 +54,9 @@ ALWAYS_INLINE bool is_small_block_better_in_place(const layout *l)
 /* For a layout that is not contiguous. */
 ALWAYS_INLINE bool is_better_packed(const call *c, const layout *l, purpose use, call_mode mode)
 {
-    if (!may_gain_by_packing(l))
-        return false;
-    if (l->bytes < SMALL_BYTES)
-        return true;
+    const routing way = routing_of(l);
+    if (way != BY_THE_RULE)
+        return way == ALWAYS_PACKED;
     const bool packs =
         is_large_slice_better_packed(c->header.site.line, l, use, mode, &(ruling){0});
     if (mode == NONBLOCKING)

@@ -8,10 +8,13 @@
 
 #include <float.h>
 
-static bool packs_padded_structs(const traffic *t)
+static bool packs_structs_with_holes(const traffic *t)
 {
+    if (!is_listed(t))
+        return t->bytes <= KB(256);
     const bool are_mostly_alone = 2 * t->stretch < 3 * t->element;
-    return t->stretch <= 72 && (are_mostly_alone || is_exchange(t) || t->bytes < KB(64));
+    return t->is_only_padded && t->stretch <= 72 &&
+           (are_mostly_alone || is_exchange(t) || t->bytes < KB(64));
 }
 
 /* Sapphire and Zen gain by packing longer stretches only where a gap spares the kernel's copy. */
@@ -19,8 +22,8 @@ bool is_quicker_packed(const traffic *t)
 {
     if (!IS_OPEN_MPI)
         return mpich_packs(t);
-    if (t->is_padded)
-        return packs_padded_structs(t);
+    if (t->has_holes)
+        return packs_structs_with_holes(t);
     if (t->has_long_doubles && LDBL_MANT_DIG == 64 && takes_open_mpis_loop(t))
         return true; /* that loop takes them through the x87 unit */
     if (tuned_for == XEON || !runtime.overruns_receives)
@@ -91,7 +94,7 @@ bool needs_trials(const traffic *t)
     const bool may_gain =
         IS_OPEN_MPI ? exchanges_have_trials() && zen5_needs_trials(t)
                     : has_trials() && t->bytes > MOST_MODEST_BYTES && mpich_on_zen5_needs_trials(t);
-    return may_gain && !t->is_padded && !is_quicker_packed(&receive);
+    return may_gain && !t->has_holes && !is_quicker_packed(&receive);
 }
 
 bool may_end_a_trial(const layout *l, bool is_staged)

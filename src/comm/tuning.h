@@ -27,7 +27,8 @@ typedef struct {
     bool is_shuffled; /* the stretches do not ascend in memory */
     bool is_ragged;   /* they differ in length, which defeats the branch predictor in MPI's copy */
     bool is_dense;    /* the stretches are longer than the gaps of the innermost loop or list */
-    bool is_padded;   /* the elements are structs, which MPI copies one by one on either route */
+    bool has_holes;   /* the elements are structs, which MPI copies one by one on either route */
+    bool is_only_padded; /* their members fill most of them, with no hole between two */
     bool has_long_doubles;
 } traffic;
 

@@ -48,6 +48,8 @@ bool mpich_packs(const traffic *t)
 {
     if (is_listed(t) && t->stretches >= 3072)
         return true;
+    if (t->has_holes)
+        return t->stretch <= KB(1);
     if (tuned_for == SAPPHIRE)
         return mpich_on_sapphire_packs(t);
     if (tuned_for == ZEN5)

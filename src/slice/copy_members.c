@@ -1,110 +1,119 @@
 #include "slice/copy_members.h"
 
-#include "slice/copy.h"
 #include "slice/cursor.h"
 #include "slice/look_ahead.h"
 
-#include <limits.h>
-
-/* The members take `width` to 2 * `width` bytes; 0 stands for any number. Returns the end of what
- * was read. */
-ALWAYS_INLINE char *unpack_adjacent(char *to, char *flat, size_t bytes, element_type e,
-                                    size_t width)
+/* Copies one member of each element in a stretch, and returns the end of that in `flat`. Both
+ * addresses are those of the first element's member, which takes `width` to 2 * `width` bytes; 0
+ * stands for any number. */
+ALWAYS_INLINE const char *fill_stretch(char *to, const char *flat, size_t stretch, size_t size,
+                                       size_t bytes, size_t width)
 {
-    for (const char *const end = flat + bytes; flat != end; flat += e.size, to += e.size) {
+    for (const char *const end = flat + stretch; flat != end; flat += size, to += size) {
         if (width)
-            copy_ends(to, flat, e.wire_size, width);
+            copy_ends(to, flat, bytes, width);
         else
-            copy_stretch(to, flat, e.wire_size);
+            copy_stretch(to, flat, bytes);
     }
     return flat;
 }
 
-ALWAYS_INLINE void unpack_solid_pieces(const layout *given, char *flat, size_t width)
+ALWAYS_INLINE size_t pieces_that_fetch(const layout *l, size_t n)
 {
-    const layout l = {.pieces = given->pieces, .origin = given->origin, .scale = given->scale};
-    const element_type e = given->element;
-    const size_t row_bytes = given->row_stride, n = given->piece_count;
-    const size_t fetching = lie_far_apart(given) && n > PIECES_AHEAD ? n - PIECES_AHEAD : 0;
+    return lie_far_apart(l) && n > PIECES_AHEAD ? n - PIECES_AHEAD : 0;
+}
+
+ALWAYS_INLINE void fill_lone_elements(const layout *l, const char *flat, member m, size_t width)
+{
+    const uint32_t *const offsets = l->index.offsets;
+    char *const lowest = (char *)l->lowest + m.offset;
+    const size_t size = l->element.size, n = l->count, fetching = pieces_that_fetch(l, n);
+    for (size_t i = 0; i < n; i++) {
+        if (i < fetching)
+            __builtin_prefetch(lowest + offsets[i + PIECES_AHEAD]);
+        flat = fill_stretch(lowest + offsets[i], flat, size, size, m.bytes, width);
+    }
+}
+
+ALWAYS_INLINE void fill_solid_pieces(const layout *given, const char *flat, member m, size_t width)
+{
+    const layout l = {
+        .pieces = given->pieces, .origin = given->origin + m.offset, .scale = given->scale};
+    const size_t size = given->element.size, row_bytes = given->row_stride;
+    const size_t n = given->piece_count, fetching = pieces_that_fetch(given, n);
     for (size_t i = 0; i < n; i++) {
         if (i < fetching)
             __builtin_prefetch(piece_of(&l, i + PIECES_AHEAD).start);
         const piece rows = piece_of(&l, i);
-        flat = unpack_adjacent(rows.start, flat, rows.rows * row_bytes, e, width);
+        flat = fill_stretch(rows.start, flat, rows.rows * row_bytes, size, m.bytes, width);
     }
 }
 
-void unpack_first_padded(const layout *l, char *flat, size_t count)
+/* The cursor leaves the innermost loop to this one. */
+ALWAYS_INLINE void fill_passes(const layout *l, const char *flat, member m, size_t width)
 {
-    size_t left = l->element.wire_size > 0 ? count * l->element.size : 0;
-    for (cursor c = cursor_over(l); left > 0; advance(&c)) {
-        const size_t bytes = c.pattern.chunk < left ? c.pattern.chunk : left;
-        flat = unpack_adjacent(c.at, flat, bytes, l->element, 0);
-        left -= bytes;
+    const size_t size = l->element.size;
+    for (cursor c = cursor_over(l); c.at; advance(&c)) {
+        const loop inner = c.pattern.depth > 0 ? c.pattern.loops[0] : (loop){1, 0};
+        const size_t stretch = c.pattern.chunk;
+        char *const first = c.at + m.offset;
+        for (size_t i = 0; i < inner.count; i++)
+            flat = fill_stretch(first + i * inner.stride, flat, stretch, size, m.bytes, width);
+        c.index[0] = inner.count - 1;
+        c.at += c.index[0] * inner.stride;
     }
 }
 
-NEVER_INLINE static void unpack_several(const layout *l, char *flat)
+ALWAYS_INLINE void fill_all(const layout *l, const char *flat, member m, size_t width)
 {
-    const size_t members = l->element.wire_size;
-    if (!has_solid_pieces(l))
-        unpack_first_padded(l, flat, l->count);
-    else if (members < 8 || members > 64)
-        unpack_solid_pieces(l, flat, 0);
-    else if (members <= 16)
-        unpack_solid_pieces(l, flat, 8);
-    else if (members <= 32)
-        unpack_solid_pieces(l, flat, 16);
+    if (l->pieces && l->index.offsets && l->index.chunk == l->element.size)
+        fill_lone_elements(l, flat + m.offset, m, width);
+    else if (has_solid_pieces(l))
+        fill_solid_pieces(l, flat + m.offset, m, width);
     else
-        unpack_solid_pieces(l, flat, 32);
+        fill_passes(l, flat + m.offset, m, width);
 }
 
-void unpack_padded(const layout *l, char *flat)
+NEVER_INLINE static void unpack_member(const layout *l, const char *flat, member m)
 {
+    if (m.bytes < 4 || m.bytes > 64)
+        fill_all(l, flat, m, 0);
+    else if (m.bytes < 8)
+        fill_all(l, flat, m, 4);
+    else if (m.bytes <= 16)
+        fill_all(l, flat, m, 8);
+    else if (m.bytes <= 32)
+        fill_all(l, flat, m, 16);
+    else
+        fill_all(l, flat, m, 32);
+}
+
+ALWAYS_INLINE void unpack_element(char *to, const char *from, const member_list *members)
+{
+    for (const member *m = members->each, *end = m + members->count; m != end; m++)
+        copy_stretch(to + m->offset, from + m->offset, m->bytes);
+}
+
+void unpack_first_members(const layout *l, const char *flat, size_t count)
+{
+    const size_t size = l->element.size;
+    for (cursor c = cursor_over(l); count > 0; advance(&c))
+        for (size_t at = 0; at < c.pattern.chunk && count > 0; at += size, flat += size, count--)
+            unpack_element(c.at + at, flat, l->members);
+}
+
+/* A loop that knows a member's length is several times as quick, but each sweeps the whole slice.
+ */
+// NOLINTNEXTLINE(readability-non-const-parameter): it is a mover
+void unpack_members(const layout *l, char *flat)
+{
+    enum { MOST_SWEEPS = 4 };
+    const member_list *members = l->members;
     if (l->count == 1)
-        copy_stretch(l->start, flat, l->element.wire_size);
+        unpack_element(l->start, flat, members);
+    else if (members->count > MOST_SWEEPS)
+        unpack_first_members(l, flat, l->count);
     else
-        unpack_several(l, flat);
-}
-
-/* Only MPI knows which other bytes a datatype omits. */
-static bool unpack_through_mpi(const char *from, const layout *to, size_t count, scratch *memory,
-                               problem *p)
-{
-    enum { BATCH_BYTES = 16384 };
-    const element_type *e = &to->element;
-    if (e->wire_size > INT_MAX)
-        return REFUSE(p, MPS_KIND_TYPE, MPI_ERR_TYPE,
-                      "an element of %zu bytes is too large to copy", e->wire_size);
-    const size_t batch = e->wire_size < BATCH_BYTES ? BATCH_BYTES / (e->wire_size + 1) : 1;
-    const int room = (int)(batch * e->wire_size);
-    char *members = scratch_take(memory, batch, e->wire_size, p);
-    if (!members)
-        return false;
-    for (cursor c = cursor_over(to); c.at && count > 0; advance(&c)) {
-        for (size_t done = 0; done < c.pattern.chunk && count > 0;) {
-            size_t n = (c.pattern.chunk - done) / e->size;
-            n = n < batch ? n : batch;
-            n = n < count ? n : count;
-            int written = 0;
-            int read = 0;
-            if (!mpi_ok(p, MPI_Pack(from, (int)n, e->datatype, members, room, &written,
-                                    MPI_COMM_WORLD)) ||
-                !mpi_ok(p, MPI_Unpack(members, written, &read, c.at + done, (int)n, e->datatype,
-                                      MPI_COMM_WORLD)))
-                return false;
-            from += n * e->size;
-            done += n * e->size;
-            count -= n;
-        }
-    }
-    return true;
-}
-
-bool unpack_members(const char *from, const layout *to, size_t count, scratch *memory, problem *p)
-{
-    if (count < to->count || !is_only_padded(&to->element))
-        return unpack_through_mpi(from, to, count, memory, p);
-    unpack_padded(to, (char *)from);
-    return true;
+        for (size_t i = 0; i < members->count; i++)
+            unpack_member(l, flat, members->each[i]);
 }

@@ -3,13 +3,10 @@
 #define MPISLICE_SLICE_COPY_MEMBERS_H
 
 #include "slice/copy.h"
+#include "slice/members.h"
 
-/* These two are for elements that are only padded, and do not use their datatype. The second also
- * takes elements without any member. */
-mover unpack_padded;
-void unpack_first_padded(const layout *l, char *flat, size_t count);
-
-/* Fills the first `count` elements. */
-bool unpack_members(const char *from, const layout *to, size_t count, scratch *memory, problem *p);
+/* Both are for a layout whose `members` have been found, and do not use its datatype. */
+mover unpack_members;
+void unpack_first_members(const layout *l, const char *flat, size_t count);
 
 #endif

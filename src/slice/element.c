@@ -93,14 +93,6 @@ static bool resolve_datatype(const mps_slice *s, element_type *e, problem *p)
     return true;
 }
 
-bool is_only_padded(const element_type *e)
-{
-    MPI_Count first, reach;
-    return e->wire_size > 0 &&
-           MPI_Type_get_true_extent_x(e->datatype, &first, &reach) == MPI_SUCCESS && first == 0 &&
-           reach == (MPI_Count)e->wire_size;
-}
-
 bool resolve_unusual_element(const mps_slice *s, bool is_empty, element_type *e, problem *p)
 {
     if (s->flags & MPS_HAS_DATATYPE_) {

@@ -61,9 +61,6 @@ static inline bool has_holes(const element_type *e)
     return e->wire_size != e->size;
 }
 
-/* For an element with holes: whether they all lie behind its members, of which it has some. */
-bool is_only_padded(const element_type *e);
-
 element_family family_of(MPI_Datatype datatype);
 
 /* Refuses two slices, neither empty, whose element types differ. */

@@ -46,6 +46,7 @@ typedef struct {
         const uint32_t *offsets; /* from `lowest`, of stretches that make up the pieces; or NULL */
         size_t chunk;            /* the length of each */
     } index;
+    const struct member_list *members; /* set only where structs with holes are to be unpacked */
 } layout;
 
 static inline piece piece_of(const layout *l, size_t index)

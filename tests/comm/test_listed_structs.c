@@ -115,9 +115,9 @@ TEST(a_short_message_fills_the_first_structs_even_if_their_datatype_is_gone)
     }
 }
 
-static bool is_packed_once_it_repeats(int first, int longest)
+static bool is_packed_once_it_repeats(int members, int longest)
 {
-    listing l = make_listing(32, first, 28, MOST_LISTED, longest);
+    listing l = make_listing(32, 4, members, MOST_LISTED, longest);
     const int n = MOST_LISTED;
     for (int step = 0; step < REPEATS; step++)
         assert_ok(
@@ -128,11 +128,11 @@ static bool is_packed_once_it_repeats(int first, int longest)
 
 TEST(short_runs_of_padded_structs_are_packed)
 {
-    assert_true(is_packed_once_it_repeats(0, 1));
+    assert_true(is_packed_once_it_repeats(28, 1));
 #ifdef OPEN_MPI
-    assert_false(is_packed_once_it_repeats(0, 4));
+    assert_false(is_packed_once_it_repeats(28, 4));
+    assert_false(is_packed_once_it_repeats(12, 1));
 #endif
-    assert_false(is_packed_once_it_repeats(4, 1));
 }
 
 TEST(so_are_longer_ones_that_keep_changing)

@@ -7,9 +7,9 @@
 
 enum { ROWS = 12, REPEATS = 6, UNTOUCHED = -1 };
 
-/* With the hole at its end, a list of these would be packed. */
+/* With a smaller hole, a list of these would always be packed. */
 typedef struct {
-    int left_out, sent;
+    int left_out, sent, also_left_out;
 } record;
 
 static MPI_Datatype sent_member;
@@ -101,6 +101,7 @@ TEST(runs_may_move_to_more_addresses_than_datatypes_are_cached)
 
 TEST(the_struct_too_many_does_not_spoil_the_cached_list_of_runs)
 {
+    assert_ok(send_to_posted_receive(3, runs_from(0), rank));
     assert_int_equal(send_to_posted_receive(4, runs_from(0), rank), MPI_ERR_TRUNCATE);
     const int commits = spy.commits;
     assert_ok(send_to_posted_receive(3, runs_from(0), rank));
