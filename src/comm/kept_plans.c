@@ -81,15 +81,16 @@ static bool may_keep_a_buffer(const layout *l, unsigned streak)
            (l->pieces || !is_table(l->slice));
 }
 
-static bool is_keepable(const receive *plan, plan_key key, errand task, int line, unsigned streak)
+static bool is_keepable(const call *c, const receive *plan, plan_key key, errand task, unsigned streak)
 {
+    const int line = c->header.site.line;
     const layout *l = &plan->layout;
     if (is_unusually_empty(l) || !is_running() || attached_tool.overruns ||
         (is_table(l->slice) && !is_table_keepable(key, l->slice)))
         return false;
     if (plan->wire.is_staged)
         return may_keep_a_buffer(l, streak) &&
-               ((task & RECEIVES) || !awaits_a_trial(l, mode_of(task), line)) &&
+               ((task & RECEIVES) || is_own_message(c, TO_READ) || !awaits_a_trial(l, mode_of(task), line)) &&
                (!l->pieces || is_likely_to_pay(FOR_A_PLAN, line, key.digest));
     /* A plan's list lies in its datatype, which follow_with_spare replaces. */
     return !plan->serves_one_address || !l->pieces;
@@ -449,7 +450,7 @@ bool keep_plan(call *c, pending *p, plan_key key, errand task, endpoint peer)
     tick(1);
     /* A table's streak is that of its shape, so it must also have come before itself. */
     if ((is_table(s) && !has_come_lately(key)) ||
-        !is_keepable(&p->plan, key, task, c->header.site.line, streak))
+        !is_keepable(c, &p->plan, key, task, streak))
         return false;
     const bool is_staged = p->plan.wire.is_staged;
     p->slice = slice_to_keep(l);
@@ -458,7 +459,7 @@ bool keep_plan(call *c, pending *p, plan_key key, errand task, endpoint peer)
     p->kept.corner = corner_of(s, MPS_MAX_DIMS);
     p->kept.is_routed =
         !is_contiguous(l) && routing_of(l) == BY_THE_RULE && peer.rank != MPI_PROC_NULL;
-    p->kept.route = (ruling){.has_buffer = is_staged, .has_datatype = !is_staged};
+    p->kept.route = (ruling){.has_buffer = is_staged, .has_datatype = !is_staged, .is_own = is_own_message(c, purpose_of(task))};
     p->kept.uses = 1;
     p->kept.is_settled = false;
     p->kept.has_few_runs = s->run_count > 0 && s->run_count <= FEW_RUNS;

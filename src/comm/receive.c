@@ -48,7 +48,7 @@ static bool plan_guarded(call *c, receive *r, int source, call_mode mode)
                 would_fence_hold(c->comm, source) && plan_with_fence(c, l, &r->wire)) ||
                (is_contiguous(l) ? plan_in_place_with_spare(c, r)
                                  : plan_with_spare(c, l, true, &r->wire));
-    if (is_quicker_staged(l, mode))
+    if (is_quicker_staged(l, mode) && !is_own_message(c, TO_WRITE))
         return plan_with_spare(c, l, true, &r->wire);
     r->probes_first = true;
     r->gaps = (gap_history){0};

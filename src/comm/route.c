@@ -102,7 +102,7 @@ bool is_large_slice_better_packed(int line, const layout *l, purpose use, call_m
         last->is_made = true;
         last->exchanges = exchanges;
         const traffic t = traffic_of(l, use, mode, exchanges);
-        last->packs = is_quicker_packed(&t);
+        last->packs = last->is_own ? is_own_message_quicker_packed(&t) : is_quicker_packed(&t);
     }
     return (last->packs && (last->has_buffer || scratch_pool_can_lend(l->bytes))) ||
            !(last->has_datatype || is_worth_a_datatype(line, l));

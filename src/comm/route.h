@@ -20,7 +20,18 @@ typedef struct {
     bool packs;
     bool has_buffer;   /* so packing takes nothing from the pool */
     bool has_datatype; /* so it need not be worth building */
+    bool is_own;       /* as is_own_message says */
 } ruling;
+
+/* Whether this side of a point-to-point call has the rank itself as its peer, under Open MPI's ob1.
+ * Nothing is then gained by two ranks copying at once, nor by sparing the kernel's copy. */
+ALWAYS_INLINE bool is_own_message(const call *c, purpose use)
+{
+    const call_header *h = &c->header;
+    return (h->has & (use == TO_READ ? HAS_DEST : HAS_SOURCE)) &&
+           UNLIKELY((use == TO_READ ? h->dest : h->source).rank == c->comm->rank) &&
+           !c->comm->is_inter && runtime.overruns_receives;
+}
 
 /* Both are for a layout that is not contiguous. */
 traffic traffic_of(const layout *l, purpose use, call_mode mode, uint8_t exchanges);
@@ -57,8 +68,8 @@ ALWAYS_INLINE bool is_better_packed(const call *c, const layout *l, purpose use,
     const routing way = routing_of(l);
     if (way != BY_THE_RULE)
         return way == ALWAYS_PACKED;
-    const bool packs =
-        is_large_slice_better_packed(c->header.site.line, l, use, mode, &(ruling){0});
+    ruling first = {.is_own = is_own_message(c, use)};
+    const bool packs = is_large_slice_better_packed(c->header.site.line, l, use, mode, &first);
     if (mode == NONBLOCKING)
         count_request();
     return packs;

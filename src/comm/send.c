@@ -38,6 +38,10 @@ bool plan_send(call *c, pending *p, int dest, call_mode mode, bool has_come_befo
     if (is_contiguous(l))
         return plan_plain(c, l, TO_READ, w);
     const bool packs = is_better_packed(c, l, TO_READ, mode);
+    if (is_own_message(c, TO_READ)) {
+        p->plan.move = mover_for(l, PACKING);
+        return packs ? plan_buffer(c, l, w) : plan_with_datatype(c, l, w);
+    }
     if (!has_come_before || !may_go_on_trial(&p->trial, l, mode, c->header.site.line, packs))
         return packs ? plan_packed(c, &p->plan, mode) : plan_with_datatype(c, l, w);
     p->timing = ON_TRIAL;

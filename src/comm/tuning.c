@@ -35,6 +35,19 @@ bool is_quicker_packed(const traffic *t)
     return tuned_for == ZEN4 ? zen4_packs(t) : zen5_packs(t);
 }
 
+/* With a datatype at the receiver alone, Open MPI unpacks straight from the sender's buffer. */
+bool is_own_message_quicker_packed(const traffic *t)
+{
+    if (t->has_holes)
+        return packs_structs_with_holes(t);
+    const size_t stretch = t->is_ragged ? t->stretch / 2 : t->stretch;
+    if (t->use == TO_READ)
+        return stretch < 256 || t->bytes < KB(32);
+    if (takes_open_mpis_loop(t) && !is_listed(t) && !t->pass)
+        return t->has_long_doubles || t->bytes < KB(64);
+    return stretch < (t->bytes < KB(256) ? 128 : 64);
+}
+
 /* Not where ranks may share memory through XPMEM, which cuts a long message in silence. */
 bool is_small_block_quicker_in_place(size_t bytes, size_t stretch)
 {

@@ -34,6 +34,9 @@ typedef struct {
 
 bool is_quicker_packed(const traffic *t);
 
+/* The same for a rank's message to itself, under Open MPI. */
+bool is_own_message_quicker_packed(const traffic *t);
+
 /* For a small, regular slice that repeats. Past this size glibc copies a packed one by a string
  * move, which is slow to start. */
 enum { MOST_BYTES_COPIED_BY_A_LOOP = 2112 };
