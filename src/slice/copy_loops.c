@@ -2,27 +2,47 @@
 
 #include "slice/look_ahead.h"
 
-/* The lengths of stretch that have a loop of their own: the most bytes, and the width of the moves.
- * A stretch as long as the width takes one move; a longer one two or three, which may overlap. */
+/* The lengths of stretch that have a loop of their own: the most bytes, the width of the moves, and
+ * what they need. A stretch as long as the width takes one move; a longer one several, of which the
+ * last may overlap. */
 /* clang-format off */
 #define EACH_LENGTH(X) \
-    X(1, 1) X(2, 2) X(3, 2) X(4, 4) X(7, 4) X(8, 8) X(15, 8) X(16, 16) \
-    X(32, 16) X(48, 16) X(64, 32) X(96, 32) X(128, 64)
+    X(1, 1, ) X(2, 2, ) X(3, 2, ) X(4, 4, ) X(7, 4, ) X(8, 8, ) X(15, 8, ) X(16, 16, ) X(32, 16, ) \
+    X(64, 32, WIDE) X(96, 32, WIDE) X(128, 32, WIDE) X(384, 32, WIDE) X(0, 0, )
 /* clang-format on */
 
 /* A `most` of 0 stands for any length. */
 #define ARE_SHORTEST(most) ((most) > 0 && (most) <= MOST_OF_THE_SHORTEST)
 
+/* gcc would split a memcpy of this many bytes. */
+typedef char wide_move __attribute__((vector_size(32), aligned(1), may_alias));
+
+ALWAYS_INLINE void move_wide(char *to, const char *from, size_t at)
+{
+    *(wide_move *)(to + at) = *(const wide_move *)(from + at);
+}
+
+ALWAYS_INLINE void copy_by_wide_moves(char *to, const char *from, size_t chunk, size_t most)
+{
+    const size_t width = sizeof(wide_move), last = chunk - width;
+    const size_t always_made = most > 128 ? 4 : most / width - 1;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < always_made; i++)
+        move_wide(to, from, i * width);
+    if (most > 128)
+        for (size_t at = always_made * width; at < last; at += width)
+            move_wide(to, from, at);
+    move_wide(to, from, last);
+}
+
 ALWAYS_INLINE void copy_chunk(char *to, const char *from, size_t chunk, size_t most, size_t width)
 {
-    if (most == width) {
+    if (most == width)
         memcpy(to, from, most ? most : chunk);
-    } else if (most <= 2 * width) {
+    else if (width == sizeof(wide_move))
+        copy_by_wide_moves(to, from, chunk, most);
+    else
         copy_ends(to, from, chunk, width);
-    } else {
-        memcpy(to, from, width);
-        copy_ends(to + width, from + width, chunk - width, width);
-    }
 }
 
 /* Returns the end of what was moved in `flat`. */
@@ -121,7 +141,7 @@ ALWAYS_INLINE bool gains_by_fetching_rows(const layout *l, size_t most)
 ALWAYS_INLINE void fetch_row(const char *row, size_t chunk, const char *flat, look_ahead ahead,
                              size_t most)
 {
-    const bool is_thorough = !most && ahead.is_thorough;
+    const bool is_thorough = (!most || most > 128) && ahead.is_thorough;
     if (ARE_SHORTEST(most))
         fetch_byte(row, 0);
     else
@@ -246,34 +266,33 @@ ALWAYS_INLINE void copy_indexed(const layout *from, const layout *to, size_t mos
         copy_chunk(target + *row, source + *row, chunk, most, width);
 }
 
-#define DEFINE_MOVERS(form, most, width)                                                           \
-    static void pack_##form##_##most(const layout *l, char *flat)                                  \
+#define DEFINE_MOVERS(form, most, width, needs)                                                    \
+    needs static void pack_##form##_##most(const layout *l, char *flat)                            \
     {                                                                                              \
         move_##form(l, flat, PACKING, most, width);                                                \
     }                                                                                              \
-    static void unpack_##form##_##most(const layout *l, char *flat)                                \
+    needs static void unpack_##form##_##most(const layout *l, char *flat)                          \
     {                                                                                              \
         move_##form(l, flat, UNPACKING, most, width);                                              \
     }
 
-#define DEFINE_LOOPS(most, width)                                                                  \
-    static void copy_##most(char *to, size_t to_stride, const char *from, size_t from_stride,      \
-                            size_t count, size_t chunk)                                            \
+#define DEFINE_LOOPS(most, width, needs)                                                           \
+    needs static void copy_##most(char *to, size_t to_stride, const char *from,                    \
+                                  size_t from_stride, size_t count, size_t chunk)                  \
     {                                                                                              \
         copy_row(to, to_stride, from, from_stride, count, chunk, most, width);                     \
     }                                                                                              \
-    static void copy_indexed_##most(const layout *from, const layout *to)                          \
+    needs static void copy_indexed_##most(const layout *from, const layout *to)                    \
     {                                                                                              \
         copy_indexed(from, to, most, width);                                                       \
     }                                                                                              \
-    DEFINE_MOVERS(plane, most, width)                                                              \
-    DEFINE_MOVERS(ahead, most, width)                                                              \
-    DEFINE_MOVERS(nest, most, width)                                                               \
-    DEFINE_MOVERS(listed, most, width)                                                             \
-    DEFINE_MOVERS(listed_nests, most, width)                                                       \
-    DEFINE_MOVERS(indexed, most, width)
+    DEFINE_MOVERS(plane, most, width, needs)                                                       \
+    DEFINE_MOVERS(ahead, most, width, needs)                                                       \
+    DEFINE_MOVERS(nest, most, width, needs)                                                        \
+    DEFINE_MOVERS(listed, most, width, needs)                                                      \
+    DEFINE_MOVERS(listed_nests, most, width, needs)                                                \
+    DEFINE_MOVERS(indexed, most, width, needs)
 EACH_LENGTH(DEFINE_LOOPS)
-DEFINE_LOOPS(0, 0)
 
 #define MOVERS(form, most)                                                                         \
     {                                                                                              \
@@ -284,13 +303,13 @@ DEFINE_LOOPS(0, 0)
         ARE_SHORTEST(most) ? pack_##form##_##most : NULL,                                          \
             ARE_SHORTEST(most) ? unpack_##form##_##most : NULL                                     \
     }
-#define LIST_LOOPS(most, width)                                                                    \
+#define LIST_LOOPS(most, width, needs)                                                             \
     {copy_##most,           copy_indexed_##most,                                                   \
      MOVERS(plane, most),   MOVERS_OF_SHORTEST(ahead, most),                                       \
      MOVERS(nest, most),    MOVERS(listed, most),                                                  \
      MOVERS(indexed, most), MOVERS(listed_nests, most)},
 
-const copy_loops loops_by_length[] = {EACH_LENGTH(LIST_LOOPS) LIST_LOOPS(0, 0)};
+const copy_loops loops_by_length[] = {EACH_LENGTH(LIST_LOOPS)};
 
 void copy_chunks(char *first_to, size_t to_stride, const char *first_from, size_t from_stride,
                  size_t count, size_t chunk)

@@ -4,6 +4,7 @@
 
 #include "slice/copy.h"
 #include "slice/processor.h"
+#include "slice/wide.h"
 
 enum { MOST_OF_THE_SHORTEST = 16 };
 
@@ -21,13 +22,17 @@ typedef struct {
 
 INTERNAL const copy_loops loops_by_length[];
 
-/* `chunk` is not 0. */
+/* `chunk` is not 0. memcpy rounds a length up to a power of two, so it is as quick near those. */
 ALWAYS_INLINE const copy_loops *loops_for(size_t chunk)
 {
+    enum { ANY = 13 };
     static const unsigned char up_to_16[] = {0, 1, 2, 3, 4, 4, 4, 5, 6, 6, 6, 6, 6, 6, 6, 7};
-    return &loops_by_length[chunk <= 16 ? up_to_16[chunk - 1]
-                                        : 8 + (chunk > 32) + (chunk > 48) + (chunk > 64) +
-                                              (chunk > 96) + (chunk > 128)];
+    static const unsigned char by_32[] = {8, 9, 10, 11, 12, 12, 12, ANY, 12, 12, 12, 12};
+    if (chunk <= 16)
+        return &loops_by_length[up_to_16[chunk - 1]];
+    const size_t whole = (chunk - 1) / 32;
+    const bool has_own = whole == 0 || (whole < sizeof by_32 && MAY_RUN_WIDE);
+    return &loops_by_length[has_own ? by_32[whole] : ANY];
 }
 
 /* For one or two loops; 0 where fetching ahead would not gain. The processor follows the stride of

@@ -1,4 +1,5 @@
-/* Passes over long lists take four words at a time, in AVX2 where the processor has it. */
+/* Copies and passes over long lists take four words at a time, in AVX2 where the processor has it.
+ */
 #ifndef MPISLICE_SLICE_WIDE_H
 #define MPISLICE_SLICE_WIDE_H
 
@@ -7,9 +8,11 @@
 #ifdef __x86_64__
 #define WIDE __attribute__((target("avx2")))
 #define HAS_WIDE __builtin_cpu_supports("avx2")
+#define MAY_RUN_WIDE HAS_WIDE
 #else
 #define WIDE
 #define HAS_WIDE false
+#define MAY_RUN_WIDE true
 #endif
 
 enum { LANES = 4 };

@@ -5,8 +5,8 @@
 
 enum { PAGE = 4096 };
 
-static const int widths[] = {1,  2,  3,  4,  5,  7,  8,  9,  15,  16, 17,
-                             32, 33, 48, 49, 64, 65, 96, 97, 128, 129};
+static const int widths[] = {1,  2,  3,  4,  5,  7,   8,   9,   15,  16,  17,  32,
+                             33, 64, 65, 96, 97, 128, 129, 161, 224, 257, 384, 385};
 static _Alignas(PAGE) unsigned char memory[1536 * PAGE];
 static selection chosen;
 
@@ -127,7 +127,7 @@ static ptrdiff_t length_of_run(list_kind kind, int i)
 static void check_list(list_kind kind, int width, int gap, bool is_sparse)
 {
     const int columns = width + gap;
-    const ptrdiff_t slot = is_sparse ? 128 * PAGE / RUNS / columns : kind >= UP_TO_5 ? 22 : 6;
+    const ptrdiff_t slot = is_sparse ? 160 * PAGE / RUNS / columns : kind >= UP_TO_5 ? 22 : 6;
     mps_range runs[RUNS];
     dice d = {(uint64_t)width};
     start_selection((size_t)(RUNS * slot * columns));

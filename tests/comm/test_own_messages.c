@@ -1,4 +1,5 @@
-/* Open MPI cuts a rank's short message to itself to fit a posted receive, and reports no error. */
+/* A rank's messages to itself. Open MPI cuts a short one to fit a posted receive, and reports no
+ * error. Longer ones have routes of their own. */
 #include "ring.h"
 #include "spy.h"
 
@@ -144,6 +145,53 @@ TEST(but_not_that_of_a_large_message_or_of_one_from_another_rank)
     assert_refused(pass_on(BY_SEND, mps_rows(MPS_ARRAY(out), 0, 16), MPS_VALUE(in[0]), 1, WORLD),
                    MPI_ERR_TRUNCATE, "it has 16 elements");
 }
+
+enum { BLOCK_ROWS = 1100, BLOCK_COLUMNS = 70 };
+static double block_out[BLOCK_ROWS][BLOCK_COLUMNS], block_in[BLOCK_ROWS][BLOCK_COLUMNS];
+
+/* One that is sent packed has no gap. */
+static void assert_own_routes(int rows, int width, bool is_sent_packed, bool is_received_packed)
+{
+    for (int step = 0; step <= STEPS_TO_A_VERDICT; step++) {
+        mps_request requests[2];
+        block_out[rows - 1][width - 1] = step + 1;
+        spy.posted_buffer = NULL; /* a restarted receive leaves it so */
+        assert_ok(mps_irecv(mps_block(MPS_ARRAY(block_in), 0, rows, 0, width), rank, 0, WORLD,
+                            &requests[0]));
+        assert_int_equal(spy.posted_buffer != block_in, is_received_packed);
+        assert_ok(mps_isend(mps_block(MPS_ARRAY(block_out), 0, rows, 0, width), rank, 0, WORLD,
+                            &requests[1]));
+        assert_true(is_sent_packed ? spy.posted_type == MPI_DOUBLE
+                                   : spy.posted_buffer == block_out);
+        assert_ok(mps_waitall(2, requests, MPI_STATUSES_IGNORE));
+        assert_true(block_in[rows - 1][width - 1] == step + 1);
+    }
+}
+
+TEST(wide_blocks_stay_in_place_sooner_at_the_receiver)
+{
+    assert_own_routes(24, 16, true, true);
+    assert_own_routes(400, 12, true, true);
+    assert_own_routes(100, 16, true, false);
+    assert_own_routes(BLOCK_ROWS, 24, true, false);
+    assert_own_routes(40, 64, true, false);
+    assert_own_routes(400, 64, false, false);
+}
+
+TEST(an_exchange_probes_for_the_length)
+{
+    for (int step = 0; step <= REPEATS; step++) {
+        const int rows = step < REPEATS ? 10 : 20;
+        const int starts = spy.starts;
+        block_in[10][0] = UNTOUCHED;
+        assert_int_equal(mps_sendrecv(mps_rows(MPS_ARRAY(block_out), 0, rows), rank, 0,
+                                      mps_rows(MPS_ARRAY(block_in), 0, 10), rank, 0, WORLD,
+                                      MPI_STATUS_IGNORE),
+                         step < REPEATS ? MPI_SUCCESS : MPI_ERR_TRUNCATE);
+        assert_int_equal(spy.starts, starts);
+        assert_true(block_in[10][0] == UNTOUCHED);
+    }
+}
 #endif
 
 static int make_datatype(__attribute__((unused)) void **state)
@@ -176,6 +224,8 @@ int main(int argc, char **argv)
 #ifdef OPEN_MPI
         cmocka_unit_test(a_length_that_may_have_been_cut_is_given_as_the_least),
         cmocka_unit_test(but_not_that_of_a_large_message_or_of_one_from_another_rank),
+        cmocka_unit_test(wide_blocks_stay_in_place_sooner_at_the_receiver),
+        cmocka_unit_test(an_exchange_probes_for_the_length),
 #endif
         WITH_DATATYPE(so_is_one_that_another_thread_sends_to_a_blocking_receive),
     };

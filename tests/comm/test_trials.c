@@ -309,6 +309,21 @@ TEST(tables_that_are_packed_because_they_take_turns_keep_their_plans)
     assert_int_equal(spy.type_sizes, 0);
 }
 
+TEST(so_does_one_that_a_rank_sends_itself_and_so_never_tries)
+{
+    static double flat[FEW_ROWS * WIDTH];
+    const mps_slice out = mps_typed(mps_cols(ascending_rows(FEW_ROWS - 5), 0, WIDTH), MPI_DOUBLE);
+    line_of_case++;
+    for (int step = 0; step < STEPS_TO_A_PLAN && UNDER_OPEN_MPI; step++) {
+        MPI_Request request;
+        spy.type_sizes = 0;
+        MPI_Irecv(flat, LENGTH(flat), MPI_DOUBLE, rank, 0, WORLD, &request);
+        assert_ok(mps_send_at(site(), &out, rank, 0, WORLD));
+        MPI_Wait(&request, MPI_STATUS_IGNORE);
+        assert_true(step < STEPS_TO_A_PLAN - 1 || spy.type_sizes == 0);
+    }
+}
+
 /* Each comes twice. The receiver's datatypes would count too, so it has none. */
 static int datatypes_made_for_brief_rows(bool is_table)
 {
@@ -418,6 +433,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_send_that_fails_or_is_refused_gives_its_buffer_back),
         cmocka_unit_test(lists_and_tables_have_trials_too),
         cmocka_unit_test(tables_that_are_packed_because_they_take_turns_keep_their_plans),
+        cmocka_unit_test(so_does_one_that_a_rank_sends_itself_and_so_never_tries),
         cmocka_unit_test(a_table_that_the_rule_packs_has_them_once_it_has_lasted),
         cmocka_unit_test(packed_rows_that_keep_changing_get_few_datatypes_to_try),
         cmocka_unit_test(a_slot_that_has_noted_an_arrival_reads_no_clock_afterwards),

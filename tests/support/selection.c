@@ -33,7 +33,8 @@ bool assert_travels(mps_slice s, const selection *chosen)
     unsigned char *expected = memcpy(malloc(chosen->bytes), chosen->memory, chosen->bytes);
     for (size_t i = 0; i < chosen->count; i++)
         expected[chosen->at[i] - chosen->memory] = flat[i] = (unsigned char)roll(&d, 256);
-    assert_ok(mps_irecv(s, rank, 0, WORLD, &request));
+    /* The wildcard gives it the route of a message from another rank. */
+    assert_ok(mps_irecv(s, MPI_ANY_SOURCE, 0, WORLD, &request));
     const bool is_restarted = strcmp(spy.last, "MPI_Start") == 0;
     MPI_Send(flat, (int)chosen->count, MPI_UNSIGNED_CHAR, rank, 0, WORLD);
     assert_ok(mps_wait(&request, MPI_STATUS_IGNORE));

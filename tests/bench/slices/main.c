@@ -109,6 +109,21 @@ static void race_unlike_shapes(size_t bytes)
     }
 }
 
+/* As across a periodic boundary with one rank along it. */
+static void race_own_messages(size_t bytes)
+{
+    const int n = (int)(bytes / sizeof(double)), other = peer;
+    peer = rank;
+    for (int width = 1; width <= 256; width *= 4) {
+        char shape[64];
+        snprintf(shape, sizeof shape, "own, width %d", width);
+        region r = block(sizeof(double), n / width, width, 25);
+        for (transfer_form form = EXCHANGE; form <= SENDRECV; form++)
+            race_transfer(shape, form, &r, 1);
+    }
+    peer = other;
+}
+
 static void race_changing_runs(size_t size)
 {
     region lists[CHANGING_LISTS];
@@ -204,6 +219,8 @@ static void race_listed_work(void)
         race_dear_lists(bytes);
     for (int columns = 1; columns <= 64; columns *= 8)
         race_changing_arrays(columns);
+    for (size_t bytes = 4 << 10; bytes <= 1 << 20; bytes *= 4)
+        race_own_messages(bytes);
     for (size_t bytes = 64; bytes <= 32 << 10; bytes *= 8)
         race_ways_of_calling(bytes);
     for (size_t bytes = 128 << 10; bytes <= 256 << 10; bytes *= 2)

@@ -17,7 +17,7 @@ typedef struct {
     particle *out, *in, *packed;
     int n;
     region list;
-    MPI_Datatype type, listed_type;
+    MPI_Datatype type, listed_type, holed_type;
 } swarm;
 
 MPS_INLINE void exchange_slices(const swarm *s, bool is_listed)
@@ -58,6 +58,36 @@ DEFINE_STEP(listed_slices, exchange_slices, true)
 DEFINE_STEP(listed_cached_type, exchange_by_hand, CACHED_TYPE)
 DEFINE_STEP(listed_packing, exchange_by_hand, PACKING)
 
+/* The peer's adjacent particles fill the listed ones, but for their middle coordinate. */
+static void all_to_all_slices(void *state, unsigned turn)
+{
+    const swarm *s = state;
+    const mps_slice all = mps_typed(MPS_PTR(s->out, s->list.extent[0]), s->holed_type);
+    mps_slice from[2], to[2];
+    (void)turn;
+    from[rank] = to[rank] = MPS_NONE;
+    from[peer] = mps_typed(MPS_PTR(s->in, s->n), s->holed_type);
+    to[peer] = mps_runs(all, s->list.runs, (size_t)s->n);
+    mps_alltoall(from, to, 2, WORLD);
+}
+
+static void all_to_all_packing(void *state, unsigned turn)
+{
+    const swarm *s = state;
+    const int counts[] = {rank * s->n, peer * s->n}, starts[] = {0, 0};
+    const int *places = s->list.run_starts;
+    particle *out = s->out, *packed = s->packed;
+    (void)turn;
+    MPI_Alltoallv(s->in, counts, starts, s->holed_type, packed, counts, starts, s->holed_type,
+                  WORLD);
+    for (int i = 0, n = s->n; i < n; i++) {
+        particle *p = &out[places[i]];
+        p->position[0] = packed[i].position[0];
+        p->position[2] = packed[i].position[2];
+        p->id = packed[i].id;
+    }
+}
+
 static void race_swarm(swarm *s, const char *kind, int population, const contender *contenders)
 {
     const size_t bytes = (size_t)s->n * sizeof(particle);
@@ -88,6 +118,14 @@ void race_particles(int n)
                              {"packing", listed_packing},
                              {"cached type", listed_cached_type},
                              {NULL, NULL}});
+    MPI_Type_create_struct(3, (int[]){1, 1, 1},
+                           (MPI_Aint[]){0, offsetof(particle, position[2]), offsetof(particle, id)},
+                           (MPI_Datatype[]){MPI_DOUBLE, MPI_DOUBLE, MPI_INT}, &s.holed_type);
+    MPI_Type_commit(&s.holed_type);
+    race_swarm(&s, "holes", s.list.extent[0],
+               (contender[]){
+                   {"slices", all_to_all_slices}, {"packing", all_to_all_packing}, {NULL, NULL}});
+    MPI_Type_free(&s.holed_type);
     MPI_Type_free(&s.listed_type);
     MPI_Type_free(&s.type);
     free_region(&s.list);

@@ -81,7 +81,7 @@ def transfers(
 ) -> Callable[[Race], bool]:
     return lambda race: (
         race.kind in kinds
-        and not race.shape.startswith(("changing", "picks", "turns", *AWKWARD))
+        and not race.shape.startswith(("changing", "picks", "turns", "own", *AWKWARD))
         and (race.size >= LARGE) == is_large
         and family in (None, family_of(race))
     )
@@ -126,6 +126,7 @@ GOALS = [
     Goal("Those three, under 4 KB", BEST, 1.25, awkward(AWKWARD, False)),
     Goal("Runs of a table", BEST, 1.10, awkward(("picks",), True)),
     Goal("Lists that take turns", "packing", 1.10, awkward(("turns",), True)),
+    Goal("A rank's messages to itself", BEST, 1.10, awkward(("own",), True)),
     Goal("Other habits, under 4 KB", BEST, 1.25, of_kind("one", is_large=False)),
     Goal("Several at once, under 4 KB", BEST, 1.25, of_kind("several", is_large=False)),
     Goal("Those two, from 4 KB", BEST, 1.10, of_kind("one", "several")),
@@ -134,6 +135,8 @@ GOALS = [
     Goal("Padded structs", RAW, 1.10, of_kind("structs")),
     Goal("Listed structs, under 4 KB", BEST, 1.25, of_kind("listed structs", is_large=False)),
     Goal("Listed structs", BEST, 1.10, of_kind("listed structs")),
+    Goal("Structs with a hole, under 4 KB", "packing", 1.25, of_kind("holes", is_large=False)),
+    Goal("Structs with a hole", "packing", 1.10, of_kind("holes")),
     Goal("Collectives, under 4 KB", RAW, 1.25, of_kind("collective", is_large=False)),
     Goal("Collectives", RAW, 1.02, of_kind("collective")),
     Goal("Scatters and halos, under 4 KB", BEST, 1.25, of_kind("scatter", "halo", is_large=False)),
