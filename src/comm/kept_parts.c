@@ -1,6 +1,7 @@
 #include "comm/kept_parts.h"
 
 #include "comm/kept_tables.h"
+#include "slice/members.h"
 
 typedef struct kept_part {
     mps_slice slice;
@@ -150,13 +151,20 @@ static bool remember_parts(call *c, all_parts *all, size_t bytes)
            remember_side(c, &all->received, all->kept + n);
 }
 
+static bool remember_members(call *c, parts *p)
+{
+    return !has_holes(&p->element) ||
+           (p->members = find_members(&p->element, &c->held.memory, &c->problem));
+}
+
 static void keep_parts(call *c, pending *plan, plan_key key)
 {
     enum { TOO_DEAR_TO_WAIT = 1 << 20 }; /* for other plans to go stale */
     all_parts *all = plan->kept.parts;
     size_t weight = 4 * ((size_t)all->sent.n * sizeof(kept_part *) + CACHE_LINE);
     tick(1); /* or a table's pause might never end */
-    if (!is_keepable(&all->sent, key, &weight) || !is_keepable(&all->received, key, &weight))
+    if (!is_keepable(&all->sent, key, &weight) || !is_keepable(&all->received, key, &weight) ||
+        !remember_members(c, &all->received))
         return;
     plan->kept.bytes = weight + scratch_capacity(&c->held.memory);
     if (!start_keeping(plan, key, plan->kept.bytes >= TOO_DEAR_TO_WAIT ? start_of_streak(key) : 0))

@@ -2,7 +2,7 @@
 
 #include "comm/gap.h"
 #include "comm/route.h"
-#include "slice/copy.h"
+#include "slice/copy_members.h"
 #include "slice/tool.h"
 
 /* Even an empty part gives its type, since Open MPI relays some collectives in it. */
@@ -319,14 +319,21 @@ void stage_part(const parts *p, int index)
 
 bool deliver_parts(call *c, const parts *p, int skipped)
 {
+    const member_list *members = p->members;
     for (int i = 0; i < p->n && p->is_staged; i++) {
-        const layout *l = &p->layouts[i];
+        layout *l = &p->layouts[i];
         if (i == skipped || !p->counts[i])
             continue;
         if (are_staged_with_gaps(p))
             close_gap(l, place_of(p, i));
-        if (!unpack(place_of(p, i), l, l->count, &c->held.memory, &c->problem))
+        if (LIKELY(!has_holes(&p->element))) {
+            mover_for(l, UNPACKING)(l, place_of(p, i));
+            continue;
+        }
+        if (!members && !(members = find_members(&p->element, &c->held.memory, &c->problem)))
             return false;
+        l->members = members;
+        unpack_members(l, place_of(p, i));
     }
     return true;
 }

@@ -13,7 +13,8 @@ typedef struct {
     int n;
     layout *layouts;
     element_type element;
-    const layout *whole; /* NULL, unless a caller cut the parts from it and sets it */
+    const layout *whole;               /* NULL, unless a caller cut the parts from it and sets it */
+    const struct member_list *members; /* NULL, unless a kept plan has found the element's */
 
     /* Choices for arrange_parts; check_parts sets the defaults. */
     int left_out; /* a part that the rank copies itself, or NO_PART */
