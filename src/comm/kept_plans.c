@@ -65,8 +65,9 @@ bool is_plan_likely_cached(plan_key key)
  */
 static bool is_unusually_empty(const layout *l)
 {
+    const mps_slice *s = l->slice;
     return l->element.wire_size == 0 ||
-           (l->count == 0 && (has_listed_rows(l->slice) || l->element.size >= SMALL_BYTES));
+           (l->count == 0 && (is_table(s) || s->run_count > 0 || l->element.size >= SMALL_BYTES));
 }
 
 /* Plans that take turns at a line are better off sharing one buffer, which stays in the cache,
@@ -81,7 +82,8 @@ static bool may_keep_a_buffer(const layout *l, unsigned streak)
            (l->pieces || !is_table(l->slice));
 }
 
-static bool is_keepable(const call *c, const receive *plan, plan_key key, errand task, unsigned streak)
+static bool is_keepable(const call *c, const receive *plan, plan_key key, errand task,
+                        unsigned streak)
 {
     const int line = c->header.site.line;
     const layout *l = &plan->layout;
@@ -90,7 +92,8 @@ static bool is_keepable(const call *c, const receive *plan, plan_key key, errand
         return false;
     if (plan->wire.is_staged)
         return may_keep_a_buffer(l, streak) &&
-               ((task & RECEIVES) || is_own_message(c, TO_READ) || !awaits_a_trial(l, mode_of(task), line)) &&
+               ((task & RECEIVES) || is_own_message(c, TO_READ) ||
+                !awaits_a_trial(l, mode_of(task), line)) &&
                (!l->pieces || is_likely_to_pay(FOR_A_PLAN, line, key.digest));
     /* A plan's list lies in its datatype, which follow_with_spare replaces. */
     return !plan->serves_one_address || !l->pieces;
@@ -375,7 +378,7 @@ static bool own_the_list(call *c, pending *p)
     mps_slice *s = &p->slice;
     if (is_table(s) && !(p->kept.table = remember_table(c, l)))
         return false;
-    if (!(s->flags & MPS_HAS_RUNS_))
+    if (s->run_count == 0)
         return true;
     if (p->plan.wire.is_staged || c->held.type_count == 0 || l->pieces != s->runs ||
         l->piece_count != s->run_count)
@@ -449,8 +452,7 @@ bool keep_plan(call *c, pending *p, plan_key key, errand task, endpoint peer)
         return false;
     tick(1);
     /* A table's streak is that of its shape, so it must also have come before itself. */
-    if ((is_table(s) && !has_come_lately(key)) ||
-        !is_keepable(c, &p->plan, key, task, streak))
+    if ((is_table(s) && !has_come_lately(key)) || !is_keepable(c, &p->plan, key, task, streak))
         return false;
     const bool is_staged = p->plan.wire.is_staged;
     p->slice = slice_to_keep(l);
@@ -459,10 +461,12 @@ bool keep_plan(call *c, pending *p, plan_key key, errand task, endpoint peer)
     p->kept.corner = corner_of(s, MPS_MAX_DIMS);
     p->kept.is_routed =
         !is_contiguous(l) && routing_of(l) == BY_THE_RULE && peer.rank != MPI_PROC_NULL;
-    p->kept.route = (ruling){.has_buffer = is_staged, .has_datatype = !is_staged, .is_own = is_own_message(c, purpose_of(task))};
+    p->kept.route = (ruling){.has_buffer = is_staged,
+                             .has_datatype = !is_staged,
+                             .is_own = is_own_message(c, purpose_of(task))};
     p->kept.uses = 1;
     p->kept.is_settled = false;
-    p->kept.has_few_runs = s->run_count > 0 && s->run_count <= FEW_RUNS;
+    p->kept.has_few_runs = (s->flags & MPS_HAS_RUNS_) && s->run_count <= FEW_RUNS;
     p->kept.only_start = p->plan.serves_one_address ? l->start : NULL;
     const bool has_more = p->kept.only_start || s->run_count > FEW_RUNS || is_table(s);
     p->kept.doubt = has_more ? MORE_THAN_THE_ROUTE : p->kept.is_routed ? ONLY_THE_ROUTE : NO_DOUBT;

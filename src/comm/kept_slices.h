@@ -38,7 +38,7 @@ ALWAYS_INLINE bool is_alike(const mps_slice *s, int dims, const mps_slice *kept)
 /* The fingerprint is compared too, since it shows a list that has changed after mps_runs. */
 ALWAYS_INLINE bool has_like_list(const mps_slice *s, const mps_slice *kept)
 {
-    return LIKELY(s->run_count == kept->run_count) && LIKELY(s->runs) &&
+    return LIKELY(s->run_count == kept->run_count) && (LIKELY(s->runs) || s->run_count == 0) &&
            LIKELY(s->runs_fingerprint == kept->runs_fingerprint);
 }
 
@@ -46,11 +46,10 @@ ALWAYS_INLINE bool has_same_few_runs(const mps_slice *s, const mps_slice *kept)
 {
     if (!has_like_list(s, kept))
         return false;
-    const mps_range *run = s->runs, *kept_run = kept->runs;
-    do {
-        if (UNLIKELY(run->lo != kept_run->lo) || UNLIKELY(run->hi != kept_run->hi))
+    const mps_range *const runs = s->runs, *const kept_runs = kept->runs;
+    for (size_t i = 0; i < s->run_count; i++)
+        if (UNLIKELY(runs[i].lo != kept_runs[i].lo) || UNLIKELY(runs[i].hi != kept_runs[i].hi))
             return false;
-    } while (++kept_run, ++run != s->runs + s->run_count);
     return true;
 }
 

@@ -1,5 +1,6 @@
 /* Empty slices that repeat, and so have their plans kept. */
 #include "ring.h"
+#include "spy.h"
 
 enum { WARM_UP = 5, LONG = 20000 };
 
@@ -46,6 +47,29 @@ TEST(any_message_is_too_long_for_one)
     }
 }
 
+static mps_slice listed(const mps_range *runs, size_t n)
+{
+    return mps_runs(mps_typed(MPS_ARRAY(grid), MPI_INT), runs, n);
+}
+
+/* Only a check asks MPI about a datatype that the slice is given. */
+TEST(a_list_of_no_runs_keeps_a_plan_that_serves_no_other_list)
+{
+    const mps_range first_row[] = {{0, 1}};
+    for (way how = 0; how < WAYS; how++) {
+        warm_up(how, listed(first_row, 0));
+        spy.type_sizes = 0;
+        warm_up(how, listed(NULL, 0));
+        assert_int_equal(spy.type_sizes, 0);
+        assert_refused(pass_on(how, listed(first_row, 1), listed(NULL, 0), 0, WORLD),
+                       MPI_ERR_TRUNCATE, "too long for 0 runs");
+    }
+    for (int step = 0; step <= WARM_UP; step++) {
+        const int result = mps_send(listed(NULL, step == WARM_UP), MPI_PROC_NULL, 0, WORLD);
+        assert_int_equal(result == MPI_SUCCESS, step < WARM_UP);
+    }
+}
+
 static int send_to_nobody(mps_slice s)
 {
     return mps_send(s, MPI_PROC_NULL, 0, WORLD);
@@ -69,6 +93,7 @@ int main(void)
         cmocka_unit_test(they_may_lie_anywhere_or_nowhere),
         cmocka_unit_test(they_may_have_a_datatype_of_no_size),
         cmocka_unit_test(any_message_is_too_long_for_one),
+        cmocka_unit_test(a_list_of_no_runs_keeps_a_plan_that_serves_no_other_list),
         cmocka_unit_test(one_on_a_null_pointer_vouches_for_no_other_slice),
     };
     return run_suite(tests, LENGTH(tests), MPI_THREAD_SINGLE);
