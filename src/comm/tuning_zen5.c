@@ -1,5 +1,6 @@
 /* Open MPI on Zen 5, where trials may overrule a sender. */
 #include "comm/tuning_zen.h"
+#include "slice/copy_loops.h"
 
 /* With a datatype, both ranks wait for the last cache at the same time. */
 static bool zen5_waits_one_way(const traffic *t)
@@ -24,8 +25,8 @@ static bool zen5_packs_long_stretches(const traffic *t)
     if (t->use != TO_READ || t->bytes > most || zen5_waits_one_way(t))
         return false;
     if (t->bytes < KB(7)) /* where the extra copy shows between near cores */
-        return t->stretch < (is_listed(t) ? 512 : 128);
-    return t->stretch < (is_listed(t) ? 1536 : KB(3));
+        return is_listed(t) ? t->stretch < 512 : has_loops_of_its_own(t->stretch);
+    return t->stretch < KB(3);
 }
 
 /* The same from 256 KB. One way, it ends where near cores lose as much as far ones would without

@@ -22,17 +22,23 @@ typedef struct {
 
 INTERNAL const copy_loops loops_by_length[];
 
-/* `chunk` is not 0. memcpy rounds a length up to a power of two, so it is as quick near those. */
+/* memcpy rounds a stretch up to 256 or 512 bytes, and is as quick only for one that is near those.
+ */
+ALWAYS_INLINE bool has_loops_of_its_own(size_t chunk)
+{
+    return chunk <= 32 || (chunk <= 384 && (chunk <= 224 || chunk > 256) && MAY_RUN_WIDE);
+}
+
+/* `chunk` is not 0. */
 ALWAYS_INLINE const copy_loops *loops_for(size_t chunk)
 {
-    enum { ANY = 13 };
+    enum { OF_ANY_LENGTH = 13 };
     static const unsigned char up_to_16[] = {0, 1, 2, 3, 4, 4, 4, 5, 6, 6, 6, 6, 6, 6, 6, 7};
-    static const unsigned char by_32[] = {8, 9, 10, 11, 12, 12, 12, ANY, 12, 12, 12, 12};
     if (chunk <= 16)
         return &loops_by_length[up_to_16[chunk - 1]];
-    const size_t whole = (chunk - 1) / 32;
-    const bool has_own = whole == 0 || (whole < sizeof by_32 && MAY_RUN_WIDE);
-    return &loops_by_length[has_own ? by_32[whole] : ANY];
+    if (!has_loops_of_its_own(chunk))
+        return &loops_by_length[OF_ANY_LENGTH];
+    return &loops_by_length[8 + (chunk > 32) + (chunk > 64) + (chunk > 96) + (chunk > 128)];
 }
 
 /* For one or two loops; 0 where fetching ahead would not gain. The processor follows the stride of

@@ -332,10 +332,12 @@ static void assert_only_sender_packs(bool is_so, int kilobytes, size_t bytes_in_
     assert_int_equal(halves == 2, is_so);
 }
 
-TEST(large_lists_of_long_runs_on_zen5_are_packed_by_their_sender_alone)
+TEST(lists_of_long_runs_on_zen5_are_packed_by_their_sender_alone)
 {
     if (!is_tuned_for("zen5") || !has_fences())
         return;
+    assert_only_sender_packs(true, 30, 3071, false);
+    assert_only_sender_packs(false, 30, 3072, false);
     assert_only_sender_packs(true, 640, 80, false);
     assert_only_sender_packs(false, 641, 80, false);
     assert_only_sender_packs(false, 640, 79, false);
@@ -382,7 +384,7 @@ int main(void)
         cmocka_unit_test(
             a_modest_one_keeps_it_on_any_processor_if_its_runs_have_one_length_or_few_rows),
         cmocka_unit_test(it_does_not_if_its_runs_are_longer_and_it_takes_turns),
-        cmocka_unit_test(large_lists_of_long_runs_on_zen5_are_packed_by_their_sender_alone),
+        cmocka_unit_test(lists_of_long_runs_on_zen5_are_packed_by_their_sender_alone),
         cmocka_unit_test(sixty_lists_that_take_turns_all_come_to_have_a_datatype),
     };
     return run_suite(tests, LENGTH(tests), MPI_THREAD_SINGLE);

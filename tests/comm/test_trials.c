@@ -155,10 +155,10 @@ TEST(a_send_keeps_to_the_quicker_route)
 
 TEST(so_does_a_modest_one_that_goes_one_way_under_open_mpi)
 {
-    width = 20;
+    width = 50;
     for (size_t i = 0; i < 2 && UNDER_OPEN_MPI; i++) {
-        assert_verdict(forms[i], 30, (pace){4, 3}, true);
-        assert_verdict(forms[i], 30, (pace){1, 2}, false);
+        assert_verdict(forms[i], 12, (pace){4, 3}, true);
+        assert_verdict(forms[i], 12, (pace){1, 2}, false);
     }
     width = WIDTH;
 }

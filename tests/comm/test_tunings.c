@@ -389,14 +389,15 @@ TEST(a_wide_block_sent_on_zen5_is_packed_up_to_640_kb)
     assert_makes(SENDER, 1, mps_block(MPS_ARRAY(cells), 0, 1281, 0, 64));
 }
 
-TEST(and_only_from_7_kb)
+TEST(and_only_from_7_kb_if_memcpy_would_pack_it)
 {
     static double cells[70][151];
     if (!is_tuned_for("zen5"))
         return;
-    assert_makes(SENDER, 0, mps_block(MPS_ARRAY(cells), 0, 59, 0, 15));
-    assert_makes(SENDER, 1, mps_block(MPS_ARRAY(cells), 0, 55, 0, 16));
-    assert_makes(SENDER, 0, mps_block(MPS_ARRAY(cells), 0, 56, 0, 16));
+    assert_makes(SENDER, 0, mps_block(MPS_ARRAY(cells), 0, 18, 0, 48));
+    assert_makes(SENDER, 1, mps_block(MPS_ARRAY(cells), 0, 18, 0, 49));
+    assert_makes(SENDER, 1, mps_block(MPS_ARRAY(cells), 0, 27, 0, 32));
+    assert_makes(SENDER, 0, mps_block(MPS_ARRAY(cells), 0, 28, 0, 32));
 }
 
 TEST(a_block_sent_on_zen5_takes_a_datatype_once_its_round_stride_outgrows_the_cache)
@@ -741,7 +742,7 @@ int main(void)
         cmocka_unit_test(a_list_of_many_megabytes_sent_on_zen4_is_packed_if_it_is_dense),
         cmocka_unit_test(an_exchanged_column_is_copied_once_on_zen3_and_zen4_if_it_is_sparse),
         cmocka_unit_test(a_wide_block_sent_on_zen5_is_packed_up_to_640_kb),
-        cmocka_unit_test(and_only_from_7_kb),
+        cmocka_unit_test(and_only_from_7_kb_if_memcpy_would_pack_it),
         cmocka_unit_test(
             a_block_sent_on_zen5_takes_a_datatype_once_its_round_stride_outgrows_the_cache),
         cmocka_unit_test(a_sparse_block_swapped_on_zen5_is_packed_at_both_ends_up_to_1536_kb),
