@@ -124,13 +124,15 @@ TEST(so_does_one_that_falls_short)
 static void receive_one_too_many(const form *f, const source *from, specimen *to, dice *d)
 {
     const way how = (way)roll(d, WAYS);
-    const source longer = make_source(f, to->count + 1);
+    const ptrdiff_t bytes = (ptrdiff_t)((to->count + 1) * f->kind.sent_bytes);
+    unsigned char *longer = calloc((size_t)bytes, 1); /* Open MPI cuts it only if it has no holes */
     for (int step = 0; step < STEPS_TO_A_PLAN; step++)
         assert_ok(pass_on(how, from->slice, to->slice, 0, WORLD));
-    assert_refused(pass_on(how, longer.slice, to->slice, 0, WORLD), MPI_ERR_TRUNCATE, "too long");
+    assert_refused(pass_on(how, MPS_PTR(longer, bytes), to->slice, 0, WORLD), MPI_ERR_TRUNCATE,
+                   "too long");
     renew(f, from, to, to->count, d);
     assert_ok(pass_on(how, from->slice, to->slice, 0, WORLD));
-    free(longer.bytes);
+    free(longer);
 }
 
 TEST(one_struct_too_many_is_refused)

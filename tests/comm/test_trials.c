@@ -312,7 +312,7 @@ TEST(tables_that_are_packed_because_they_take_turns_keep_their_plans)
 TEST(so_does_one_that_a_rank_sends_itself_and_so_never_tries)
 {
     static double flat[FEW_ROWS * WIDTH];
-    const mps_slice out = mps_typed(mps_cols(ascending_rows(FEW_ROWS - 5), 0, WIDTH), MPI_DOUBLE);
+    const mps_slice out = mps_typed(mps_cols(shuffled_rows(ROWS - 5), 0, 20), MPI_DOUBLE);
     line_of_case++;
     for (int step = 0; step < STEPS_TO_A_PLAN && UNDER_OPEN_MPI; step++) {
         MPI_Request request;
