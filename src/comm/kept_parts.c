@@ -151,9 +151,10 @@ static bool remember_parts(call *c, all_parts *all, size_t bytes)
            remember_side(c, &all->received, all->kept + n);
 }
 
+/* Finding them takes a struct's room, and the parts may never be staged. */
 static bool remember_members(call *c, parts *p)
 {
-    return !has_holes(&p->element) ||
+    return !has_holes(&p->element) || p->element.size >= SMALL_BYTES ||
            (p->members = find_members(&p->element, &c->held.memory, &c->problem));
 }
 

@@ -57,8 +57,11 @@ COLD static bool may_have_been_cut(const receive *r, MPI_Comm comm, const MPI_St
     const communicator *known = *link_to_communicator(comm);
     const bool may_be_own = !known || may_be_own_rank(known, status->MPI_SOURCE);
     unlock_caches();
-    MPI_Count unit = 0;
-    return may_be_own && MPI_Type_size_x(r->wire.type, &unit) == MPI_SUCCESS &&
+    /* The program may have freed its own datatype. */
+    const element_type *e = &r->layout.element;
+    MPI_Count unit = (MPI_Count)e->wire_size;
+    return may_be_own &&
+           (r->wire.type == e->datatype || MPI_Type_size_x(r->wire.type, &unit) == MPI_SUCCESS) &&
            bytes == (size_t)unit * (size_t)r->wire.count;
 }
 

@@ -38,7 +38,8 @@ ALWAYS_INLINE bool plan_receive(call *c, receive *r, int source, call_mode mode)
         return true;
     if (UNLIKELY(has_holes(&l->element))) {
         r->move = unpack_members;
-        return (r->layout.members = find_members(&l->element, &c->held.memory, &c->problem));
+        return l->count == 0 ||
+               (r->layout.members = find_members(&l->element, &c->held.memory, &c->problem));
     }
     r->move = mover_for(l, UNPACKING);
     return true;

@@ -132,25 +132,11 @@ static void unpack_start_of_pieces(char *from, const layout *to, size_t bytes)
     unpack_start_of_pattern(from + filled, last.start, pattern_of_piece(to, last), bytes - filled);
 }
 
-NEVER_INLINE static bool unpack_around_holes(char *flat, layout to, size_t count, scratch *memory,
-                                             problem *p)
-{
-    if (count == 0)
-        return true;
-    if (!(to.members = find_members(&to.element, memory, p)))
-        return false;
-    if (count == to.count)
-        unpack_members(&to, flat);
-    else
-        unpack_first_members(&to, flat, count);
-    return true;
-}
-
 bool unpack(const char *from, const layout *to, size_t count, scratch *memory, problem *p)
 {
     char *const flat = (char *)from;
     if (has_holes(&to->element))
-        return unpack_around_holes(flat, *to, count, memory, p);
+        return unpack_around_holes(flat, to, count, memory, p);
     if (count == to->count)
         mover_for(to, UNPACKING)(to, flat);
     else if (to->pieces)

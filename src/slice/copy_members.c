@@ -3,6 +3,8 @@
 #include "slice/cursor.h"
 #include "slice/look_ahead.h"
 
+#include <limits.h>
+
 /* Copies one member of each element in a stretch, and returns the end of that in `flat`. Both
  * addresses are those of the first element's member, which takes `width` to 2 * `width` bytes; 0
  * stands for any number. */
@@ -97,7 +99,7 @@ ALWAYS_INLINE void unpack_element(char *to, const char *from, const member_list 
 void unpack_first_members(const layout *l, const char *flat, size_t count)
 {
     const size_t size = l->element.size;
-    for (cursor c = cursor_over(l); count > 0; advance(&c))
+    for (cursor c = cursor_over(l); c.at && count > 0; advance(&c))
         for (size_t at = 0; at < c.pattern.chunk && count > 0; at += size, flat += size, count--)
             unpack_element(c.at + at, flat, l->members);
 }
@@ -116,4 +118,43 @@ void unpack_members(const layout *l, char *flat)
     else
         for (size_t i = 0; i < members->count; i++)
             unpack_member(l, flat, members->each[i]);
+}
+
+static bool unpack_through_mpi(const char *flat, const layout *to, size_t count, scratch *memory,
+                               problem *p)
+{
+    const element_type *e = &to->element;
+    char *members = scratch_take(memory, 1, e->wire_size, p);
+    bool ok = members != NULL;
+    for (cursor c = cursor_over(to); ok && c.at && count > 0; advance(&c)) {
+        for (size_t at = 0; ok && at < c.pattern.chunk && count > 0; at += e->size, count--) {
+            int written = 0, read = 0;
+            ok = mpi_ok(p, MPI_Pack(flat, 1, e->datatype, members, (int)e->wire_size, &written,
+                                    MPI_COMM_WORLD)) &&
+                 mpi_ok(p, MPI_Unpack(members, written, &read, c.at + at, 1, e->datatype,
+                                      MPI_COMM_WORLD));
+            flat += e->size;
+        }
+    }
+    return ok;
+}
+
+/* Finding the members takes a pass over one struct, which may be far larger than all that is sent.
+ */
+bool unpack_around_holes(char *flat, const layout *to, size_t count, scratch *memory, problem *p)
+{
+    enum { BYTES_SOONER_SEARCHED = 4096 }; /* than MPI copies one struct */
+    const element_type *e = &to->element;
+    if (count == 0)
+        return true;
+    if (e->size / BYTES_SOONER_SEARCHED > count && e->wire_size <= INT_MAX)
+        return unpack_through_mpi(flat, to, count, memory, p);
+    layout l = *to;
+    if (!(l.members = find_members(e, memory, p)))
+        return false;
+    if (count == l.count)
+        unpack_members(&l, flat);
+    else
+        unpack_first_members(&l, flat, count);
+    return true;
 }

@@ -9,4 +9,7 @@
 mover unpack_members;
 void unpack_first_members(const layout *l, const char *flat, size_t count);
 
+/* Fills the first `count` elements of any layout with holes. */
+bool unpack_around_holes(char *flat, const layout *to, size_t count, scratch *memory, problem *p);
+
 #endif

@@ -36,6 +36,30 @@ TEST(a_root_copies_its_own_block_without_staging_it)
     MPI_Comm_free(&grid);
 }
 
+TEST(a_vast_struct_that_sends_little_is_not_staged)
+{
+    enum { INTS = 40 << 20, LAST = INTS - 1 };
+    static struct {
+        int members[INTS];
+    } out[2], in[2];
+    MPI_Datatype ends;
+    MPI_Type_create_indexed_block(2, 1, (int[]){0, LAST}, MPI_INT, &ends);
+    MPI_Type_commit(&ends);
+    const mps_slice from = mps_typed(MPS_ARRAY(out), ends), to = mps_typed(MPS_ARRAY(in), ends);
+    const size_t before = peak_bytes();
+    for (int step = 1; step <= 4; step++) {
+        out[0].members[LAST] = out[0].members[1] = out[1].members[LAST] = out[1].members[1] = step;
+        assert_ok(mps_alltoall((mps_slice[]){mps_rows(from, 0, 1), mps_rows(from, 1, 2)},
+                               (mps_slice[]){mps_rows(to, 0, 1), mps_rows(to, 1, 2)}, 2, WORLD));
+        assert_true(in[0].members[LAST] == step && in[1].members[LAST] == step);
+        assert_true(in[0].members[1] == 0 && in[1].members[1] == 0);
+    }
+    assert_ok(mps_sendrecv(MPS_NONE, 1 - rank, 0, mps_rows(to, 0, 0), 1 - rank, 0, WORLD,
+                           MPI_STATUS_IGNORE));
+    assert_in_range(peak_bytes() - before, 0, sizeof *in / 4);
+    MPI_Type_free(&ends);
+}
+
 TEST(the_caches_count_the_size_of_their_elements)
 {
     enum { MEMBERS = 2000, STEPS = 1000, MOST_BYTES = 320 << 20 }; /* all would take 780 MB */
@@ -87,6 +111,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_root_copies_its_own_block_without_staging_it),
+        cmocka_unit_test(a_vast_struct_that_sends_little_is_not_staged),
         cmocka_unit_test(the_caches_count_the_size_of_their_elements),
         cmocka_unit_test(idle_buffers_give_way_when_memory_runs_out),
     };

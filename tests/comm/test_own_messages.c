@@ -135,6 +135,19 @@ TEST(a_length_that_may_have_been_cut_is_given_as_the_least)
                    "it has 15 elements and the slice has 2 elements, so 13 elements too many");
 }
 
+TEST(so_it_is_without_asking_about_a_datatype_that_has_been_freed)
+{
+    MPI_Datatype type;
+    mps_request request;
+    MPI_Type_dup(sent_member, &type);
+    assert_ok(mps_irecv(mps_typed(MPS_VALUE(grid[0][0]), type), rank, 0, WORLD, &request));
+    MPI_Type_free(&type);
+    assert_ok(MPI_Send(out, 5, MPI_INT, rank, 0, WORLD));
+    spy.type_sizes = 0;
+    assert_refused(mps_wait(&request, MPI_STATUS_IGNORE), MPI_ERR_TRUNCATE, "at least 2 elements");
+    assert_int_equal(spy.type_sizes, 0);
+}
+
 TEST(but_not_that_of_a_large_message_or_of_one_from_another_rank)
 {
     static int large[2001], in[2000];
@@ -223,6 +236,7 @@ int main(int argc, char **argv)
         WITH_DATATYPE(the_struct_too_many_does_not_spoil_the_cached_list_of_runs),
 #ifdef OPEN_MPI
         cmocka_unit_test(a_length_that_may_have_been_cut_is_given_as_the_least),
+        WITH_DATATYPE(so_it_is_without_asking_about_a_datatype_that_has_been_freed),
         cmocka_unit_test(but_not_that_of_a_large_message_or_of_one_from_another_rank),
         cmocka_unit_test(wide_blocks_stay_in_place_sooner_at_the_receiver),
         cmocka_unit_test(an_exchange_probes_for_the_length),
