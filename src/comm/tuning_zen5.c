@@ -15,6 +15,12 @@ static bool zen5_reads_slowly(const traffic *t)
     return t->stretch < 192 && t->stride >= 768;
 }
 
+static bool zen5_packs_sooner_than_memcpy(const traffic *t)
+{
+    return has_loops_of_its_own(t->stretch) &&
+           (t->stretch < 128 || roundness_of(t->stride) < KB(2));
+}
+
 /* Between far cores, Open MPI fills its shared buffers far sooner from one block than from many,
  * but empties them into long stretches as fast. So the sender alone packs those. */
 static bool zen5_packs_long_stretches(const traffic *t)
@@ -25,7 +31,7 @@ static bool zen5_packs_long_stretches(const traffic *t)
     if (t->use != TO_READ || t->bytes > most || zen5_waits_one_way(t))
         return false;
     if (t->bytes < KB(7)) /* where the extra copy shows between near cores */
-        return is_listed(t) ? t->stretch < 512 : has_loops_of_its_own(t->stretch);
+        return is_listed(t) ? t->stretch < 512 : zen5_packs_sooner_than_memcpy(t);
     return t->stretch < KB(3);
 }
 

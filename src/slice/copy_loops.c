@@ -3,16 +3,21 @@
 #include "slice/look_ahead.h"
 
 /* The lengths of stretch that have a loop of their own: the most bytes, the width of the moves, and
- * what they need. A stretch as long as the width takes one move; a longer one several, of which the
+ * their target. A stretch as long as the width takes one move; a longer one several, of which the
  * last may overlap. */
 /* clang-format off */
 #define EACH_LENGTH(X) \
-    X(1, 1, ) X(2, 2, ) X(3, 2, ) X(4, 4, ) X(7, 4, ) X(8, 8, ) X(15, 8, ) X(16, 16, ) X(32, 16, ) \
-    X(64, 32, WIDE) X(96, 32, WIDE) X(128, 32, WIDE) X(384, 32, WIDE) X(0, 0, )
+    X(1, 1, ANY) X(2, 2, ANY) X(3, 2, ANY) X(4, 4, ANY) X(7, 4, ANY) X(8, 8, ANY) X(15, 8, ANY) \
+    X(16, 16, ANY) X(32, 16, ANY) X(64, 32, AVX2) X(96, 32, AVX2) X(128, 32, AVX2) \
+    X(384, 32, AVX2) X(0, 0, ANY)
 /* clang-format on */
+#define FOR_ANY
+#define FOR_AVX2 WIDE
 
 /* A `most` of 0 stands for any length. */
 #define ARE_SHORTEST(most) ((most) > 0 && (most) <= MOST_OF_THE_SHORTEST)
+
+enum { MOST_UNROLLED = 128 };
 
 /* gcc would split a memcpy of this many bytes. */
 typedef char wide_move __attribute__((vector_size(32), aligned(1), may_alias));
@@ -25,11 +30,11 @@ ALWAYS_INLINE void move_wide(char *to, const char *from, size_t at)
 ALWAYS_INLINE void copy_by_wide_moves(char *to, const char *from, size_t chunk, size_t most)
 {
     const size_t width = sizeof(wide_move), last = chunk - width;
-    const size_t always_made = most > 128 ? 4 : most / width - 1;
+    const size_t always_made = most > MOST_UNROLLED ? MOST_UNROLLED / width : most / width - 1;
 #pragma GCC unroll 4
     for (size_t i = 0; i < always_made; i++)
         move_wide(to, from, i * width);
-    if (most > 128)
+    if (most > MOST_UNROLLED)
         for (size_t at = always_made * width; at < last; at += width)
             move_wide(to, from, at);
     move_wide(to, from, last);
@@ -141,7 +146,7 @@ ALWAYS_INLINE bool gains_by_fetching_rows(const layout *l, size_t most)
 ALWAYS_INLINE void fetch_row(const char *row, size_t chunk, const char *flat, look_ahead ahead,
                              size_t most)
 {
-    const bool is_thorough = (!most || most > 128) && ahead.is_thorough;
+    const bool is_thorough = (!most || most > MOST_UNROLLED) && ahead.is_thorough;
     if (ARE_SHORTEST(most))
         fetch_byte(row, 0);
     else
@@ -266,32 +271,32 @@ ALWAYS_INLINE void copy_indexed(const layout *from, const layout *to, size_t mos
         copy_chunk(target + *row, source + *row, chunk, most, width);
 }
 
-#define DEFINE_MOVERS(form, most, width, needs)                                                    \
-    needs static void pack_##form##_##most(const layout *l, char *flat)                            \
+#define DEFINE_MOVERS(form, most, width, target)                                                   \
+    FOR_##target static void pack_##form##_##most(const layout *l, char *flat)                     \
     {                                                                                              \
         move_##form(l, flat, PACKING, most, width);                                                \
     }                                                                                              \
-    needs static void unpack_##form##_##most(const layout *l, char *flat)                          \
+    FOR_##target static void unpack_##form##_##most(const layout *l, char *flat)                   \
     {                                                                                              \
         move_##form(l, flat, UNPACKING, most, width);                                              \
     }
 
-#define DEFINE_LOOPS(most, width, needs)                                                           \
-    needs static void copy_##most(char *to, size_t to_stride, const char *from,                    \
-                                  size_t from_stride, size_t count, size_t chunk)                  \
+#define DEFINE_LOOPS(most, width, target)                                                          \
+    FOR_##target static void copy_##most(char *to, size_t to_stride, const char *from,             \
+                                         size_t from_stride, size_t count, size_t chunk)           \
     {                                                                                              \
         copy_row(to, to_stride, from, from_stride, count, chunk, most, width);                     \
     }                                                                                              \
-    needs static void copy_indexed_##most(const layout *from, const layout *to)                    \
+    FOR_##target static void copy_indexed_##most(const layout *from, const layout *to)             \
     {                                                                                              \
         copy_indexed(from, to, most, width);                                                       \
     }                                                                                              \
-    DEFINE_MOVERS(plane, most, width, needs)                                                       \
-    DEFINE_MOVERS(ahead, most, width, needs)                                                       \
-    DEFINE_MOVERS(nest, most, width, needs)                                                        \
-    DEFINE_MOVERS(listed, most, width, needs)                                                      \
-    DEFINE_MOVERS(listed_nests, most, width, needs)                                                \
-    DEFINE_MOVERS(indexed, most, width, needs)
+    DEFINE_MOVERS(plane, most, width, target)                                                      \
+    DEFINE_MOVERS(ahead, most, width, target)                                                      \
+    DEFINE_MOVERS(nest, most, width, target)                                                       \
+    DEFINE_MOVERS(listed, most, width, target)                                                     \
+    DEFINE_MOVERS(listed_nests, most, width, target)                                               \
+    DEFINE_MOVERS(indexed, most, width, target)
 EACH_LENGTH(DEFINE_LOOPS)
 
 #define MOVERS(form, most)                                                                         \
@@ -303,7 +308,7 @@ EACH_LENGTH(DEFINE_LOOPS)
         ARE_SHORTEST(most) ? pack_##form##_##most : NULL,                                          \
             ARE_SHORTEST(most) ? unpack_##form##_##most : NULL                                     \
     }
-#define LIST_LOOPS(most, width, needs)                                                             \
+#define LIST_LOOPS(most, width, target)                                                            \
     {copy_##most,           copy_indexed_##most,                                                   \
      MOVERS(plane, most),   MOVERS_OF_SHORTEST(ahead, most),                                       \
      MOVERS(nest, most),    MOVERS(listed, most),                                                  \
