@@ -53,7 +53,7 @@ static bool is_only_padded(const element_type *e)
 routing routing_with_holes(const layout *l)
 {
     const size_t size = l->element.size, row = l->pattern.chunk;
-    const bool has_short_rows = row > size && row <= 4 * size && row <= 128;
+    const bool has_short_rows = row > size && row <= 4 * size && row <= 128 && l->bytes >= 1024;
     if (l->element.wire_size == 0 || (IS_OPEN_MPI && !l->pieces && !has_short_rows))
         return NEVER_PACKED;
     const bool may_suit_a_datatype = IS_OPEN_MPI && l->pieces && !is_only_padded(&l->element);

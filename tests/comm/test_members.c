@@ -197,6 +197,9 @@ TEST(only_narrow_blocks_are_packed)
     assert_false(is_packed_once_it_repeats(columns_of(sent, 80), columns_of(received, 80)));
     assert_int_equal(is_packed_once_it_repeats(columns_of(sent, 1), columns_of(received, 1)),
                      !UNDER_OPEN_MPI);
+    assert_int_equal(is_packed_once_it_repeats(mps_rows(columns_of(sent, 2), 0, 31),
+                                               mps_rows(columns_of(received, 2), 0, 31)),
+                     !UNDER_OPEN_MPI);
 }
 
 TEST(a_list_gets_a_datatype_only_if_it_lasts)
