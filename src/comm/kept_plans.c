@@ -73,12 +73,14 @@ static bool is_unusually_empty(const layout *l)
 /* Plans that take turns at a line are better off sharing one buffer, which stays in the cache,
  * unless their lists are dear to prepare. So are tables whose rows are evenly spaced. A larger
  * buffer of its own costs a plan more in cache misses than keeping it saves. That comes sooner
- * without a guard, where the peer reads the buffer itself and so takes it into its cache. */
+ * under UCX, where the peer reads the buffer itself and so takes it into its cache. */
 static bool may_keep_a_buffer(const layout *l, unsigned streak)
 {
     if (l->bytes < SMALL_BYTES || is_kept_for_its_runs(l, streak <= 1))
         return true;
-    return l->bytes <= (runtime.overruns_receives ? 64 << 10 : 8 << 10) && streak > 1 &&
+    const bool is_under_ucx =
+        IS_OPEN_MPI ? !runtime.overruns_receives : runtime.ucx_copies_messages;
+    return l->bytes <= (is_under_ucx ? 8 << 10 : 64 << 10) && streak > 1 &&
            (l->pieces || !is_table(l->slice));
 }
 

@@ -715,6 +715,19 @@ TEST(what_the_kernel_copies_for_ucx_is_staged_in_a_huge_page)
     if (rank == 0 && is_debians_mpich())
         assert_true((uintptr_t)spy.sent_from % HUGE_PAGE < PAGE);
 }
+
+/* Only a check asks MPI about a datatype that the slice is given. */
+TEST(a_packed_column_of_16_kb_keeps_its_plan_unless_ucx_carries_it)
+{
+    static double cells[2048][3];
+    const mps_slice s = mps_typed(mps_cols(MPS_ARRAY(cells), 0, 1), MPI_DOUBLE);
+    for (int step = 0; step < STEPS_TO_A_PLAN; step++) {
+        spy.type_sizes = 0;
+        assert_ok(rank == 0 ? mps_send(s, 1, 0, WORLD)
+                            : mps_recv(s, 0, 0, WORLD, MPI_STATUS_IGNORE));
+    }
+    assert_int_equal(spy.type_sizes > 0, is_debians_mpich());
+}
 #endif
 
 int main(void)
@@ -765,6 +778,7 @@ int main(void)
         cmocka_unit_test(its_receiver_takes_one_from_256_bytes_wide_and_256_kb),
         cmocka_unit_test(a_modest_send_on_zen5_gets_a_gap_if_ucx_would_have_the_kernel_copy_it),
         cmocka_unit_test(what_the_kernel_copies_for_ucx_is_staged_in_a_huge_page),
+        cmocka_unit_test(a_packed_column_of_16_kb_keeps_its_plan_unless_ucx_carries_it),
 #endif
     };
     return run_suite(tests, LENGTH(tests), MPI_THREAD_SINGLE);
