@@ -396,7 +396,7 @@ TEST(and_only_from_7_kb_if_memcpy_would_pack_it)
         return;
     assert_makes(SENDER, 0, mps_block(MPS_ARRAY(cells), 0, 18, 0, 48));
     assert_makes(SENDER, 1, mps_block(MPS_ARRAY(cells), 0, 18, 0, 49));
-    assert_makes(SENDER, 1, mps_block(MPS_PTR(&cells[0][0], 18, 256), 0, 18, 0, 48));
+    assert_makes(SENDER, 1, mps_block(MPS_PTR(&cells[0][0], 17, 256), 0, 17, 0, 48));
     assert_makes(SENDER, 1, mps_block(MPS_ARRAY(cells), 0, 27, 0, 32));
     assert_makes(SENDER, 0, mps_block(MPS_ARRAY(cells), 0, 28, 0, 32));
 }
