@@ -3,6 +3,7 @@
 #define MPISLICE_COMM_KEPT_SLICES_H
 
 #include "comm/call.h"
+#include "slice/rows.h"
 #include "slice/same_list.h"
 
 /* The dimensions that a slice lacks are all alike. Where `dims` is a constant, they cost nothing.
@@ -38,7 +39,7 @@ ALWAYS_INLINE bool is_alike(const mps_slice *s, int dims, const mps_slice *kept)
 /* The fingerprint is compared too, since it shows a list that has changed after mps_runs. */
 ALWAYS_INLINE bool has_like_list(const mps_slice *s, const mps_slice *kept)
 {
-    return LIKELY(s->run_count == kept->run_count) && (LIKELY(s->runs) || s->run_count == 0) &&
+    return LIKELY(s->run_count == kept->run_count) && LIKELY(has_readable_list(s)) &&
            LIKELY(s->runs_fingerprint == kept->runs_fingerprint);
 }
 

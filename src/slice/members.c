@@ -57,18 +57,26 @@ static member_list *new_list(size_t count, scratch *memory, problem *p)
     return list;
 }
 
+static const member_list *find_by_marks(const element_type *e, scratch *memory, problem *p)
+{
+    const char *marked = marked_element(e, memory, p);
+    if (!marked)
+        return NULL;
+    member_list *list = new_list(list_marked(marked, e->size, NULL), memory, p);
+    if (list)
+        list_marked(marked, e->size, list->each);
+    return list;
+}
+
 const member_list *find_members(const element_type *e, scratch *memory, problem *p)
 {
     if (e->wire_size == 0)
         return new_list(0, memory, p);
     const member only = only_member_of(e);
-    const char *marked = only.bytes ? NULL : marked_element(e, memory, p);
-    if (!only.bytes && !marked)
-        return NULL;
-    member_list *list = new_list(marked ? list_marked(marked, e->size, NULL) : 1, memory, p);
-    if (list && marked)
-        list_marked(marked, e->size, list->each);
-    else if (list)
+    if (only.bytes == 0)
+        return find_by_marks(e, memory, p);
+    member_list *list = new_list(1, memory, p);
+    if (list)
         list->each[0] = only;
     return list;
 }
