@@ -5,8 +5,8 @@
 
 enum { PAGE = 4096 };
 
-static const int widths[] = {1,  2,  3,  4,  5,  7,   8,   9,   15,  16,  17,  32,
-                             33, 64, 65, 96, 97, 128, 129, 161, 224, 257, 384, 385};
+static const int widths[] = {1,  2,  3,  4,  5,  7,  8,   9,   15,  16,  17,  32,  33,
+                             48, 49, 64, 65, 96, 97, 128, 129, 161, 224, 257, 384, 385};
 static _Alignas(PAGE) unsigned char memory[1536 * PAGE];
 static selection chosen;
 
