@@ -152,7 +152,7 @@ ALWAYS_INLINE void fetch_row(const char *row, size_t chunk, const char *flat, lo
     else
         fetch_stretch(row, chunk, is_thorough);
     if (is_thorough)
-        read_ahead(flat, 1);
+        read_ahead(flat, USUAL_LEAD);
 }
 
 ALWAYS_INLINE char *move_rows(piece rows, size_t stride, char *flat, size_t chunk, direction way,

@@ -33,7 +33,7 @@ ALWAYS_INLINE void fetch_piece(const layout *l, size_t index, size_t row_bytes, 
     fetch_stretch(later.start, reach_of_masked_moves(bytes), false);
     if (fetches == FOR_FOUR_MASKED)
         fetch_byte(later.start, bytes / 2);
-    read_ahead(flat, 1);
+    read_ahead(flat, USUAL_LEAD);
 }
 
 ALWAYS_INLINE char *move_piece(stretch_copier *copy, piece rows, size_t row_bytes, char *flat,

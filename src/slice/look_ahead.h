@@ -50,8 +50,8 @@ ALWAYS_INLINE void fetch_stretch(const char *start, size_t bytes, bool is_thorou
 /* A processor that is busy with scattered runs falls behind with the list and the packed bytes. */
 ALWAYS_INLINE void fetch_ahead(const void *list, const char *flat)
 {
-    read_ahead(list, 1);
-    read_ahead(flat, 1);
+    read_ahead(list, USUAL_LEAD);
+    read_ahead(flat, USUAL_LEAD);
 }
 
 #endif

@@ -76,10 +76,10 @@ ALWAYS_INLINE tally tally_pairs(const mps_range *runs, size_t n, bool wants_step
 {
     sums even = {{0}, {0}, {0}}, odd = even, all;
     words step_bits = {0};
-    const intptr_t sign = is_worth_reading_ahead(n) ? 1 : 0;
+    const intptr_t lead = lead_for_list(n * sizeof *runs);
 #pragma GCC unroll 2
     for (const mps_range *end = runs + n; runs != end; runs += RUNS_TO_A_TURN) {
-        read_ahead(runs, sign);
+        read_ahead(runs, lead);
         add_pair(&even, runs, &step_bits, wants_steps);
         add_pair(&odd, runs + 2, &step_bits, wants_steps);
     }

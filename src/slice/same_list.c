@@ -82,27 +82,31 @@ WIDE static bool have_codes(const mps_range *runs, size_t n, const abridged_runs
     const int length_bits = abridged->length_bits;
     __m256i difference = {0};
     bits_in_use used = {{0}, {0}};
-    const intptr_t sign = is_worth_reading_ahead(n) ? -1 : 0;
+    const intptr_t lead = -lead_for_list(n * sizeof *runs);
     for (size_t i = n; i > 0;) {
         i -= GROUP;
-        read_ahead(&runs[i], sign);
-        read_ahead(&runs[i + GROUP / 2], sign);
-        read_ahead(&abridged->codes[i], sign);
+        read_ahead(&runs[i], lead);
+        read_ahead(&runs[i + GROUP / 2], lead);
+        read_ahead(&abridged->codes[i], lead);
         difference |= codes_of_group(&runs[i], length_bits, &used) ^ vector_at(&abridged->codes[i]);
     }
     return is_zero(difference) && fit_their_codes(&used, length_bits);
 }
 
 WIDE static bool lie_at_offsets(char *const *rows, uintptr_t origin, const uint32_t *offsets,
-                                size_t n)
+                                size_t n, intptr_t lead)
 {
     const __m256i origins = _mm256_set1_epi64x((long long)origin);
     __m256i difference = {0};
     size_t i = 0;
+    for (; i < n - n % GROUP; i += GROUP) {
+        read_ahead(&rows[i], lead);
+        read_ahead(&offsets[i], lead / 2);
 #pragma GCC unroll 2
-    for (; i < n - n % LANES; i += LANES) {
-        const __m256i expected = _mm256_cvtepu32_epi64(_mm_loadu_si128((const void *)&offsets[i]));
-        difference |= _mm256_add_epi64(expected, origins) ^ vector_at(&rows[i]);
+        for (size_t k = i; k < i + GROUP; k += LANES) {
+            const __m256i wide = _mm256_cvtepu32_epi64(_mm_loadu_si128((const void *)&offsets[k]));
+            difference |= _mm256_add_epi64(wide, origins) ^ vector_at(&rows[k]);
+        }
     }
     for (; i < n; i++)
         if ((uintptr_t)rows[i] != origin + offsets[i])
@@ -113,7 +117,7 @@ WIDE static bool lie_at_offsets(char *const *rows, uintptr_t origin, const uint3
 /* These are never reached without HAS_WIDE. */
 #define encode(runs, n, abridged) ((void)(runs), false)
 #define have_codes(runs, n, abridged) false
-#define lie_at_offsets(rows, origin, offsets, n) false
+#define lie_at_offsets(rows, origin, offsets, n, lead) ((void)(lead), false)
 #endif
 
 const abridged_runs *abridge_runs(const mps_range *runs, size_t n, scratch *memory, problem *p)
@@ -151,11 +155,12 @@ bool same_rows(char *const *rows, const known_rows *known, size_t n)
     if (known->numbers)
         return known->offsets ? same_numbered_rows(rows, *known, n, true)
                               : same_numbered_rows(rows, *known, n, false);
+    const intptr_t lead = lead_for_list(n * sizeof *rows);
     size_t end = PER_PAGE - (uintptr_t)rows / sizeof *rows % PER_PAGE;
     for (size_t first = 0; first < n; first = end, end += PER_PAGE) {
         const size_t count = (end < n ? end : n) - first;
         if (known->offsets
-                ? !lie_at_offsets(rows + first, known->origin, known->offsets + first, count)
+                ? !lie_at_offsets(rows + first, known->origin, known->offsets + first, count, lead)
                 : memcmp(rows + first, known->rows + first, count * sizeof *rows) != 0)
             return false;
     }

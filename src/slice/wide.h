@@ -17,17 +17,20 @@
 
 enum { LANES = 4 };
 
-/* A short list is mostly in the cache, and fetching beyond it may cost a walk to an absent page. */
-ALWAYS_INLINE bool is_worth_reading_ahead(size_t runs)
+enum { USUAL_LEAD = 2048 };
+
+/* How many bytes ahead a pass over a list fetches. A short list is mostly in the cache, and
+ * fetching beyond it may cost a walk to an absent page. A long one comes from memory, at a pace
+ * that grows with the lead. */
+ALWAYS_INLINE intptr_t lead_for_list(size_t bytes)
 {
-    return runs >= 1024;
+    return bytes < 16 << 10 ? 0 : bytes < 512 << 10 ? USUAL_LEAD : bytes < 2 << 20 ? 8192 : 16384;
 }
 
-/* For a pass that goes up through memory, or down if `sign` is -1. 0 fetches nothing new. */
-ALWAYS_INLINE void read_ahead(const void *at, intptr_t sign)
+/* The lead is negative for a pass that goes down through memory. 0 fetches nothing new. */
+ALWAYS_INLINE void read_ahead(const void *at, intptr_t lead)
 {
-    enum { AHEAD = 2048 };
-    __builtin_prefetch((const char *)((uintptr_t)at + (uintptr_t)(sign * AHEAD)));
+    __builtin_prefetch((const char *)((uintptr_t)at + (uintptr_t)lead));
 }
 
 #endif
