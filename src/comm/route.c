@@ -92,6 +92,28 @@ bool is_too_large_to_stage(const layout *l)
     return l->pieces ? l->bytes / l->piece_count >= BYTES_OF_A_RUN : l->pattern.chunk > 8;
 }
 
+static bool rule_packs(const traffic *t, bool is_own)
+{
+    return is_own ? is_own_message_quicker_packed(t) : is_quicker_packed(t);
+}
+
+/* A like slice that goes the other way must not need to hear of the exchange either, for its route
+ * or for a trial. */
+bool has_lasting_route(const layout *l, purpose use, call_mode mode, bool is_own, bool is_staged)
+{
+    if (l->pieces || l->bytes > 16 << 10)
+        return false;
+    bool packs[2];
+    for (purpose each = TO_READ; each <= TO_WRITE; each++) {
+        traffic t = traffic_of(l, each, mode, 0);
+        packs[each] = rule_packs(&t, is_own);
+        for (t.exchanges = 1; t.exchanges <= UINT8_MAX; t.exchanges *= UINT8_MAX)
+            if (rule_packs(&t, is_own) != packs[each] || (each == TO_READ && needs_trials(&t)))
+                return false;
+    }
+    return packs[use] == is_staged;
+}
+
 bool is_large_slice_better_packed(int line, const layout *l, purpose use, call_mode mode,
                                   ruling *last)
 {
@@ -102,7 +124,7 @@ bool is_large_slice_better_packed(int line, const layout *l, purpose use, call_m
         last->is_made = true;
         last->exchanges = exchanges;
         const traffic t = traffic_of(l, use, mode, exchanges);
-        last->packs = last->is_own ? is_own_message_quicker_packed(&t) : is_quicker_packed(&t);
+        last->packs = rule_packs(&t, last->is_own);
     }
     return (last->packs && (last->has_buffer || scratch_pool_can_lend(l->bytes))) ||
            !(last->has_datatype || is_worth_a_datatype(line, l));

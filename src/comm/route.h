@@ -41,6 +41,10 @@ bool is_too_large_to_stage(const layout *l);
 bool is_large_slice_better_packed(int line, const layout *l, purpose use, call_mode mode,
                                   ruling *last);
 
+/* Whether a slice with gaps has the route that it would have among any other messages, and is so
+ * modest that asking at each call would show. Its plan then tells no other call of an exchange. */
+bool has_lasting_route(const layout *l, purpose use, call_mode mode, bool is_own, bool is_staged);
+
 typedef enum { NEVER_PACKED, ALWAYS_PACKED, BY_THE_RULE } routing;
 
 routing routing_with_holes(const layout *l);

@@ -15,6 +15,21 @@ static bool zen5_reads_slowly(const traffic *t)
     return t->stretch < 192 && t->stride >= 768;
 }
 
+/* Between far cores each store counts, and memcpy rounds a copy up by stores that overlap. */
+static size_t bytes_stored_by_memcpy(size_t stretch)
+{
+    return stretch <= 512 ? rounded_up(stretch, stretch <= 256 ? 128 : 256)
+                          : rounded_up(stretch + 160, 256);
+}
+
+/* Packing such a block gains up to a quarter between far cores, but loses up to a fifth between
+ * near ones. Its datatype loses in neither case. */
+static bool zen5_leaves_modest_block_in_place(const traffic *t)
+{
+    return t->bytes < KB(8) && !is_listed(t) && t->stretch >= 128 &&
+           3 * bytes_stored_by_memcpy(t->stretch) <= 4 * t->stretch;
+}
+
 static bool zen5_packs_sooner_than_memcpy(const traffic *t)
 {
     return has_loops_of_its_own(t->stretch) &&
@@ -28,7 +43,8 @@ static bool zen5_packs_long_stretches(const traffic *t)
     const bool is_copied_twice =
         is_exchange(t) && !may_exchange_in_one_copy(t) && t->stretch < 1536;
     const size_t most = KB(is_copied_twice ? 768 : zen5_reads_slowly(t) ? 224 : 256);
-    if (t->use != TO_READ || t->bytes > most || zen5_waits_one_way(t))
+    if (t->use != TO_READ || t->bytes > most || zen5_waits_one_way(t) ||
+        zen5_leaves_modest_block_in_place(t))
         return false;
     if (t->bytes < KB(7)) /* where the extra copy shows between near cores */
         return is_listed(t) ? t->stretch < 512 : zen5_packs_sooner_than_memcpy(t);
@@ -96,10 +112,18 @@ static bool zen5_packs_in_a_small_crowd(const traffic *t)
     return is_exchange(t) || t->stretch < 8;
 }
 
+/* Whether a datatype takes longer over each stretch than memory does. The wider the stride, the
+ * more of the array must be in the last cache for that. */
+static bool zen5_outruns_a_datatype(const traffic *t)
+{
+    return t->stretch <= 8 && t->stride <= CACHE_LINE &&
+           (t->stride <= 24 || t->stretches * t->stride < MB(700) / t->stride);
+}
+
 static bool zen5_packs_one_way(const traffic *t)
 {
-    if (t->stretch <= 4 && t->stride <= 16)
-        return true; /* a datatype takes longer over each than memory does */
+    if (zen5_outruns_a_datatype(t))
+        return true;
     if (t->mode == COLLECTIVE && (t->use == TO_READ || t->stretch <= 16))
         return true; /* as on Zen 3, at any size */
     if (t->stretch <= 16)
@@ -163,7 +187,12 @@ static size_t zen5_shortest_exchanged_in_place(const traffic *t)
         return 384;
     if (t->bytes <= MB(3))
         return 128;
-    return !t->is_dense ? 256 : t->is_shuffled ? 160 : 128;
+    return !t->is_dense ? 256 : t->is_shuffled ? 160 : 80;
+}
+
+static bool is_wide_block(const traffic *t)
+{
+    return !is_listed(t) && t->stretch >= 96;
 }
 
 /* Near cores lose by packing these at both ends. Far ones lose little if the sender alone packs,
@@ -177,7 +206,8 @@ static bool zen5_receives_in_place_for_trials(const traffic *t)
     if (is_listed(t))
         return t->stretch >= (t->is_ragged || t->is_shuffled ? 80 : 56);
     if (is_exchange(t))
-        return t->stretch >= 24 && t->stride <= 4 * t->stretch && t->bytes > MB(2);
+        return is_wide_block(t) || (t->stretch >= 16 && t->stride <= 4 * t->stretch &&
+                                    t->bytes > MB(t->stretch < 24 ? 4 : 2));
     return (t->stretch >= 24 && t->bytes > KB(512)) || zen5_stalls_in_a_column(t);
 }
 
@@ -197,15 +227,15 @@ bool zen5_packs(const traffic *t)
         return zen5_packs_long_stretches(t);
     if (roundness_of(t->stride) >= KB(2))
         return zen5_packs_in_a_crowd(t);
-    if (roundness_of(t->stride) == KB(1) && t->stretch < 48)
-        return zen5_packs_in_a_small_crowd(t);
+    if (roundness_of(t->stride) == KB(1) && !(t->stretch >= 48 && has_short_passes(t)))
+        return t->stretch < 48 ? zen5_packs_in_a_small_crowd(t) : zen5_packs_long_stretches(t);
     return has_short_passes(t) || (is_exchange(t) ? zen5_packs_two_ways(t) : zen5_packs_one_way(t));
 }
 
 /* A trial adds up to 3% to 5 KB, and a packed message on trial up to 10% to 8 KB. */
 static bool zen5_needs_trials_though_modest(const traffic *t)
 {
-    if (is_listed(t))
+    if (is_listed(t) || zen5_leaves_modest_block_in_place(t))
         return false;
     if (is_exchange(t))
         return t->stretches >= STRETCHES_OF_A_TRIED_EXCHANGE;
@@ -220,13 +250,10 @@ bool zen5_needs_trials(const traffic *t)
         return false;
     if (t->bytes <= MOST_MODEST_BYTES)
         return zen5_needs_trials_though_modest(t);
-    return !is_exchange(t) || t->bytes > KB(768) || !zen5_packs(t);
+    return !is_exchange(t) || is_wide_block(t) || t->bytes > KB(768) || !zen5_packs(t);
 }
 
-/* Between far cores each store counts, and memcpy rounds a copy up by stores that overlap. */
 bool zen5_leaves_small_block_in_place(size_t bytes, size_t stretch)
 {
-    const size_t stored = stretch <= 512 ? rounded_up(stretch, stretch <= 256 ? 128 : 256)
-                                         : rounded_up(stretch + 160, 256);
-    return bytes <= 3328 && bytes / stretch * stored <= 3840;
+    return bytes <= 3328 && bytes / stretch * bytes_stored_by_memcpy(stretch) <= 3840;
 }

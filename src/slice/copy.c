@@ -95,7 +95,9 @@ mover *mover_for(const layout *l, direction way)
     if (special)
         return special;
     const copy_loops *loops = loops_for(p->chunk);
-    return stretches_to_look_ahead(p, way) ? loops->move_ahead[way] : loops->move_plane[way];
+    if (stretches_to_look_ahead(p, way))
+        return loops->move_ahead[way];
+    return p->depth == 1 ? loops->move_column[way] : loops->move_plane[way];
 }
 
 /* Fills fewer bytes than the pattern has: the whole passes of each loop, then part of a stretch. */

@@ -58,31 +58,75 @@ ALWAYS_INLINE char *move_chunk(char *spread, char *flat, size_t chunk, direction
     return flat + chunk;
 }
 
-ALWAYS_INLINE void copy_row(char *first_to, size_t to_stride, const char *first_from,
-                            size_t from_stride, size_t count, size_t chunk, size_t most,
-                            size_t width)
+/* A row of stretches, and how far its copy has come. */
+typedef struct {
+    char *to;
+    const char *from;
+    size_t to_stride, from_stride;
+} progress;
+
+/* In a loop that the compiler unrolls, each address waits a cycle for the one before it. Here all
+ * `n` come from the first. */
+ALWAYS_INLINE void copy_next(progress *at, size_t n, size_t chunk, size_t most, size_t width)
 {
 #pragma GCC unroll 4
-    for (size_t i = 0; i < count; i++)
-        copy_chunk(first_to + i * to_stride, first_from + i * from_stride, chunk, most, width);
+    for (size_t i = 0; i < n; i++)
+        copy_chunk(at->to + i * at->to_stride, at->from + i * at->from_stride, chunk, most, width);
+    at->to += n * at->to_stride;
+    at->from += n * at->from_stride;
 }
 
-/* For a regular layout of one or two loops. */
+ALWAYS_INLINE void copy_row(progress at, size_t count, size_t chunk, size_t most, size_t width)
+{
+    if (count & 1)
+        copy_next(&at, 1, chunk, most, width);
+    if (count & 2)
+        copy_next(&at, 2, chunk, most, width);
+    for (size_t groups = count / 4; groups > 0; groups--)
+        copy_next(&at, 4, chunk, most, width);
+}
+
+ALWAYS_INLINE progress start_of_row(char *spread, size_t stride, char *flat, size_t chunk,
+                                    direction way)
+{
+    return way == PACKING ? (progress){flat, spread, chunk, stride}
+                          : (progress){spread, flat, stride, chunk};
+}
+
+/* For a regular layout of one loop. */
+ALWAYS_INLINE void move_column(const layout *l, char *flat, direction way, size_t most,
+                               size_t width)
+{
+    const size_t chunk = most && most == width ? most : l->pattern.chunk;
+    const loop only = l->pattern.loops[0];
+    copy_row(start_of_row(l->start, only.stride, flat, chunk, way), only.count, chunk, most, width);
+}
+
+/* For one of two. */
 ALWAYS_INLINE void move_plane(const layout *l, char *flat, direction way, size_t most, size_t width)
 {
     const size_t chunk = most && most == width ? most : l->pattern.chunk;
     const loop inner = l->pattern.loops[0];
     char *spread = l->start;
-    for (size_t rows = l->pattern.depth > 1 ? l->pattern.loops[1].count : 1;;) {
-        if (way == PACKING)
-            copy_row(flat, chunk, spread, inner.stride, inner.count, chunk, most, width);
-        else
-            copy_row(spread, inner.stride, flat, chunk, inner.count, chunk, most, width);
-        if (--rows == 0)
-            return;
+    for (size_t rows = l->pattern.loops[1].count; rows > 0; rows--) {
+        copy_row(start_of_row(spread, inner.stride, flat, chunk, way), inner.count, chunk, most,
+                 width);
         spread += l->pattern.loops[1].stride;
         flat += inner.count * chunk;
     }
+}
+
+/* Fetches early for each `nth` stretch. */
+ALWAYS_INLINE void copy_row_ahead(progress at, loop row, size_t lead, size_t nth, size_t chunk,
+                                  direction way, size_t most, size_t width)
+{
+    for (size_t groups = row.count / 4; groups > 0; groups--) {
+#pragma GCC unroll 4
+        for (size_t i = 0; i < 4; i += nth)
+            fetch_byte(way == PACKING ? at.from : at.to, lead + i * row.stride);
+        copy_next(&at, 4, chunk, most, width);
+    }
+    copy_row(at, row.count % 4, chunk, most, width);
 }
 
 /* For one that has stretches_to_look_ahead. */
@@ -91,15 +135,14 @@ ALWAYS_INLINE void move_ahead(const layout *l, char *flat, direction way, size_t
     const size_t chunk = most && most == width ? most : l->pattern.chunk;
     const loop inner = l->pattern.loops[0];
     const loop outer = l->pattern.depth > 1 ? l->pattern.loops[1] : (loop){1, 0};
-    const size_t distance = stretches_to_look_ahead(&l->pattern, way) * inner.stride;
-    for (size_t row = 0; row < outer.count; row++) {
-        char *const first = l->start + row * outer.stride;
-#pragma GCC unroll 4
-        for (size_t i = 0; i < inner.count; i++) {
-            char *const spread = first + i * inner.stride;
-            fetch_byte(spread, distance);
-            flat = move_chunk(spread, flat, chunk, way, most, width);
-        }
+    const size_t lead = stretches_to_look_ahead(&l->pattern, way) * inner.stride;
+    for (size_t row = 0; row < outer.count; row++, flat += inner.count * chunk) {
+        const progress at =
+            start_of_row(l->start + row * outer.stride, inner.stride, flat, chunk, way);
+        if (inner.stride < CACHE_LINE)
+            copy_row_ahead(at, inner, lead, 2, chunk, way, most, width);
+        else
+            copy_row_ahead(at, inner, lead, 1, chunk, way, most, width);
     }
 }
 
@@ -285,12 +328,13 @@ ALWAYS_INLINE void copy_indexed(const layout *from, const layout *to, size_t mos
     FOR_##target static void copy_##most(char *to, size_t to_stride, const char *from,             \
                                          size_t from_stride, size_t count, size_t chunk)           \
     {                                                                                              \
-        copy_row(to, to_stride, from, from_stride, count, chunk, most, width);                     \
+        copy_row((progress){to, from, to_stride, from_stride}, count, chunk, most, width);         \
     }                                                                                              \
     FOR_##target static void copy_indexed_##most(const layout *from, const layout *to)             \
     {                                                                                              \
         copy_indexed(from, to, most, width);                                                       \
     }                                                                                              \
+    DEFINE_MOVERS(column, most, width, target)                                                     \
     DEFINE_MOVERS(plane, most, width, target)                                                      \
     DEFINE_MOVERS(ahead, most, width, target)                                                      \
     DEFINE_MOVERS(nest, most, width, target)                                                       \
@@ -309,10 +353,15 @@ EACH_LENGTH(DEFINE_LOOPS)
             ARE_SHORTEST(most) ? unpack_##form##_##most : NULL                                     \
     }
 #define LIST_LOOPS(most, width, target)                                                            \
-    {copy_##most,           copy_indexed_##most,                                                   \
-     MOVERS(plane, most),   MOVERS_OF_SHORTEST(ahead, most),                                       \
-     MOVERS(nest, most),    MOVERS(listed, most),                                                  \
-     MOVERS(indexed, most), MOVERS(listed_nests, most)},
+    {copy_##most,                                                                                  \
+     copy_indexed_##most,                                                                          \
+     MOVERS(column, most),                                                                         \
+     MOVERS(plane, most),                                                                          \
+     MOVERS_OF_SHORTEST(ahead, most),                                                              \
+     MOVERS(nest, most),                                                                           \
+     MOVERS(listed, most),                                                                         \
+     MOVERS(indexed, most),                                                                        \
+     MOVERS(listed_nests, most)},
 
 const copy_loops loops_by_length[] = {EACH_LENGTH(LIST_LOOPS)};
 

@@ -12,8 +12,9 @@ enum { MOST_OF_THE_SHORTEST = 16 };
 typedef struct {
     __typeof__(copy_chunks) *copy;
     void (*copy_indexed)(const layout *from, const layout *to); /* which share an `index` */
-    mover *move_plane[2];                                       /* for one or two loops */
-    mover *move_ahead[2];        /* for those, if they have stretches_to_look_ahead */
+    mover *move_column[2];                                      /* for one loop */
+    mover *move_plane[2];                                       /* for two */
+    mover *move_ahead[2];        /* for either, if they have stretches_to_look_ahead */
     mover *move_nest[2];         /* for two or three, of which the innermost may be short */
     mover *move_listed[2];       /* for pieces whose rows are one stretch each */
     mover *move_indexed[2];      /* for those, if they have an `index` */
@@ -43,14 +44,18 @@ ALWAYS_INLINE const copy_loops *loops_for(size_t chunk)
 
 /* For one or two loops; 0 where fetching ahead would not gain. The processor follows the stride of
  * loads, but not that of short stores. Zen 3 falls behind with both once their lines come to
- * several megabytes. */
+ * several megabytes. So does Zen 5 with a long, dense row that comes from memory. */
 ALWAYS_INLINE size_t stretches_to_look_ahead(const pattern *p, direction way)
 {
     const loop inner = p->loops[0];
-    if (LIKELY(inner.count < 64) || p->chunk > MOST_OF_THE_SHORTEST || inner.stride < CACHE_LINE ||
-        inner.stride > 1024)
+    if (LIKELY(inner.count < 64) || p->chunk > MOST_OF_THE_SHORTEST || inner.stride > 1024)
         return 0;
     const size_t stretches = inner.count * (p->depth > 1 ? p->loops[1].count : 1);
+    if (inner.stride < CACHE_LINE) {
+        const bool is_streamed =
+            inner.count * inner.stride >= 8 * LONGEST_LEAD && stretches * inner.stride >= 6 << 20;
+        return is_streamed && tuned_for == ZEN5 ? LONGEST_LEAD / inner.stride : 0;
+    }
     if (inner.count >= 256 && stretches >= 65536 && tuned_for == ZEN3)
         return 64;
     const bool is_long = inner.count >= 4096 || (stretches >= 4096 && tuned_for == SAPPHIRE);

@@ -17,14 +17,17 @@
 
 enum { LANES = 4 };
 
-enum { USUAL_LEAD = 2048 };
+enum { USUAL_LEAD = 2048, LONGEST_LEAD = 16384 };
 
 /* How many bytes ahead a pass over a list fetches. A short list is mostly in the cache, and
  * fetching beyond it may cost a walk to an absent page. A long one comes from memory, at a pace
  * that grows with the lead. */
 ALWAYS_INLINE intptr_t lead_for_list(size_t bytes)
 {
-    return bytes < 16 << 10 ? 0 : bytes < 512 << 10 ? USUAL_LEAD : bytes < 2 << 20 ? 8192 : 16384;
+    return bytes < 16 << 10    ? 0
+           : bytes < 512 << 10 ? USUAL_LEAD
+           : bytes < 2 << 20   ? LONGEST_LEAD / 2
+                               : LONGEST_LEAD;
 }
 
 /* The lead is negative for a pass that goes down through memory. 0 fetches nothing new. */

@@ -155,10 +155,10 @@ TEST(a_send_keeps_to_the_quicker_route)
 
 TEST(so_does_a_modest_one_that_goes_one_way_under_open_mpi)
 {
-    width = 50;
+    width = 11;
     for (size_t i = 0; i < 2 && UNDER_OPEN_MPI; i++) {
-        assert_verdict(forms[i], 12, (pace){4, 3}, true);
-        assert_verdict(forms[i], 12, (pace){1, 2}, false);
+        assert_verdict(forms[i], 1024, (pace){4, 3}, true);
+        assert_verdict(forms[i], 1024, (pace){1, 2}, false);
     }
     width = WIDTH;
 }
@@ -179,11 +179,19 @@ TEST(a_modest_send_is_timed_only_where_that_is_worth_its_cost)
 {
     assert_false(is_timed(swap_blocking, 255, 160, 300));
     assert_int_equal(is_timed(swap_blocking, 256, 160, 300), UNDER_OPEN_MPI);
-    assert_false(is_timed(send_blocking, 10, 512, 700));
-    assert_int_equal(is_timed(send_blocking, 10, 511, 700), UNDER_OPEN_MPI);
+    assert_false(is_timed(send_blocking, 10, 520, 700));
+    assert_false(is_timed(send_blocking, 10, 511, 700));
+    assert_int_equal(is_timed(send_blocking, 20, 260, 2048), UNDER_OPEN_MPI);
+    assert_false(is_timed(send_blocking, 2, 3500, 4000));
     assert_int_equal(is_timed(send_blocking, 3, 3500, 4000), UNDER_OPEN_MPI);
     assert_false(is_timed(send_blocking, 1023, 16, 1024));
     assert_int_equal(is_timed(send_blocking, 1024, 16, 1024), UNDER_OPEN_MPI);
+}
+
+TEST(an_exchange_of_a_few_hundred_kb_is_timed_only_if_its_block_is_wide)
+{
+    assert_int_equal(is_timed(swap_blocking, 4000, 96, 300), UNDER_OPEN_MPI);
+    assert_false(is_timed(swap_blocking, 4000, 95, 300));
 }
 
 TEST(it_reads_no_clock_until_the_next_trial_which_starts_afresh)
@@ -426,6 +434,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_send_keeps_to_the_quicker_route),
         cmocka_unit_test(so_does_a_modest_one_that_goes_one_way_under_open_mpi),
         cmocka_unit_test(a_modest_send_is_timed_only_where_that_is_worth_its_cost),
+        cmocka_unit_test(an_exchange_of_a_few_hundred_kb_is_timed_only_if_its_block_is_wide),
         cmocka_unit_test(it_reads_no_clock_until_the_next_trial_which_starts_afresh),
         cmocka_unit_test(a_send_that_mostly_waits_goes_by_the_rule),
         cmocka_unit_test(it_packs_only_for_a_clear_gain),

@@ -389,16 +389,20 @@ TEST(a_wide_block_sent_on_zen5_is_packed_up_to_640_kb)
     assert_makes(SENDER, 1, mps_block(MPS_ARRAY(cells), 0, 1281, 0, 64));
 }
 
-TEST(and_only_from_7_kb_if_memcpy_would_pack_it)
+TEST(and_only_from_7_or_8_kb_unless_its_own_loops_beat_memcpy)
 {
     static double cells[70][151];
     if (!is_tuned_for("zen5"))
         return;
-    assert_makes(SENDER, 0, mps_block(MPS_ARRAY(cells), 0, 18, 0, 48));
-    assert_makes(SENDER, 1, mps_block(MPS_ARRAY(cells), 0, 18, 0, 49));
-    assert_makes(SENDER, 1, mps_block(MPS_PTR(&cells[0][0], 17, 256), 0, 17, 0, 48));
-    assert_makes(SENDER, 1, mps_block(MPS_ARRAY(cells), 0, 27, 0, 32));
-    assert_makes(SENDER, 0, mps_block(MPS_ARRAY(cells), 0, 28, 0, 32));
+    assert_makes(SENDER, 0, mps_block(MPS_ARRAY(cells), 0, 18, 0, 47));
+    assert_makes(SENDER, 1, mps_block(MPS_ARRAY(cells), 0, 18, 0, 48));
+    assert_makes(SENDER, 1, mps_block(MPS_PTR(&cells[0][0], 17, 256), 0, 17, 0, 47));
+    assert_makes(SENDER, 0, mps_block(MPS_ARRAY(cells), 0, 40, 0, 15));
+    assert_makes(SENDER, 1, mps_block(MPS_ARRAY(cells), 0, 40, 0, 16));
+    assert_makes(SENDER, 1, mps_block(MPS_ARRAY(cells), 0, 31, 0, 32));
+    assert_makes(SENDER, 0, mps_block(MPS_ARRAY(cells), 0, 32, 0, 32));
+    assert_makes(SENDER, 1, mps_block(MPS_ARRAY(cells), 0, 13, 0, 65));
+    assert_makes(SENDER, 0, mps_block(MPS_ARRAY(cells), 0, 14, 0, 65));
 }
 
 TEST(a_block_sent_on_zen5_takes_a_datatype_once_its_round_stride_outgrows_the_cache)
@@ -416,7 +420,7 @@ TEST(a_block_sent_on_zen5_takes_a_datatype_once_its_round_stride_outgrows_the_ca
 
 TEST(a_sparse_block_swapped_on_zen5_is_packed_at_both_ends_up_to_1536_kb)
 {
-    enum { MOST_PACKED = 12288, WIDTH = 128 };
+    enum { MOST_PACKED = 17873, WIDTH = 88 };
     static char cells[MOST_PACKED + 1][800];
     /* The first shows that this line is two-way. */
     for (int rows = MOST_PACKED - 1; rows <= MOST_PACKED + 1 && is_tuned_for("zen5"); rows++) {
@@ -467,11 +471,13 @@ TEST(a_wide_block_in_a_posted_exchange_on_zen5_is_packed_by_its_sender_up_to_768
 
 TEST(a_column_sent_on_zen5_takes_a_datatype_if_packing_would_wait)
 {
-    static double dense[140000][8], even[13001][128], odd[13002][129], paged[2003][512];
+    static double dense[179200][8], even[13001][128], odd[13002][129], paged[2003][512];
     if (!is_tuned_for("zen5"))
         return;
-    assert_makes(SENDER, HAS_ITS_OWN_LOOP, mps_block(MPS_ARRAY(dense), 0, 120001, 0, 1));
+    assert_makes(SENDER, HAS_ITS_OWN_LOOP, mps_block(MPS_ARRAY(dense), 0, 179199, 0, 1));
     assert_makes(SENDER, 1, mps_cols(MPS_ARRAY(dense), 0, 1));
+    assert_makes(SENDER, HAS_ITS_OWN_LOOP, mps_cols(MPS_PTR(&dense[0][0], 400000, 3), 0, 1));
+    assert_makes(SENDER, 1, mps_cols(MPS_PTR(&dense[0][0], 200000, 6), 0, 2));
     assert_makes(SENDER, HAS_ITS_OWN_LOOP, mps_cols(MPS_ARRAY(odd), 0, 1));
     assert_makes(SENDER, 1, mps_cols(MPS_ARRAY(even), 0, 1));
     assert_makes(SENDER, 1, mps_cols(MPS_ARRAY(paged), 0, 1));
@@ -756,7 +762,7 @@ int main(void)
         cmocka_unit_test(a_list_of_many_megabytes_sent_on_zen4_is_packed_if_it_is_dense),
         cmocka_unit_test(an_exchanged_column_is_copied_once_on_zen3_and_zen4_if_it_is_sparse),
         cmocka_unit_test(a_wide_block_sent_on_zen5_is_packed_up_to_640_kb),
-        cmocka_unit_test(and_only_from_7_kb_if_memcpy_would_pack_it),
+        cmocka_unit_test(and_only_from_7_or_8_kb_unless_its_own_loops_beat_memcpy),
         cmocka_unit_test(
             a_block_sent_on_zen5_takes_a_datatype_once_its_round_stride_outgrows_the_cache),
         cmocka_unit_test(a_sparse_block_swapped_on_zen5_is_packed_at_both_ends_up_to_1536_kb),

@@ -10,7 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { MOST_ARRAY_BYTES = 80 << 20, MOST_STRETCHES = 1 << 18, CHANGING_LISTS = 64 };
+enum { MOST_ARRAY_BYTES = 80 << 20, MOST_RUNS = 1 << 20, CHANGING_LISTS = 64 };
 
 static const size_t element_sizes[] = {8, 1, 4, 16};
 
@@ -21,8 +21,7 @@ static const size_t message_sizes[] = {8,        64,        512,       2048,    
 /* False if the shape is too large to race. */
 static bool race_each_form(const char *shape, region r)
 {
-    const int stretches = r.runs ? r.run_count : r.length[0] * r.length[1];
-    const bool fits = array_bytes(&r) <= MOST_ARRAY_BYTES && stretches <= MOST_STRETCHES;
+    const bool fits = array_bytes(&r) <= MOST_ARRAY_BYTES && r.run_count <= MOST_RUNS;
     for (transfer_form form = ROUND_TRIP; fits && form <= SENDRECV; form++)
         race_transfer(shape, form, &r, 1);
     free_region(&r);
@@ -56,12 +55,12 @@ static void race_shapes(size_t size, size_t bytes)
     if (n < 8)
         return;
     race_each_form("column", block(size, n, 1, 200 / (int)size));
+    race_each_form("every third", block(size, n, 1, 2));
     race_each_form("thin block", block(size, (n + 2) / 3, 3, 200 / (int)size));
     race_each_form("square block", block(size, rows, columns, columns));
     race_each_form("face of rows", face(size, rows, columns, 1));
     race_each_form("face of columns", face(size, rows, columns, 2));
-    if (n / 4 <= MOST_STRETCHES)
-        race_each_form("short runs", make_runs(size, n / 4, 4, 1));
+    race_each_form("short runs", make_runs(size, n / 4, 4, 1));
     if (n >= 128)
         race_each_form("long runs", make_runs(size, n / 64, 64, 1));
 }
