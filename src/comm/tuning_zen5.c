@@ -95,12 +95,14 @@ static bool zen5_packs_in_a_crowd(const traffic *t)
     const bool shares_one_set = roundness_of(t->stride) >= KB(4);
     if (zen5_gains_by_spacing(t, shares_one_set))
         return true;
-    if (is_exchange(t) && t->stretches >= (t->cut ? 4096 : shares_one_set ? 16384 : 8192))
+    if (t->cut && shares_one_set && t->stretch >= 24 && (is_exchange(t) || t->stretches <= 1024))
+        return true;
+    if (is_exchange(t) && t->stretches >= (shares_one_set ? 16384 : t->cut ? 4096 : 8192))
         return true;
     if (t->use != TO_READ || t->bytes > KB(64))
         return false;
     if (shares_one_set)
-        return t->stretch < 4 ? t->bytes <= KB(16) : t->cut && t->stretch >= 32;
+        return t->stretch < 4 && t->bytes <= KB(16);
     return is_exchange(t) || t->stretch < 8 || t->stretch >= 16;
 }
 
@@ -120,14 +122,24 @@ static bool zen5_outruns_a_datatype(const traffic *t)
            (t->stride <= 24 || t->stretches * t->stride < MB(700) / t->stride);
 }
 
+/* With a datatype, both ranks then wait for their page tables at the same time. */
+static bool zen5_outgrows_the_tlb(const traffic *t)
+{
+    const size_t paged = t->stretches * (t->stride < KB(4) ? t->stride : KB(4));
+    return t->stride >= KB(2) && paged >= MB(t->stretch < 16 ? 28 : t->stretch < 24 ? 14 : 7);
+}
+
 static bool zen5_packs_one_way(const traffic *t)
 {
     if (zen5_outruns_a_datatype(t))
         return true;
     if (t->mode == COLLECTIVE && (t->use == TO_READ || t->stretch <= 16))
         return true; /* as on Zen 3, at any size */
+    if (zen5_outgrows_the_tlb(t) || (t->stretch >= 16 && cache_to_hold(t) >= MB(2)))
+        return false;
     if (t->stretch <= 16)
-        return t->bytes < MB(3) && (t->stride > CACHE_LINE || t->stretches * t->stride < MB(8));
+        return t->bytes < MB(3) &&
+               (t->stride > 128 || t->stretches * t->stride < MB(t->stretch < 8 ? 14 : 8));
     if (zen5_waits_one_way(t))
         return false;
     return t->bytes < KB(t->stride >= 768 ? 224 : t->stretch < 40 ? 1280 : 384);
@@ -176,7 +188,7 @@ static bool zen5_stalls_in_a_column(const traffic *t)
 {
     if (roundness_of(t->stride) >= (t->stretch < 16 ? 256 : 128))
         return cache_to_hold(t) >= KB(960);
-    return t->stride >= KB(2) && t->stretches * (t->stride < KB(4) ? t->stride : KB(4)) >= MB(32);
+    return zen5_outgrows_the_tlb(t);
 }
 
 /* The shortest runs that an exchange receives in place. Beyond the last cache a datatype waits for
@@ -207,8 +219,18 @@ static bool zen5_receives_in_place_for_trials(const traffic *t)
         return t->stretch >= (t->is_ragged || t->is_shuffled ? 80 : 56);
     if (is_exchange(t))
         return is_wide_block(t) || (t->stretch >= 16 && t->stride <= 4 * t->stretch &&
-                                    t->bytes > MB(t->stretch < 24 ? 4 : 2));
+                                    t->bytes > KB(t->stretch < 24 ? 4096 : 1280));
+    if (t->stretch >= 12 && t->stride > CACHE_LINE && t->bytes > KB(256))
+        return true;
     return (t->stretch >= 24 && t->bytes > KB(512)) || zen5_stalls_in_a_column(t);
+}
+
+/* It takes far longer where rows share cache sets, as they do in groups at a stride that is nearly
+ * round. */
+static bool zen5_unpacks_no_sooner_than_memcpy(const traffic *t)
+{
+    return t->stretch >= 48 && t->bytes >= KB(48) && t->bytes <= KB(256) && t->mode != COLLECTIVE &&
+           !has_short_passes(t);
 }
 
 bool zen5_packs(const traffic *t)
@@ -227,8 +249,10 @@ bool zen5_packs(const traffic *t)
         return zen5_packs_long_stretches(t);
     if (roundness_of(t->stride) >= KB(2))
         return zen5_packs_in_a_crowd(t);
-    if (roundness_of(t->stride) == KB(1) && !(t->stretch >= 48 && has_short_passes(t)))
-        return t->stretch < 48 ? zen5_packs_in_a_small_crowd(t) : zen5_packs_long_stretches(t);
+    if (roundness_of(t->stride) == KB(1) && t->stretch < 48)
+        return zen5_packs_in_a_small_crowd(t);
+    if (zen5_unpacks_no_sooner_than_memcpy(t))
+        return zen5_packs_long_stretches(t);
     return has_short_passes(t) || (is_exchange(t) ? zen5_packs_two_ways(t) : zen5_packs_one_way(t));
 }
 
