@@ -7,7 +7,7 @@ enum { PAGE = 4096 };
 
 static const int widths[] = {1,  2,  3,  4,  5,  7,  8,   9,   15,  16,  17,  32,  33,
                              48, 49, 64, 65, 96, 97, 128, 129, 161, 224, 257, 384, 385};
-static _Alignas(PAGE) unsigned char memory[1536 * PAGE];
+static _Alignas(PAGE) unsigned char memory[1537 * PAGE];
 static selection chosen;
 
 /* The widest take the most time, and their loops are the same under every tuning. */
@@ -89,7 +89,7 @@ TEST(stretches_arrive_wherever_a_page_ends_in_them)
             check_page_end(planes, widths[w]);
 }
 
-static void check_round_column(int rows, int stride, int width)
+static void check_column(int rows, int stride, int width)
 {
     enum { FIRST = 3 };
     unsigned char(*matrix)[stride] = (void *)memory;
@@ -105,7 +105,7 @@ TEST(columns_arrive_at_each_round_stride)
     static const int rows[] = {513, 97, 97, 33};
     for (size_t w = 0; w < LENGTH(widths) && widths[w] <= 65; w++)
         for (int order = 0; order < 4; order++)
-            check_round_column(rows[order], 512 << order, widths[w]);
+            check_column(rows[order], 512 << order, widths[w]);
 }
 
 typedef enum {
@@ -242,6 +242,21 @@ TEST(so_do_those_of_a_column_that_spans_megabytes)
     }
 }
 
+/* Zen 5 fetches only for every other row of it. */
+TEST(and_of_a_dense_one)
+{
+    enum { STRIDE = 48, ROWS = (6 << 20) / STRIDE + 3 };
+    if (is_tuned_for("zen5"))
+        check_column(ROWS, STRIDE, 2);
+}
+
+TEST(a_column_arrives_however_many_rows_follow_its_last_four)
+{
+    for (size_t w = 0; w < widths_to_try(); w++)
+        for (int rows = 2; rows <= 9; rows++)
+            check_column(rows, widths[w] + 4, widths[w]);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -250,6 +265,8 @@ int main(void)
         cmocka_unit_test(the_shortest_rows_arrive_from_a_list_that_spans_megabytes),
         cmocka_unit_test(so_do_very_many_runs),
         cmocka_unit_test(so_do_those_of_a_column_that_spans_megabytes),
+        cmocka_unit_test(and_of_a_dense_one),
+        cmocka_unit_test(a_column_arrives_however_many_rows_follow_its_last_four),
         cmocka_unit_test(nests_of_two_and_three_loops_arrive_whatever_the_innermost_counts),
         cmocka_unit_test(so_do_listed_rows_with_one_or_two_loops_of_their_own),
         cmocka_unit_test(stretches_arrive_wherever_a_page_ends_in_them),

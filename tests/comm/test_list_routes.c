@@ -266,7 +266,8 @@ TEST(so_are_long_runs_in_an_exchange_of_over_256_kb)
     assert_packed_on("zen5", true, 256, 128, false, true);
     assert_packed_on("zen5", false, 257, 128, true, true);
     assert_packed_on("zen5", true, 257, 127, false, true);
-    assert_packed_on("zen5", false, 3100, 128, false, true);
+    assert_packed_on("zen5", false, 3100, 80, false, true);
+    assert_packed_on("zen5", true, 3100, 79, false, true);
     assert_packed_on("zen5", true, 3100, 159, true, true);
     are_ragged = true;
     assert_packed_on("zen5", false, 1600, 384, false, true);

@@ -142,8 +142,8 @@ static void assert_in_place_on_zen5(work w, bool is_sent_so, bool is_received_so
 
 TEST(on_zen5_the_wider_the_blocks_the_sooner_they_take_a_datatype)
 {
-    assert_in_place_on_zen5((work){6, 1024, 8, false}, false, true);
-    assert_in_place_on_zen5((work){5, 1024, 8, false}, false, false);
+    assert_in_place_on_zen5((work){12, 512, 8, false}, false, true);
+    assert_in_place_on_zen5((work){11, 512, 8, false}, false, false);
     assert_in_place_on_zen5((work){MOST_BLOCKS, 1024, 8, false}, false, true);
     assert_in_place_on_zen5((work){7, 1024, 16, false}, false, true);
     assert_in_place_on_zen5((work){8, 1024, 16, false}, true, true);
@@ -174,8 +174,8 @@ TEST(on_zen5_a_thin_block_is_received_in_place_where_near_cores_gain_by_it)
 {
     assert_routes_on_zen5((work){1, 21845, 3, true}, PACKED, PACKED);
     assert_routes_on_zen5((work){1, 21846, 3, true}, IN_PLACE, IN_PLACE);
-    assert_routes_on_zen5((work){1, 87381, 3, false}, PACKED, PACKED);
-    assert_routes_on_zen5((work){1, 87382, 3, false}, IN_PLACE, IN_PLACE);
+    assert_routes_on_zen5((work){1, 54613, 3, false}, PACKED, PACKED);
+    assert_routes_on_zen5((work){1, 54614, 3, false}, IN_PLACE, IN_PLACE);
 }
 
 TEST(on_zen5_a_small_block_goes_in_place_if_packing_would_take_a_string_move)

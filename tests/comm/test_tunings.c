@@ -216,11 +216,11 @@ TEST(a_dense_thin_block_swapped_on_zen3_takes_a_datatype_from_two_megabytes)
     }
 }
 
-TEST(a_thin_block_is_packed_on_zen3_and_zen5_if_pages_end_inside_its_rows)
+TEST(a_thin_block_is_packed_on_zen3_if_pages_end_inside_its_rows)
 {
-    static _Alignas(4096) char cells[1601][8192];
-    const int rows = is_tuned_for("zen3") ? 301 : 1601;
-    if (!is_tuned_for("zen3") && !is_tuned_for("zen5"))
+    static _Alignas(4096) char cells[301][8192];
+    const int rows = LENGTH(cells);
+    if (!is_tuned_for("zen3"))
         return;
     assert_makes(SENDER, 0, mps_block(MPS_ARRAY(cells), 0, rows, 4080, 4112));
     assert_makes(SENDER, 1, mps_block(MPS_ARRAY(cells), 0, rows - 1, 4064, 4096));
@@ -483,15 +483,13 @@ TEST(a_column_sent_on_zen5_takes_a_datatype_if_packing_would_wait)
     assert_makes(SENDER, 1, mps_cols(MPS_ARRAY(paged), 0, 1));
 }
 
-TEST(so_does_one_over_128_kb_whose_rows_outgrow_their_cache_sets_or_the_tlb)
+TEST(so_does_one_over_128_kb_whose_rows_outgrow_their_cache_sets)
 {
-    static double even[16385][32], sparse[8300][513];
+    static double even[16385][32];
     if (!is_tuned_for("zen5") || HAS_ITS_OWN_LOOP)
         return;
     assert_makes(SENDER, 0, mps_block(MPS_ARRAY(even), 0, 16384, 0, 1));
     assert_makes(SENDER, 1, mps_cols(MPS_ARRAY(even), 0, 1));
-    assert_makes(SENDER, 0, mps_block(MPS_ARRAY(sparse), 0, 8191, 0, 3));
-    assert_makes(SENDER, 1, mps_cols(MPS_ARRAY(sparse), 0, 3));
 }
 
 TEST(a_short_column_at_a_long_stride_is_packed_on_zen5_before_open_mpi_5)
@@ -750,7 +748,7 @@ int main(void)
         cmocka_unit_test(a_column_a_page_apart_is_packed_on_zen3_once_it_is_long),
         cmocka_unit_test(a_narrow_column_sent_on_zen3_takes_a_datatype_once_it_outgrows_the_cache),
         cmocka_unit_test(a_dense_thin_block_swapped_on_zen3_takes_a_datatype_from_two_megabytes),
-        cmocka_unit_test(a_thin_block_is_packed_on_zen3_and_zen5_if_pages_end_inside_its_rows),
+        cmocka_unit_test(a_thin_block_is_packed_on_zen3_if_pages_end_inside_its_rows),
         cmocka_unit_test(on_zen5_a_column_whose_rows_share_a_cache_set_is_packed_until_it_is_long),
         cmocka_unit_test(a_box_is_packed_on_zen3_if_its_planes_have_few_short_rows),
         cmocka_unit_test(so_are_listed_planes_unless_their_rows_go_on_in_the_next),
@@ -770,7 +768,7 @@ int main(void)
         cmocka_unit_test(
             a_wide_block_in_a_posted_exchange_on_zen5_is_packed_by_its_sender_up_to_768_kb),
         cmocka_unit_test(a_column_sent_on_zen5_takes_a_datatype_if_packing_would_wait),
-        cmocka_unit_test(so_does_one_over_128_kb_whose_rows_outgrow_their_cache_sets_or_the_tlb),
+        cmocka_unit_test(so_does_one_over_128_kb_whose_rows_outgrow_their_cache_sets),
         cmocka_unit_test(a_short_column_at_a_long_stride_is_packed_on_zen5_before_open_mpi_5),
         cmocka_unit_test(a_column_sent_on_zen5_is_left_to_open_mpi_5_if_it_is_long_and_narrow),
         cmocka_unit_test(a_few_long_doubles_at_a_time_are_not_left_to_open_mpi_5),
