@@ -135,6 +135,15 @@ TEST(a_modest_plan_follows_its_lines_into_an_exchange)
     }
 }
 
+/* The rule packs this send, so only a trial leaves it in place. */
+TEST(a_modest_receive_goes_on_telling_a_send_on_trial_of_the_exchange)
+{
+    const block tried = {256, 48, 2048, 0};
+    take_new_lines();
+    for (int step = 0; step < 7 && UNDER_OPEN_MPI; step++)
+        assert_int_equal(take_step(RECEIVE_FIRST, tried), step < 4 ? SENDER : NEITHER);
+}
+
 TEST(a_line_learns_of_an_exchange_from_one_that_knew_of_it)
 {
     if (!UNDER_OPEN_MPI)
@@ -156,6 +165,7 @@ int main(void)
         cmocka_unit_test(a_column_across_the_ends_of_pages_is_packed_from_24_bytes_wide),
         cmocka_unit_test(a_large_exchange_goes_in_place_if_it_is_wide_or_dense),
         cmocka_unit_test(a_modest_plan_follows_its_lines_into_an_exchange),
+        cmocka_unit_test(a_modest_receive_goes_on_telling_a_send_on_trial_of_the_exchange),
         cmocka_unit_test(a_line_learns_of_an_exchange_from_one_that_knew_of_it),
     };
     setenv("MPISLICE_TUNING", "zen5", 1);
