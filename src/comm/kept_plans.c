@@ -464,8 +464,7 @@ bool keep_plan(call *c, pending *p, plan_key key, errand task, endpoint peer)
     const bool is_own = is_own_message(c, purpose_of(task));
     p->kept.is_routed = !is_contiguous(l) && routing_of(l) == BY_THE_RULE &&
                         peer.rank != MPI_PROC_NULL &&
-                        (p->timing == ON_TRIAL ||
-                         !has_lasting_route(l, purpose_of(task), mode_of(task), is_own, is_staged));
+                        !has_lasting_route(l, purpose_of(task), mode_of(task), is_own, is_staged);
     p->kept.route = (ruling){.has_buffer = is_staged, .has_datatype = !is_staged, .is_own = is_own};
     p->kept.uses = 1;
     p->kept.is_settled = false;

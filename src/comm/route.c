@@ -101,17 +101,20 @@ static bool rule_packs(const traffic *t, bool is_own)
  * or for a trial. */
 bool has_lasting_route(const layout *l, purpose use, call_mode mode, bool is_own, bool is_staged)
 {
+    static const uint8_t exchanges[] = {0, 1, UINT8_MAX};
     if (l->pieces || l->bytes > 16 << 10)
         return false;
-    bool packs[2];
-    for (purpose each = TO_READ; each <= TO_WRITE; each++) {
-        traffic t = traffic_of(l, each, mode, 0);
-        packs[each] = rule_packs(&t, is_own);
-        for (t.exchanges = 1; t.exchanges <= UINT8_MAX; t.exchanges *= UINT8_MAX)
-            if (rule_packs(&t, is_own) != packs[each] || (each == TO_READ && needs_trials(&t)))
-                return false;
+    const traffic alone = traffic_of(l, use, mode, 0),
+                  opposite = traffic_of(l, use == TO_READ ? TO_WRITE : TO_READ, mode, 0);
+    for (size_t i = 0; i < sizeof exchanges; i++) {
+        traffic t = alone, other = opposite;
+        t.exchanges = other.exchanges = exchanges[i];
+        if (rule_packs(&t, is_own) != is_staged ||
+            rule_packs(&other, is_own) != rule_packs(&opposite, is_own) ||
+            (!is_own && needs_trials(use == TO_READ ? &t : &other)))
+            return false;
     }
-    return packs[use] == is_staged;
+    return true;
 }
 
 bool is_large_slice_better_packed(int line, const layout *l, purpose use, call_mode mode,

@@ -225,8 +225,8 @@ static bool zen5_receives_in_place_for_trials(const traffic *t)
     return (t->stretch >= 24 && t->bytes > KB(512)) || zen5_stalls_in_a_column(t);
 }
 
-/* It takes far longer where rows share cache sets, as they do in groups at a stride that is nearly
- * round. */
+/* Unpacking these about ties with a datatype at most strides. At one that is nearly round, where
+ * rows share cache sets in groups, it takes far longer. */
 static bool zen5_unpacks_no_sooner_than_memcpy(const traffic *t)
 {
     return t->stretch >= 48 && t->bytes >= KB(48) && t->bytes <= KB(256) && t->mode != COLLECTIVE &&

@@ -58,10 +58,10 @@ ALWAYS_INLINE char *move_chunk(char *spread, char *flat, size_t chunk, direction
     return flat + chunk;
 }
 
-/* A row of stretches, and how far its copy has come. */
+/* A row of stretches, and how far its copy has come. It ends up a stride beyond the last one, where
+ * a pointer may not. */
 typedef struct {
-    char *to;
-    const char *from;
+    uintptr_t to, from;
     size_t to_stride, from_stride;
 } progress;
 
@@ -69,9 +69,11 @@ typedef struct {
  * `n` come from the first. */
 ALWAYS_INLINE void copy_next(progress *at, size_t n, size_t chunk, size_t most, size_t width)
 {
+    char *const to = (char *)at->to;
+    const char *const from = (char *)at->from;
 #pragma GCC unroll 4
     for (size_t i = 0; i < n; i++)
-        copy_chunk(at->to + i * at->to_stride, at->from + i * at->from_stride, chunk, most, width);
+        copy_chunk(to + i * at->to_stride, from + i * at->from_stride, chunk, most, width);
     at->to += n * at->to_stride;
     at->from += n * at->from_stride;
 }
@@ -86,11 +88,11 @@ ALWAYS_INLINE void copy_row(progress at, size_t count, size_t chunk, size_t most
         copy_next(&at, 4, chunk, most, width);
 }
 
-ALWAYS_INLINE progress start_of_row(char *spread, size_t stride, char *flat, size_t chunk,
-                                    direction way)
+ALWAYS_INLINE progress start_of_row(const char *spread, size_t stride, const char *flat,
+                                    size_t chunk, direction way)
 {
-    return way == PACKING ? (progress){flat, spread, chunk, stride}
-                          : (progress){spread, flat, stride, chunk};
+    return way == PACKING ? (progress){(uintptr_t)flat, (uintptr_t)spread, chunk, stride}
+                          : (progress){(uintptr_t)spread, (uintptr_t)flat, stride, chunk};
 }
 
 /* For a regular layout of one loop. */
@@ -107,13 +109,11 @@ ALWAYS_INLINE void move_plane(const layout *l, char *flat, direction way, size_t
 {
     const size_t chunk = most && most == width ? most : l->pattern.chunk;
     const loop inner = l->pattern.loops[0];
-    char *spread = l->start;
-    for (size_t rows = l->pattern.loops[1].count; rows > 0; rows--) {
-        copy_row(start_of_row(spread, inner.stride, flat, chunk, way), inner.count, chunk, most,
-                 width);
-        spread += l->pattern.loops[1].stride;
-        flat += inner.count * chunk;
-    }
+    const loop outer = l->pattern.loops[1];
+    const char *const first = l->start;
+    for (size_t row = 0; row < outer.count; row++, flat += inner.count * chunk)
+        copy_row(start_of_row(first + row * outer.stride, inner.stride, flat, chunk, way),
+                 inner.count, chunk, most, width);
 }
 
 /* Fetches early for each `nth` stretch. */
@@ -123,7 +123,7 @@ ALWAYS_INLINE void copy_row_ahead(progress at, loop row, size_t lead, size_t nth
     for (size_t groups = row.count / 4; groups > 0; groups--) {
 #pragma GCC unroll 4
         for (size_t i = 0; i < 4; i += nth)
-            fetch_byte(way == PACKING ? at.from : at.to, lead + i * row.stride);
+            fetch_byte((char *)(way == PACKING ? at.from : at.to), lead + i * row.stride);
         copy_next(&at, 4, chunk, most, width);
     }
     copy_row(at, row.count % 4, chunk, most, width);
@@ -328,7 +328,8 @@ ALWAYS_INLINE void copy_indexed(const layout *from, const layout *to, size_t mos
     FOR_##target static void copy_##most(char *to, size_t to_stride, const char *from,             \
                                          size_t from_stride, size_t count, size_t chunk)           \
     {                                                                                              \
-        copy_row((progress){to, from, to_stride, from_stride}, count, chunk, most, width);         \
+        copy_row((progress){(uintptr_t)to, (uintptr_t)from, to_stride, from_stride}, count, chunk, \
+                 most, width);                                                                     \
     }                                                                                              \
     FOR_##target static void copy_indexed_##most(const layout *from, const layout *to)             \
     {                                                                                              \

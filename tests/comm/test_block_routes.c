@@ -144,6 +144,28 @@ TEST(a_modest_receive_goes_on_telling_a_send_on_trial_of_the_exchange)
         assert_int_equal(take_step(RECEIVE_FIRST, tried), step < 4 ? SENDER : NEITHER);
 }
 
+static int readings;
+
+/* By this clock every message mostly waits, so that trials end in the rule's route. */
+static double counting_clock(void)
+{
+    static double now;
+    readings++;
+    return ++now;
+}
+
+TEST(and_one_that_is_on_trial_only_one_way)
+{
+    const block tried = {20, 300, 4096, 0};
+    take_new_lines();
+    for (int step = 0; step < 6; step++)
+        take_step(step < 2 ? ONE_WAY : RECEIVE_FIRST, tried);
+    readings = 0;
+    for (int step = 0; step < 6; step++)
+        take_step(RECEIVE_FIRST, tried);
+    assert_int_equal(readings, 0);
+}
+
 TEST(a_line_learns_of_an_exchange_from_one_that_knew_of_it)
 {
     if (!UNDER_OPEN_MPI)
@@ -166,8 +188,10 @@ int main(void)
         cmocka_unit_test(a_large_exchange_goes_in_place_if_it_is_wide_or_dense),
         cmocka_unit_test(a_modest_plan_follows_its_lines_into_an_exchange),
         cmocka_unit_test(a_modest_receive_goes_on_telling_a_send_on_trial_of_the_exchange),
+        cmocka_unit_test(and_one_that_is_on_trial_only_one_way),
         cmocka_unit_test(a_line_learns_of_an_exchange_from_one_that_knew_of_it),
     };
+    spy.clock = counting_clock;
     setenv("MPISLICE_TUNING", "zen5", 1);
     return run_suite(tests, LENGTH(tests), MPI_THREAD_SINGLE);
 }
