@@ -218,8 +218,8 @@ static bool zen5_receives_in_place_for_trials(const traffic *t)
     if (is_listed(t))
         return t->stretch >= (t->is_ragged || t->is_shuffled ? 80 : 56);
     if (is_exchange(t))
-        return is_wide_block(t) || (t->stretch >= 16 && t->stride <= 4 * t->stretch &&
-                                    t->bytes > KB(t->stretch < 24 ? 4096 : 1280));
+        return is_wide_block(t) ||
+               (t->stretch >= 24 && t->stride <= 4 * t->stretch && t->bytes > KB(1280));
     if (t->stretch >= 12 && t->stride > CACHE_LINE && t->bytes > KB(256))
         return true;
     return (t->stretch >= 24 && t->bytes > KB(512)) || zen5_stalls_in_a_column(t);

@@ -116,10 +116,10 @@ TEST(a_column_across_the_ends_of_pages_is_packed_from_24_bytes_wide)
     assert_packed_by(NEITHER, ONE_WAY, (block){1025, 24, 8192, PAGE - 8});
 }
 
-TEST(a_large_exchange_goes_in_place_if_it_is_wide_or_dense)
+TEST(a_large_exchange_goes_in_place_if_it_is_wide)
 {
     assert_packed_by(NEITHER, RECEIVE_FIRST, (block){3000, 96, 1000, 0});
-    assert_packed_by(NEITHER, RECEIVE_FIRST, (block){262145, 16, 40, 0});
+    assert_packed_by(BOTH, RECEIVE_FIRST, (block){3000, 47, 1000, 0});
 }
 
 /* Its receiver packs it only in an exchange. */
@@ -185,7 +185,7 @@ int main(void)
         cmocka_unit_test(one_from_12_bytes_wide_does_from_256_kb_unless_it_is_dense),
         cmocka_unit_test(a_block_from_48_bytes_wide_and_48_kb_is_packed_only_by_its_sender),
         cmocka_unit_test(a_column_across_the_ends_of_pages_is_packed_from_24_bytes_wide),
-        cmocka_unit_test(a_large_exchange_goes_in_place_if_it_is_wide_or_dense),
+        cmocka_unit_test(a_large_exchange_goes_in_place_if_it_is_wide),
         cmocka_unit_test(a_modest_plan_follows_its_lines_into_an_exchange),
         cmocka_unit_test(a_modest_receive_goes_on_telling_a_send_on_trial_of_the_exchange),
         cmocka_unit_test(and_one_that_is_on_trial_only_one_way),
