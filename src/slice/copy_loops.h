@@ -53,7 +53,7 @@ ALWAYS_INLINE size_t stretches_to_look_ahead(const pattern *p, direction way)
     const size_t stretches = inner.count * (p->depth > 1 ? p->loops[1].count : 1);
     if (inner.stride < CACHE_LINE) {
         const bool is_streamed =
-            inner.count * inner.stride >= 8 * LONGEST_LEAD && stretches * inner.stride >= 6 << 20;
+            inner.count * inner.stride >= 128 << 10 && stretches * inner.stride >= 6 << 20;
         return is_streamed && tuned_for == ZEN5 ? LONGEST_LEAD / inner.stride : 0;
     }
     if (inner.count >= 256 && stretches >= 65536 && tuned_for == ZEN3)

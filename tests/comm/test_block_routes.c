@@ -118,8 +118,8 @@ TEST(a_column_across_the_ends_of_pages_is_packed_from_24_bytes_wide)
 
 TEST(a_large_exchange_goes_in_place_if_it_is_wide)
 {
-    assert_packed_by(NEITHER, RECEIVE_FIRST, (block){3000, 96, 1000, 0});
-    assert_packed_by(BOTH, RECEIVE_FIRST, (block){3000, 47, 1000, 0});
+    assert_packed_by(NEITHER, RECEIVE_FIRST, (block){9000, 96, 1000, 0});
+    assert_packed_by(BOTH, RECEIVE_FIRST, (block){9000, 47, 1000, 0});
 }
 
 /* Its receiver packs it only in an exchange. */
