@@ -22,7 +22,7 @@ ALWAYS_INLINE bool is_packed_at_once(const strip *found)
 {
     return LIKELY(found->bytes <= MOST_BYTES_COPIED_BY_A_LOOP) ||
            (found->bytes <= MOST_EAGER_BYTES &&
-            !is_small_block_quicker_in_place(found->bytes, found->width));
+            !is_small_block_quicker_in_place(found->bytes, found->width, found->stride));
 }
 
 /* A strip with gaps then has at most MOST_EAGER_BYTES. */

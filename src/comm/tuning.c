@@ -49,10 +49,10 @@ bool is_own_message_quicker_packed(const traffic *t)
 }
 
 /* Not where ranks may share memory through XPMEM, which cuts a long message in silence. */
-bool is_small_block_quicker_in_place(size_t bytes, size_t stretch)
+bool is_small_block_quicker_in_place(size_t bytes, size_t stretch, size_t stride)
 {
     return tuned_for == ZEN5 && kernel_copies_messages() && bytes > MOST_BYTES_COPIED_BY_A_LOOP &&
-           zen5_leaves_small_block_in_place(bytes, stretch);
+           zen5_leaves_small_block_in_place(bytes, stretch, stride);
 }
 
 /* Packing it takes far longer than any copy of the result. */

@@ -40,7 +40,7 @@ bool is_own_message_quicker_packed(const traffic *t);
 /* For a small, regular slice that repeats. Past this size glibc copies a packed one by a string
  * move, which is slow to start. */
 enum { MOST_BYTES_COPIED_BY_A_LOOP = 2112 };
-bool is_small_block_quicker_in_place(size_t bytes, size_t stretch);
+bool is_small_block_quicker_in_place(size_t bytes, size_t stretch, size_t stride);
 
 /* Whether MPI's two copies of freshly packed data take no longer than its single one. */
 bool is_quick_to_copy_twice(const layout *l, call_mode mode);

@@ -39,7 +39,7 @@ bool zen3_packs(const traffic *t);
 bool zen4_packs(const traffic *t);
 bool zen5_packs(const traffic *t);
 bool zen5_packs_only_to_send(const traffic *t);
-bool zen5_leaves_small_block_in_place(size_t bytes, size_t stretch);
+bool zen5_leaves_small_block_in_place(size_t bytes, size_t stretch, size_t stride);
 bool zen5_needs_trials(const traffic *t);
 bool mpich_on_zen5_needs_trials(const traffic *t);
 

@@ -277,7 +277,9 @@ bool zen5_needs_trials(const traffic *t)
     return !is_exchange(t) || is_wide_block(t) || t->bytes > KB(768) || !zen5_packs(t);
 }
 
-bool zen5_leaves_small_block_in_place(size_t bytes, size_t stretch)
+bool zen5_leaves_small_block_in_place(size_t bytes, size_t stretch, size_t stride)
 {
-    return bytes <= 3328 && bytes / stretch * bytes_stored_by_memcpy(stretch) <= 3840;
+    const size_t rows = bytes / stretch;
+    const bool crowd_one_set = rows > 16 && roundness_of(stride) >= KB(4);
+    return bytes <= 3328 && !crowd_one_set && rows * bytes_stored_by_memcpy(stretch) <= 3840;
 }

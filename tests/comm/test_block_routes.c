@@ -122,6 +122,16 @@ TEST(a_large_exchange_goes_in_place_if_it_is_wide)
     assert_packed_by(BOTH, RECEIVE_FIRST, (block){9000, 47, 1000, 0});
 }
 
+TEST(a_small_block_is_packed_if_many_rows_share_a_cache_set)
+{
+    take_new_lines();
+    for (int step = 0; step < 3; step++) {
+        const packers of_few = step > 0 && has_fences() ? NEITHER : BOTH;
+        assert_int_equal(take_step(ONE_WAY, (block){15, 200, 4096, 0}), of_few);
+        assert_int_equal(take_step(ONE_WAY, (block){17, 128, 4096, 0}), BOTH);
+    }
+}
+
 /* Its receiver packs it only in an exchange. */
 static const block fickle = {300, 32, 2048, 0};
 
@@ -186,6 +196,7 @@ int main(void)
         cmocka_unit_test(a_block_from_48_bytes_wide_and_48_kb_is_packed_only_by_its_sender),
         cmocka_unit_test(a_column_across_the_ends_of_pages_is_packed_from_24_bytes_wide),
         cmocka_unit_test(a_large_exchange_goes_in_place_if_it_is_wide),
+        cmocka_unit_test(a_small_block_is_packed_if_many_rows_share_a_cache_set),
         cmocka_unit_test(a_modest_plan_follows_its_lines_into_an_exchange),
         cmocka_unit_test(a_modest_receive_goes_on_telling_a_send_on_trial_of_the_exchange),
         cmocka_unit_test(and_one_that_is_on_trial_only_one_way),
