@@ -32,14 +32,15 @@ static bool is_quicker_in_place(const layout *l, purpose use)
     return !is_quicker_packed(&t);
 }
 
-/* The route of short stretches depends on where they lie in their pages. */
+/* The route of short stretches depends on where they lie in their pages. A small face of structs
+ * stays packed, so that MPI refuses an uncommitted datatype at every call. */
 static bool always_go_in_place(const faces *f)
 {
     const layout *l = &f->inner[BELOW];
     if (is_table(l->slice) || is_contiguous(l) || has_holes(&l->element))
         return false;
     if (l->bytes < SMALL_BYTES)
-        return is_small_block_better_in_place(l);
+        return has_named_element(l->slice) && is_small_block_better_in_place(l);
     return l->pattern.chunk > LONGEST_CUT && is_quicker_in_place(l, TO_READ) &&
            is_quicker_in_place(l, TO_WRITE);
 }

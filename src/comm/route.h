@@ -62,7 +62,7 @@ ALWAYS_INLINE routing routing_of(const layout *l)
 ALWAYS_INLINE bool is_small_block_better_in_place(const layout *l)
 {
     return UNLIKELY(l->bytes > MOST_BYTES_COPIED_BY_A_LOOP) && l->pattern.depth == 1 &&
-           !l->pieces && has_named_element(l->slice) && l->bytes >= runtime.silent_cut_limit &&
+           !l->pieces && !has_holes(&l->element) && l->bytes >= runtime.silent_cut_limit &&
            is_small_block_quicker_in_place(l->bytes, l->pattern.chunk, l->pattern.loops[0].stride);
 }
 

@@ -59,7 +59,8 @@ static bool plan_errand(call *c, pending *p, plan_key key, errand task, int peer
     r->serves_one_address = r->probes_first = false;
     if (is_small_block_better_in_place(&r->layout) && peer != MPI_PROC_NULL &&
         !is_own_message(c, purpose_of(task)) && is_among_recent(key))
-        return plan_with_datatype(c, &r->layout, &r->wire);
+        return ((task & RECEIVES) || check_committed(c, &r->layout)) &&
+               plan_with_datatype(c, &r->layout, &r->wire);
     return (task & RECEIVES) ? plan_receive(c, r, peer, mode_of(task))
                              : plan_send(c, p, peer, mode_of(task), is_among_recent(key));
 }

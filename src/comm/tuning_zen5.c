@@ -277,9 +277,12 @@ bool zen5_needs_trials(const traffic *t)
     return !is_exchange(t) || is_wide_block(t) || t->bytes > KB(768) || !zen5_packs(t);
 }
 
+/* Near cores gain by a datatype until far ones lose about a fifth. Each row costs those its stores,
+ * and about a cache line more. */
 bool zen5_leaves_small_block_in_place(size_t bytes, size_t stretch, size_t stride)
 {
     const size_t rows = bytes / stretch;
     const bool crowd_one_set = rows > 16 && roundness_of(stride) >= KB(4);
-    return bytes <= 3328 && !crowd_one_set && rows * bytes_stored_by_memcpy(stretch) <= 3840;
+    return bytes < KB(4) && !crowd_one_set &&
+           rows * (bytes_stored_by_memcpy(stretch) + CACHE_LINE) <= 4864;
 }

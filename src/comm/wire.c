@@ -72,6 +72,15 @@ bool plan_with_datatype(call *c, const layout *l, wire *w)
     return type_of_layout(c, l, AS_IT_IS, 0, &w->type);
 }
 
+bool check_committed(call *c, const layout *l)
+{
+    char nothing;
+    int position = 0;
+    return has_named_element(l->slice) ||
+           posted(c, MPI_Pack(l->start, 0, l->element.datatype, &nothing, 1, &position,
+                              c->comm->handle));
+}
+
 bool deliver(call *c, const wire *w, const layout *l, size_t count)
 {
     return !w->is_staged || unpack(w->buffer, l, count, &c->held.memory, &c->problem);

@@ -80,6 +80,10 @@ ALWAYS_INLINE bool plan_staged(call *c, const layout *l, purpose use, wire *w)
 /* Plans a layout that is not contiguous where it lies. */
 bool plan_with_datatype(call *c, const layout *l, wire *w);
 
+/* For a send that goes in place once it repeats. MPI refuses an element that was never committed,
+ * but not inside a datatype of the library's, so it is asked about the element itself. */
+bool check_committed(call *c, const layout *l);
+
 /* Plans adjacent elements, for collectives in which all ranks must give one count and datatype. */
 ALWAYS_INLINE bool plan_plain(call *c, const layout *l, purpose use, wire *w)
 {

@@ -132,6 +132,61 @@ TEST(a_small_block_is_packed_if_many_rows_share_a_cache_set)
     }
 }
 
+typedef struct {
+    double mass;
+    int cell;
+    float charge;
+} particle;
+
+enum { PARTICLE_ROWS = 3, PARTICLE_WIDTH = 50, PARTICLE_STRIDE = 52 };
+
+/* Sends `rows` rows to a receive of PARTICLE_ROWS, and returns the receive's result. */
+static int exchange_particles(MPI_Datatype type, int rows, unsigned *ends)
+{
+    const mps_slice from = mps_cols(MPS_PTR((particle *)out, rows, PARTICLE_STRIDE), 0,
+                                    PARTICLE_WIDTH),
+                    into = mps_cols(MPS_PTR((particle *)in, PARTICLE_ROWS, PARTICLE_STRIDE), 0,
+                                    PARTICLE_WIDTH);
+    mps_request receiving, sending;
+    assert_ok(mps_irecv(mps_typed(into, type), NEXT, 0, WORLD, &receiving));
+    *ends = was_packed(in) ? RECEIVER : NEITHER;
+    assert_ok(mps_isend(mps_typed(from, type), NEXT, 0, WORLD, &sending));
+    *ends |= was_packed(out) ? SENDER : NEITHER;
+    assert_ok(mps_wait(&sending, MPI_STATUS_IGNORE));
+    return mps_wait(&receiving, MPI_STATUS_IGNORE);
+}
+
+TEST(a_small_block_of_structs_goes_in_place_too_and_stops_a_long_message)
+{
+    enum { BYTES = sizeof(particle[PARTICLE_ROWS + 1][PARTICLE_STRIDE]) };
+    MPI_Datatype type;
+    unsigned ends;
+    MPI_Type_create_struct(3, (int[]){1, 1, 1},
+                           (MPI_Aint[]){offsetof(particle, mass), offsetof(particle, cell),
+                                        offsetof(particle, charge)},
+                           (MPI_Datatype[]){MPI_DOUBLE, MPI_INT, MPI_FLOAT}, &type);
+    MPI_Type_commit(&type);
+    memset(in, 0, BYTES);
+    for (int step = 0; step < 4; step++) {
+        const bool is_too_long = step == 3;
+        memset(out, 1 + step, BYTES);
+        assert_int_equal(exchange_particles(type, PARTICLE_ROWS + is_too_long, &ends),
+                         is_too_long ? MPI_ERR_TRUNCATE : MPI_SUCCESS);
+        assert_int_equal(ends & RECEIVER, step > 0 && has_fences() ? NEITHER : RECEIVER);
+        assert_int_equal(ends & SENDER,
+                         step > 0 && !is_too_long && has_fences() ? NEITHER : SENDER);
+        for (size_t i = 0; i < BYTES; i++) {
+            const size_t index = i / sizeof(particle);
+            if (index / PARTICLE_STRIDE == PARTICLE_ROWS ||
+                index % PARTICLE_STRIDE >= PARTICLE_WIDTH)
+                assert_int_equal(in[i], 0);
+            else if (!is_too_long)
+                assert_int_equal(in[i], 1 + step);
+        }
+    }
+    MPI_Type_free(&type);
+}
+
 /* Its receiver packs it only in an exchange. */
 static const block fickle = {300, 32, 2048, 0};
 
@@ -197,6 +252,7 @@ int main(void)
         cmocka_unit_test(a_column_across_the_ends_of_pages_is_packed_from_24_bytes_wide),
         cmocka_unit_test(a_large_exchange_goes_in_place_if_it_is_wide),
         cmocka_unit_test(a_small_block_is_packed_if_many_rows_share_a_cache_set),
+        cmocka_unit_test(a_small_block_of_structs_goes_in_place_too_and_stops_a_long_message),
         cmocka_unit_test(a_modest_plan_follows_its_lines_into_an_exchange),
         cmocka_unit_test(a_modest_receive_goes_on_telling_a_send_on_trial_of_the_exchange),
         cmocka_unit_test(and_one_that_is_on_trial_only_one_way),

@@ -185,11 +185,13 @@ TEST(on_zen5_a_small_block_goes_in_place_if_packing_would_take_a_string_move)
     assert_in_place_on_zen5((work){1, 11, 25, false}, gains, gains);
     assert_in_place_on_zen5((work){1, 15, 25, false}, gains, gains);
     assert_in_place_on_zen5((work){1, 16, 25, false}, false, false);
-    assert_in_place_on_zen5((work){1, 26, 16, false}, gains, gains);
-    assert_in_place_on_zen5((work){1, 27, 16, false}, false, false);
-    assert_in_place_on_zen5((work){1, 4, 75, false}, gains, gains);
-    assert_in_place_on_zen5((work){1, 4, 77, false}, false, false);
-    assert_in_place_on_zen5((work){1, 3, 138, false}, gains, gains);
+    assert_in_place_on_zen5((work){1, 25, 16, false}, gains, gains);
+    assert_in_place_on_zen5((work){1, 26, 16, false}, false, false);
+    assert_in_place_on_zen5((work){1, 4, 108, false}, gains, gains);
+    assert_in_place_on_zen5((work){1, 4, 109, false}, false, false);
+    assert_in_place_on_zen5((work){1, 8, 63, false}, gains, gains);
+    assert_in_place_on_zen5((work){1, 9, 50, false}, false, false);
+    assert_in_place_on_zen5((work){1, 2, 255, false}, gains, gains);
     assert_in_place_on_zen5((work){1, 34, 8, false}, false, false);
 }
 
