@@ -1,6 +1,6 @@
 #include "comm/gap.h"
 
-#include "comm/scramble.h"
+#include "comm/kept_plans.h"
 
 enum { ORDER = 10 };
 
@@ -12,24 +12,48 @@ static bool has_come_before(const layout *l)
            digest;
 }
 
-/* Each count needs a datatype of its own. So only one that repeats gets it, and only as many as
- * the cache of datatypes easily holds. */
-bool may_have_a_gap(const layout *l, bool is_known_to_repeat)
+/* Threads may lose each other's writes, which at worst costs a datatype or a gap. */
+typedef struct {
+    atomic_size_t count;
+    _Atomic(uint64_t) last_use;
+} grant;
+
+static uint64_t last_use_of(grant *g)
+{
+    return atomic_load_explicit(&g->last_use, memory_order_relaxed);
+}
+
+/* The count's own grant if it has one, or else the likeliest to be free. */
+static grant *grant_for(size_t count)
 {
     enum { PLACES_TRIED = 16 };
-    static atomic_size_t granted[(1 << ORDER) + PLACES_TRIED];
+    static grant grants[(1 << ORDER) + PLACES_TRIED];
+    grant *const first = &grants[scrambled(count) >> (64 - ORDER)], *stalest = first;
+    for (grant *g = first; g < first + PLACES_TRIED; g++) {
+        if (g->count == count || g->count == 0)
+            return g;
+        stalest = last_use_of(g) < last_use_of(stalest) ? g : stalest;
+    }
+    return stalest;
+}
+
+/* Each count needs a datatype of its own. So only one that repeats gets it, and only as many as
+ * the cache of datatypes easily holds. One that has long been out of use gives way. */
+bool may_have_a_gap(const layout *l, bool is_known_to_repeat)
+{
+    enum { STALE_AFTER = 1 << 16 };
     if (has_holes(&l->element))
         return false;
-    atomic_size_t *const places = &granted[scrambled(l->count) >> (64 - ORDER)];
-    for (int i = 0; i < PLACES_TRIED; i++) {
-        size_t owner = atomic_load_explicit(&places[i], memory_order_relaxed);
-        if (owner == l->count)
-            return true;
-        if (owner == 0)
-            return (is_known_to_repeat || has_come_before(l)) &&
-                   atomic_compare_exchange_strong(&places[i], &owner, l->count);
+    const uint64_t now = tick(1);
+    grant *const g = grant_for(l->count);
+    if (g->count != l->count) {
+        const bool is_free = g->count == 0 || now > last_use_of(g) + STALE_AFTER;
+        if (!is_free || !(is_known_to_repeat || has_come_before(l)))
+            return false;
+        g->count = l->count;
     }
-    return false;
+    atomic_store_explicit(&g->last_use, now, memory_order_relaxed);
+    return true;
 }
 
 bool is_better_with_a_gap(const layout *l, call_mode mode, bool is_known_to_repeat)

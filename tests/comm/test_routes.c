@@ -118,6 +118,42 @@ TEST(more_lengths_than_datatypes_are_cached_stop_making_them)
     assert_int_equal(spy.commits, commits);
 }
 
+/* Only the sender can tell. */
+static bool gets_a_gap(int height)
+{
+    for (int step = 0; step < 2; step++)
+        send_column_to_plain_mpi(height, (float)step, false);
+    return rank == 0 && spy.sent_type != MPI_FLOAT;
+}
+
+static void make_other_calls(int count)
+{
+    int nothing;
+    for (int i = 0; i < count; i++)
+        assert_ok(mps_recv(MPS_VALUE(nothing), MPI_PROC_NULL, 0, WORLD, MPI_STATUS_IGNORE));
+}
+
+/* As when a mesh is refined again and again. */
+TEST(lengths_leave_their_gaps_to_new_ones_only_once_they_are_long_out_of_use)
+{
+    enum { LEAST = 1024, LENGTHS = 1500, SETTLED = 3 };
+    bool had_a_gap[LENGTHS];
+    if (!UNDER_OPEN_MPI || is_tuned_for("xeon")) /* these lengths mostly have none there */
+        return;
+    for (int step = 0; step < SETTLED + 2; step++) {
+        make_other_calls(40000);
+        for (int i = 0; i < LENGTHS; i++) {
+            const bool has_a_gap = gets_a_gap(LEAST + i);
+            assert_true(step < SETTLED || has_a_gap == had_a_gap[i]);
+            had_a_gap[i] = has_a_gap;
+        }
+    }
+    assert_false(gets_a_gap(7000));
+    make_other_calls(70000);
+    for (int height = 7001; height < 7100; height++)
+        assert_int_equal(gets_a_gap(height), rank == 0);
+}
+
 /* Each row is at a new address, and some are followed by more than was expected. */
 TEST(sendrecv_fills_a_modest_row_and_stops_at_its_end)
 {
@@ -367,6 +403,7 @@ int main(void)
         cmocka_unit_test(a_staged_row_arrives_whole_wherever_it_lies_in_its_page),
         cmocka_unit_test(a_packed_column_starts_where_it_is_not_aliased),
         cmocka_unit_test(more_lengths_than_datatypes_are_cached_stop_making_them),
+        cmocka_unit_test(lengths_leave_their_gaps_to_new_ones_only_once_they_are_long_out_of_use),
     };
     return run_suite(tests, LENGTH(tests), MPI_THREAD_SINGLE);
 }
