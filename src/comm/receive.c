@@ -52,7 +52,7 @@ static bool plan_guarded(call *c, receive *r, int source, call_mode mode)
         return plan_with_spare(c, l, true, &r->wire);
     r->probes_first = true;
     r->gaps = (gap_history){0};
-    return plan_plain(c, l, TO_WRITE, &r->wire);
+    return check_committed(c, l) && plan_plain(c, l, TO_WRITE, &r->wire);
 }
 
 /* For a contiguous slice. Holes between members are gaps to MPI, and so a guard already. A lone

@@ -74,11 +74,10 @@ bool plan_with_datatype(call *c, const layout *l, wire *w)
 
 bool check_committed(call *c, const layout *l)
 {
-    char nothing;
+    char from = 0, to;
     int position = 0;
     return has_named_element(l->slice) ||
-           posted(c, MPI_Pack(l->start, 0, l->element.datatype, &nothing, 1, &position,
-                              c->comm->handle));
+           posted(c, MPI_Pack(&from, 0, l->element.datatype, &to, 1, &position, c->comm->handle));
 }
 
 bool deliver(call *c, const wire *w, const layout *l, size_t count)

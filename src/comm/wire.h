@@ -80,8 +80,8 @@ ALWAYS_INLINE bool plan_staged(call *c, const layout *l, purpose use, wire *w)
 /* Plans a layout that is not contiguous where it lies. */
 bool plan_with_datatype(call *c, const layout *l, wire *w);
 
-/* For a send that goes in place once it repeats. MPI refuses an element that was never committed,
- * but not inside a datatype of the library's, so it is asked about the element itself. */
+/* Has MPI refuse an element that was never committed. It would miss one inside a datatype of the
+ * library's, and after a probe its refusal would lose the message. */
 bool check_committed(call *c, const layout *l);
 
 /* Plans adjacent elements, for collectives in which all ranks must give one count and datatype. */

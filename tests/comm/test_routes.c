@@ -219,6 +219,30 @@ TEST(such_a_block_is_refused_each_time_if_its_datatype_is_not_committed)
     MPI_Type_free(&uncommitted);
 }
 
+/* A probe would take the message before MPI looked at the datatype. */
+TEST(a_large_receive_that_is_refused_for_its_datatype_leaves_the_message)
+{
+    enum { COUNT = 40000 };
+    static double cells[COUNT];
+    MPI_Datatype type;
+    int is_there;
+    cells[COUNT - 1] = rank + 1;
+    if (rank == 0) {
+        MPI_Send(cells, COUNT, MPI_DOUBLE, 1, 0, WORLD);
+        return;
+    }
+    MPI_Type_contiguous(1, MPI_DOUBLE, &type);
+    const mps_slice typed = mps_typed(MPS_ARRAY(cells), type);
+    MPI_Probe(0, 0, WORLD, MPI_STATUS_IGNORE);
+    assert_int_equal(mps_recv(typed, 0, 0, WORLD, MPI_STATUS_IGNORE), MPI_ERR_TYPE);
+    MPI_Iprobe(0, 0, WORLD, &is_there, MPI_STATUS_IGNORE);
+    assert_true(is_there);
+    MPI_Type_commit(&type);
+    assert_ok(mps_recv(typed, 0, 0, WORLD, MPI_STATUS_IGNORE));
+    assert_true(cells[COUNT - 1] == 1);
+    MPI_Type_free(&type);
+}
+
 enum { BLOCK_ROWS = 128, BLOCK_WIDTH = 64, BLOCK_CELLS = BLOCK_ROWS * BLOCK_WIDTH };
 static double landing[3 * BLOCK_CELLS];
 
@@ -396,6 +420,7 @@ int main(void)
         cmocka_unit_test(sendrecv_fills_a_modest_row_and_stops_at_its_end),
         cmocka_unit_test(a_small_wide_block_that_repeats_arrives_whole_and_stops_a_long_message),
         cmocka_unit_test(such_a_block_is_refused_each_time_if_its_datatype_is_not_committed),
+        cmocka_unit_test(a_large_receive_that_is_refused_for_its_datatype_leaves_the_message),
         cmocka_unit_test(a_receive_keeps_probing_unless_gaps_are_the_rule),
         cmocka_unit_test(a_receive_seldom_probes_for_a_sender_with_gaps_and_stays_guarded),
         cmocka_unit_test(a_halo_of_modest_rows_arrives_whole),
