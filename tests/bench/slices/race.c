@@ -43,17 +43,23 @@ void *allocate(size_t bytes)
     return memset(memory, 0, bytes);
 }
 
-/* MPICH may leave out the padding of x86's long double, so that is the same on both ranks. */
-static void fill(char *memory, size_t bytes, size_t element_size)
+/* MPICH and Open MPI 5 may leave out the padding of x86's long double, which then holds whatever
+ * the array or a staging buffer did. */
+static void clear_padding(char *memory, size_t bytes, size_t element_size)
 {
     enum { X87_BYTES = 10 };
+    for (size_t at = 0; element_size == 16 && at + element_size <= bytes; at += element_size)
+        memset(memory + at + X87_BYTES, 0, element_size - X87_BYTES);
+}
+
+static void fill(char *memory, size_t bytes, size_t element_size)
+{
     uint64_t word = (uint64_t)rank + 1;
     for (size_t at = 0; at < bytes; at += sizeof word) {
         word = word * UINT64_C(6364136223846793005) + UINT64_C(1442695040888963407);
         memcpy(memory + at, &word, bytes - at < sizeof word ? bytes - at : sizeof word);
     }
-    for (size_t at = 0; element_size == 16 && at + element_size <= bytes; at += element_size)
-        memset(memory + at + X87_BYTES, 0, element_size - X87_BYTES);
+    clear_padding(memory, bytes, element_size);
 }
 
 static void check_agreement(const workload *work, char *memory, const contender *contenders,
@@ -66,6 +72,7 @@ static void check_agreement(const workload *work, char *memory, const contender 
     for (const contender *c = contenders; c->name; c++) {
         memcpy(memory, before, bytes);
         c->step(state, 0);
+        clear_padding(memory, bytes, work->element_size);
         if (c == contenders)
             memcpy(after, memory, bytes);
         MPS_ASSERT(memcmp(after, memory, bytes) == 0, "%s and %s disagree on %s of %s",
