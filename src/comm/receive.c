@@ -105,10 +105,11 @@ static int receive_probed(receive *r, MPI_Message *message, MPI_Status *status)
         !runtime.single_copy_is_immediate || attached_tool.overruns)
         return MPI_Mrecv(w->buffer, w->count, w->type, message, status);
     MPI_Request request;
-    int is_done = 0;
+    int is_done = 0, index;
     int error = MPI_Imrecv(w->buffer, w->count, w->type, message, &request);
+    /* MPI_Test would make progress before it answers, and so let a quick sender finish. */
     if (error == MPI_SUCCESS)
-        error = MPI_Test(&request, &is_done, status);
+        error = MPI_Testany(1, &request, &index, &is_done, status);
     r->gaps.streak = is_done ? 0 : r->gaps.streak + 1;
     return error != MPI_SUCCESS || is_done ? error : MPI_Wait(&request, status);
 }

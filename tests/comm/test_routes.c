@@ -301,6 +301,17 @@ TEST(a_receive_keeps_probing_unless_gaps_are_the_rule)
     }
 }
 
+/* The sender then has time to deliver the rest before the receiver looks. */
+TEST(a_receiver_that_stalls_still_learns_that_its_sender_has_gaps)
+{
+    enum { STEPS = 60, NEVER = STEPS + 1, ROWS = 16, CONVINCING = 8 };
+    assert_ok(pass_block_to(3, 0, ROWS, true, 0, MPI_STATUS_IGNORE)); /* ends any streak */
+    spy.stalls_once_matched = true;
+    const int probes = count_probes(ROWS, STEPS, 1, 0, NEVER);
+    spy.stalls_once_matched = false;
+    assert_int_equal(probes, UNDER_OPEN_MPI && rank == 1 ? CONVINCING : 0);
+}
+
 TEST(a_receive_seldom_probes_for_a_sender_with_gaps_and_stays_guarded)
 {
     enum { STEPS = 200 };
@@ -422,6 +433,7 @@ int main(void)
         cmocka_unit_test(such_a_block_is_refused_each_time_if_its_datatype_is_not_committed),
         cmocka_unit_test(a_large_receive_that_is_refused_for_its_datatype_leaves_the_message),
         cmocka_unit_test(a_receive_keeps_probing_unless_gaps_are_the_rule),
+        cmocka_unit_test(a_receiver_that_stalls_still_learns_that_its_sender_has_gaps),
         cmocka_unit_test(a_receive_seldom_probes_for_a_sender_with_gaps_and_stays_guarded),
         cmocka_unit_test(a_halo_of_modest_rows_arrives_whole),
         cmocka_unit_test(columns_a_kilobyte_apart_arrive_whole),

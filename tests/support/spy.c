@@ -1,6 +1,7 @@
 #include "spy.h"
 
 #include <stdio.h>
+#include <unistd.h>
 
 /* By this clock every message mostly waits, so that trials end in the rule's route. */
 static double a_second_later(void)
@@ -85,6 +86,14 @@ int MPI_Irecv(void *to, int count, MPI_Datatype type, int source, int tag, MPI_C
 {
     note_request("MPI_Irecv", to, type);
     return PMPI_Irecv(to, count, type, source, tag, comm, request);
+}
+
+int MPI_Imrecv(void *to, int count, MPI_Datatype type, MPI_Message *message, MPI_Request *request)
+{
+    const int error = PMPI_Imrecv(to, count, type, message, request);
+    if (spy.stalls_once_matched)
+        usleep(1000);
+    return error;
 }
 
 int MPI_Type_size_x(MPI_Datatype type, MPI_Count *size)

@@ -16,7 +16,8 @@ typedef struct {
     bool announces;        /* print each post */
     bool loses_a_send;     /* fail the next MPI_Send, as a broken network would */
     bool loses_an_isend;
-    double (*clock)(void); /* for MPI_Wtime */
+    bool stalls_once_matched; /* after MPI_Imrecv, like a rank that has lost its core */
+    double (*clock)(void);    /* for MPI_Wtime */
     const char *_Atomic last;
     const void *_Atomic sent_from;   /* by the last MPI_Send */
     _Atomic(MPI_Datatype) sent_type; /* of that */
