@@ -40,6 +40,10 @@ mpislice_suite(test_ghost_plans RANKS 1)
 mpislice_suite(test_plain_rows RANKS 4)
 mpislice_suite(test_callbacks RANKS 3)
 
+# In a debug build, these would spend most of their time filling arrays.
+target_compile_options(test_runs PRIVATE -O2)
+target_compile_options(test_halos PRIVATE -O2)
+
 foreach(suite test_collectives test_whole_arrays)
   mpislice_suite(${suite} RANKS 1 2 3)
   mpislice_mpi_test(${suite} RANKS 5 8 LABELS once)

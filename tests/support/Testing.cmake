@@ -79,6 +79,7 @@ add_library(test_suite OBJECT ${CMAKE_CURRENT_LIST_DIR}/mpi_suite.c
   ${CMAKE_CURRENT_LIST_DIR}/selection.c ${CMAKE_CURRENT_LIST_DIR}/specimen.c
   ${CMAKE_CURRENT_LIST_DIR}/ring.c ${CMAKE_CURRENT_LIST_DIR}/spy.c)
 target_link_libraries(test_suite PUBLIC mpislice PkgConfig::MPS_CMOCKA)
+target_compile_options(test_suite PRIVATE -O2) # its loops would take most of a debug build's time
 
 # mpislice_suite(<name> ...): <name>.c, a cmocka program on mpi_suite.h, with mpislice_mpi_test's options.
 function(mpislice_suite name)

@@ -7,7 +7,7 @@
 
 #include <stdbool.h>
 
-enum { MOST_SELECTED = 1 << 19 };
+enum { MOST_SELECTED = 1 << 19, MOST_AROUND = 16 << 20 };
 
 typedef struct {
     unsigned char *memory; /* all that a receive must leave alone, but for the selection */
