@@ -54,10 +54,9 @@ uint64_t start_of_streak(plan_key key)
     return steady_since(key, streak_of(key));
 }
 
-bool is_plan_likely_cached(plan_key key)
+bool is_plan_likely_cached(plan_key key, size_t few_plans)
 {
-    enum { FEW_PLANS = 32 };
-    return kept_plans.count < FEW_PLANS || streak_of(key) == LONGEST_STREAK;
+    return kept_plans.count < few_plans || streak_of(key) == LONGEST_STREAK;
 }
 
 /* A guard has room for several elements, however few the slice has. One for a datatype without any

@@ -160,8 +160,8 @@ ALWAYS_INLINE bool is_repeat(plan_key key)
 }
 
 /* A plan that has left the processor's cache costs more than a shortcut, as plans do when there are
- * many that take turns. Not for use among threads. */
-bool is_plan_likely_cached(plan_key key);
+ * `few_plans` or more that take turns. Not for use among threads. */
+bool is_plan_likely_cached(plan_key key, size_t few_plans);
 
 /* Keeps the plan that a call has just made in its slot, if it repeats, is of a kind to keep and has
  * room. The slot then has its own copy of the slice, and of its list. */

@@ -45,7 +45,7 @@ int mps_send_at(mps_site site, const mps_slice *s, int dest, int tag, MPI_Comm c
         const wire w = wire_of_strip(s, &found, room);
         return send_now(site, &w, to, comm);
     }
-    pending *p = recall_transfer(s, SENDS, site.line, to, comm);
+    pending *p = quick_plan(s, SENDS, site.line, to, comm);
     if (UNLIKELY(!p))
         return send_the_long_way(site, s, to, comm);
     const int result = send_now(site, loaded_wire(p), to, comm);
@@ -140,13 +140,13 @@ ALWAYS_INLINE int nonblocking_call(mps_site site, const mps_slice *s, int rank, 
                      : post_the_long_way(site, s, rank, tag, comm, request, task);
 }
 
-ALWAYS_INLINE int isend_rows(pending *p, mps_site site, const mps_slice *s, const strip *found,
-                             endpoint dest, MPI_Comm comm, mps_request *request)
+ALWAYS_INLINE int isend_strip(pending *p, mps_site site, const mps_slice *s, const strip *found,
+                              endpoint dest, MPI_Comm comm, mps_request *request)
 {
     start_header(&p->header, site, "mps_isend");
     name_endpoints(&p->header, &dest, NULL);
     *request = start_request(p, SENDING);
-    const wire w = wire_of_rows(s, found);
+    const wire w = wire_of_strip(s, found, p->area);
     library_call_depth++;
     const int error = MPI_Isend(w.buffer, w.count, w.type, dest.rank, dest.tag, comm, &p->raw);
     leave_call();
@@ -159,8 +159,9 @@ int mps_isend_at(mps_site site, const mps_slice *s, int dest, int tag, MPI_Comm 
     const endpoint to = {dest, tag};
     strip found;
     pending *p;
-    if (LIKELY(request) && has_shortcut_for_rows(s, to, comm, &found) && LIKELY(p = unused_slot()))
-        return isend_rows(p, site, s, &found, to, comm, request);
+    if (LIKELY(request) && has_shortcut_within(SLOT_AREA, s, to, comm, &found) &&
+        LIKELY(p = unused_slot()))
+        return isend_strip(p, site, s, &found, to, comm, request);
     return nonblocking_call(site, s, dest, tag, comm, request, SENDS | COMPLETES_LATER);
 }
 

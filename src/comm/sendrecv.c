@@ -98,7 +98,7 @@ int mps_sendrecv_at(mps_site site, const mps_slice *out, int dest, int out_tag, 
     call c;
     strip rows;
     pending *sent = NULL, *received = NULL;
-    const bool sends_rows = has_shortcut_for_rows(out, to, comm, &rows);
+    const bool sends_rows = has_shortcut_within(0, out, to, comm, &rows);
     bool ok = enter_transfer(&c, site, "mps_sendrecv", &to, &from) &&
               (sends_rows || prepare(&c, out, SENDS | IN_A_PAIR, to, comm, &sent)) &&
               prepare(&c, in, RECEIVES | IN_A_PAIR, from, comm, &received);

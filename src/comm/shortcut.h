@@ -32,12 +32,14 @@ ALWAYS_INLINE bool has_shortcut(const mps_slice *s, endpoint dest, MPI_Comm comm
            may_send(found, dest, comm);
 }
 
-/* For a call that has no room to pack in. The first test spares most slices with gaps the rest. */
-ALWAYS_INLINE bool has_shortcut_for_rows(const mps_slice *s, endpoint dest, MPI_Comm comm,
-                                         strip *found)
+/* For a call that has only `room` bytes to pack in. The first tests spare larger slices with gaps
+ * the rest; the size is exact for any that is a strip. */
+ALWAYS_INLINE bool has_shortcut_within(size_t room, const mps_slice *s, endpoint dest,
+                                       MPI_Comm comm, strip *found)
 {
-    return s->length[1] == s->extent[1] && is_strip(s, TO_READ, found) &&
-           may_send(found, dest, comm);
+    return (s->length[1] == s->extent[1] ||
+            (room > 0 && (size_t)s->length[0] * (size_t)s->length[1] * s->element_size <= room)) &&
+           is_strip(s, TO_READ, found) && may_send(found, dest, comm);
 }
 
 /* A strip with gaps is packed into `room`. */
@@ -51,17 +53,21 @@ ALWAYS_INLINE wire wire_of_strip(const mps_slice *s, const strip *found, char *r
     return w;
 }
 
-/* Plans the receive of a small strip that has no kept plan. NULL for any other; for a repeat, whose
- * plan is to be kept; and among threads, where a kept plan has not been looked for yet. */
+/* These plan a small slice that has no kept plan and is not listed. NULL for any other; for a
+ * repeat, whose plan is to be kept; among threads, where a kept plan has not been looked for yet;
+ * and for structs with holes, unless they are adjacent and sent. */
 pending *plan_passing_receive(const mps_slice *s, errand task, int line, endpoint source,
                               MPI_Comm comm);
+pending *plan_passing_send(const mps_slice *s, errand task, int line, endpoint dest, MPI_Comm comm);
 
 /* A slot with a plan, if one is to be had without a `call`. */
 ALWAYS_INLINE pending *quick_plan(const mps_slice *s, errand task, int line, endpoint peer,
                                   MPI_Comm comm)
 {
     pending *p = recall_transfer(s, task, line, peer, comm);
-    return LIKELY(p) || !(task & RECEIVES) ? p : plan_passing_receive(s, task, line, peer, comm);
+    return LIKELY(p)           ? p
+           : (task & RECEIVES) ? plan_passing_receive(s, task, line, peer, comm)
+                               : plan_passing_send(s, task, line, peer, comm);
 }
 
 ALWAYS_INLINE bool prepare(call *c, const mps_slice *s, errand task, endpoint peer, MPI_Comm comm,

@@ -199,6 +199,22 @@ TEST(only_eight_buffers_are_padded_to_a_huge_page)
     assert_steady(send_many_columns);
 }
 
+/* Too long for a request's own memory, and of an array whose claimed height is always new. */
+static void swap_new_columns(int step)
+{
+    enum { HEIGHT = 400 };
+    const mps_slice out = mps_block(MPS_PTR(from, HEIGHT + step), 0, HEIGHT, 0, 1);
+    const mps_slice in = mps_block(MPS_PTR(to, HEIGHT + step), 0, HEIGHT, 0, 1);
+    assert_ok(mps_sendrecv(out, 1 - rank, 0, in, 1 - rank, 0, WORLD, MPI_STATUS_IGNORE));
+    assert_ok(mps_sendrecv(mps_typed(out, MPI_DOUBLE), 1 - rank, 0, mps_typed(in, MPI_DOUBLE),
+                           1 - rank, 0, WORLD, MPI_STATUS_IGNORE));
+}
+
+TEST(small_shapes_that_never_repeat_give_their_buffers_back)
+{
+    assert_steady_for(SIDE / 3, swap_new_columns);
+}
+
 /* A buffer of 4 KB starts well into one page, and so takes two. */
 TEST(pending_messages_count_whole_pages_towards_their_bound)
 {
@@ -355,6 +371,7 @@ int main(void)
         cmocka_unit_test(an_alltoall_of_changing_runs_costs_nothing),
         cmocka_unit_test(an_alltoall_of_fixed_runs_costs_nothing),
         cmocka_unit_test(a_cycle_of_lists_that_outweighs_the_kept_plans_settles),
+        cmocka_unit_test(small_shapes_that_never_repeat_give_their_buffers_back),
         cmocka_unit_test(pending_messages_count_whole_pages_towards_their_bound),
     };
     return run_suite(tests, LENGTH(tests), MPI_THREAD_SINGLE);

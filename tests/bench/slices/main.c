@@ -147,6 +147,27 @@ static void race_changing_arrays(int columns)
     }
 }
 
+/* Too many shapes take turns for their plans to be kept. The first is the largest. A box has
+ * several rows in each plane, and its planes change instead. */
+static void race_changing_windows(const char *shape, size_t bytes, int rows_in_a_plane, int columns)
+{
+    enum { SHAPES = 4096 };
+    static region windows[SHAPES];
+    const int most = (int)(bytes / sizeof(double)) / rows_in_a_plane / columns;
+    unsigned seed = 1;
+    for (int i = 0; i < SHAPES; i++) {
+        const int n = i == 0 ? most : most - rand_r(&seed) % (most / 2), all = most + SHAPES - i;
+        windows[i] =
+            rows_in_a_plane == 1
+                ? make_window(sizeof(double), (int[]){1, all, columns + 4}, (int[]){0, 0, 2},
+                              (int[]){1, n, columns})
+                : make_window(sizeof(double), (int[]){all, rows_in_a_plane + 2, columns + 4},
+                              (int[]){0, 1, 2}, (int[]){n, rows_in_a_plane, columns});
+    }
+    for (transfer_form form = ROUND_TRIP; form <= SENDRECV; form++)
+        race_transfer(shape, form, windows, SHAPES);
+}
+
 static void race_ways_of_calling(size_t bytes)
 {
     const int n = (int)(bytes / sizeof(double));
@@ -218,6 +239,11 @@ static void race_listed_work(void)
         race_dear_lists(bytes);
     for (int columns = 1; columns <= 64; columns *= 8)
         race_changing_arrays(columns);
+    for (size_t bytes = 192; bytes < 4 << 10; bytes *= 4) {
+        race_changing_windows("changing column", bytes, 1, 1);
+        race_changing_windows("changing block", bytes, 1, 4);
+        race_changing_windows("changing box", bytes, 3, 2);
+    }
     for (size_t bytes = 4 << 10; bytes <= 1 << 20; bytes *= 4)
         race_own_messages(bytes);
     for (size_t bytes = 64; bytes <= 32 << 10; bytes *= 8)

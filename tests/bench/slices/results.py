@@ -68,6 +68,7 @@ TRIPS = ("blocking", "nonblocking")
 EXCHANGES = ("exchange", "sendrecv")
 
 AWKWARD = ("index", "table", "ghosts")
+CHANGING_BLOCKS = ("changing column", "changing block")
 
 
 def family_of(race: Race) -> str:
@@ -109,6 +110,8 @@ GOALS = [
     Goal("Under 4 KB, sendrecv", BEST, 1.25, transfers(["sendrecv"], False)),
     Goal("Under 4 KB, changing trips", RAW, 1.25, changing(TRIPS)),
     Goal("Under 4 KB, changing exchanges", RAW, 1.25, changing(EXCHANGES)),
+    Goal("Under 4 KB, changing blocks", "packing", 1.25, awkward(CHANGING_BLOCKS, False)),
+    Goal("Under 4 KB, changing boxes", "packing", 1.25, awkward(("changing box",), False)),
     Goal("Contiguous, blocking", RAW, 1.02, transfers(["blocking"], True, "rows"), ["raw"]),
     Goal("Contiguous, nonblocking", RAW, 1.02, transfers(["nonblocking"], True, "rows"), ["raw"]),
     Goal("Contiguous, exchange", RAW, 1.02, transfers(["exchange"], True, "rows"), ["raw"]),
