@@ -6,11 +6,13 @@
 #include "comm/transfer.h"
 #include "slice/strip.h"
 
-/* NULL unless the library has met the communicator, and it has this peer. */
+/* NULL unless the library is sure that it has met the communicator, and that has this peer. */
 ALWAYS_INLINE const communicator *known_with_peer(MPI_Comm comm, int rank)
 {
     const communicator *known = known_communicator(comm);
-    return LIKELY(known) && is_running() && has_peer(known, rank) ? known : NULL;
+    return LIKELY(known) && LIKELY(!known->checks_left) && is_running() && has_peer(known, rank)
+               ? known
+               : NULL;
 }
 
 ALWAYS_INLINE bool may_send(const strip *found, endpoint dest, MPI_Comm comm)

@@ -48,6 +48,38 @@ TEST(a_communicator_that_was_used_while_it_was_freed_leaves_nothing_to_its_succe
     MPI_Comm_free(&ring);
 }
 
+/* MPI gives it the handle of one that had more ranks. */
+static MPI_Comm make_lone_successor(void)
+{
+    int count = 0;
+    MPI_Comm comm = make_line(false);
+    call_on_delete(comm, count_ranks, &count);
+    assert_ok(mps_bcast(MPS_VALUE(count), 0, comm));
+    MPI_Comm_free(&comm);
+    MPI_Comm_dup(MPI_COMM_SELF, &comm);
+    return comm;
+}
+
+TEST(nor_do_its_ranks_pass_for_those_of_its_successor_in_a_small_call)
+{
+#ifndef OPEN_MPI
+    skip();
+#endif
+    static int cells[2][2][2];
+    const mps_slice slices[] = {mps_cols(MPS_ARRAY(cells[0]), 0, 1),
+                                mps_cols(MPS_ARRAY(cells), 0, 1)};
+    for (size_t trial = 0; trial < 3 * LENGTH(slices); trial++) {
+        const mps_slice s = slices[trial / 3];
+        MPI_Comm alone = make_lone_successor();
+        mps_request request;
+        assert_refused(trial % 3 == 0   ? mps_send(s, 1, 0, alone)
+                       : trial % 3 == 1 ? mps_isend(s, 1, 0, alone, &request)
+                                        : mps_irecv(s, 1, 0, alone, &request),
+                       MPI_ERR_RANK, "there is no rank 1");
+        MPI_Comm_free(&alone);
+    }
+}
+
 static int end_ring(MPI_Comm self, int key, void *ring, void *unused)
 {
     (void)self, (void)key, (void)unused;
@@ -115,6 +147,7 @@ int main(void)
         cmocka_unit_test(but_not_one_that_the_operation_was_told_of),
         cmocka_unit_test(
             a_communicator_that_was_used_while_it_was_freed_leaves_nothing_to_its_successor),
+        cmocka_unit_test(nor_do_its_ranks_pass_for_those_of_its_successor_in_a_small_call),
     };
     return run_suite(tests, LENGTH(tests), MPI_THREAD_SINGLE);
 }
